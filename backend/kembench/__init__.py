@@ -1,0 +1,1 @@
+"""The kembench server and command."""

@@ -1,0 +1,138 @@
+"""The built-in implementations, read from the manifests under `impls/`."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from kembench_core.bundled import bundled
+from kembench_core.errors import InputError, unknown_name
+from kembench_core.manifest import Manifest, ParameterSet, RejectionRule, Strict, Variant
+from kembench_core.sources import SourceTree
+
+CRATES = "crates/"
+"""A source or include path with this prefix lies in a crate of the variant's Cargo project."""
+
+HEADER_SUFFIXES = (".h", ".inc")
+ENTRY_POINTS = ("crypto_kem_keypair", "crypto_kem_enc", "crypto_kem_dec")
+
+
+class Implementation(Strict):
+    """One variant of one parameter set: all that a runner needs besides the source files."""
+
+    name: str
+    family: str
+    parameters: ParameterSet
+    variant: Variant
+    rejection: RejectionRule | None = None
+    kat_fingerprints: str | None = None
+
+    @property
+    def set_name(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def defines(self) -> dict[str, int | str]:
+        """Macros for every source file. They also strip a prefix from the entry points."""
+        prefix = self.variant.symbol_prefix
+        renames = {prefix + name: name for name in ENTRY_POINTS if prefix}
+        return {**self.parameters.defines, **self.variant.defines, **renames}
+
+
+@dataclass(frozen=True)
+class Catalog:
+    root: Path
+    implementations: Mapping[str, Implementation]
+
+    @classmethod
+    def load(cls, root: Path | None = None) -> "Catalog":
+        """Read every family under `root`: by default KEMBENCH_IMPLS, or else the bundled ones."""
+        root = root or Path(os.environ.get("KEMBENCH_IMPLS") or bundled("impls"))
+        found: dict[str, Implementation] = {}
+        for path in sorted(root.glob("*/impl.toml")):
+            for implementation in _read_family(path):
+                if found.setdefault(implementation.name, implementation) is not implementation:
+                    raise InputError(f"{path}: another family also defines {implementation.name}.")
+        if not found:
+            raise InputError(f"There is no */impl.toml under {root}.")
+        return cls(root.resolve(), found)
+
+    @property
+    def targets(self) -> list[str]:
+        return sorted({t for impl in self.implementations.values() for t in impl.variant.targets})
+
+    def implementation(self, name: str) -> Implementation:
+        if name not in self.implementations:
+            raise unknown_name("implementation", name, self.implementations)
+        return self.implementations[name]
+
+    def sources(self, implementation: Implementation) -> SourceTree:
+        """Collect the implementation's files. A crate is represented by its lock file."""
+        variant = implementation.variant
+        paths: set[Path] = set()
+        for pattern in variant.sources:
+            if not pattern.startswith(CRATES):
+                matches = set(self.root.glob(pattern))
+                if not matches:
+                    raise InputError(f"{implementation.name}: no source file matches {pattern}.")
+                paths |= matches
+        for folder in variant.include_dirs:
+            paths |= {p for p in self.root.glob(f"{folder}/*") if p.suffix in HEADER_SUFFIXES}
+        if variant.cargo_project:
+            paths |= {self.root / variant.cargo_project / n for n in ("Cargo.toml", "Cargo.lock")}
+        return SourceTree({p.relative_to(self.root).as_posix(): p.read_bytes() for p in paths})
+
+
+def fingerprint_path(family_folder: Path, set_name: str) -> Path:
+    return family_folder / "kat" / f"{set_name}.txt"
+
+
+def _read_family(path: Path) -> list[Implementation]:
+    try:
+        manifest = Manifest.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise InputError(f"{path}: {'; '.join(faults)}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+    for variant in manifest.variants.values():
+        for set_name in variant.sets or ():
+            if set_name not in manifest.sets:
+                raise InputError(f"{path}: {unknown_name('set', set_name, manifest.sets)}")
+
+    implementations = []
+    for set_name, parameters in manifest.sets.items():
+        fingerprints = fingerprint_path(path.parent, set_name)
+        implementations += [
+            Implementation(
+                name=f"{set_name}/{variant_name}",
+                family=path.parent.name,
+                parameters=parameters,
+                variant=_specialise(variant, set_name),
+                rejection=manifest.rejection,
+                kat_fingerprints=fingerprints.read_text() if fingerprints.exists() else None,
+            )
+            for variant_name, variant in manifest.variants.items()
+            if variant.sets is None or set_name in variant.sets
+        ]
+    return implementations
+
+
+def _specialise(variant: Variant, set_name: str) -> Variant:
+    """Fill in `{set}` (ml-kem-768) and `{SET}` (MLKEM768)."""
+
+    def fill(text: str) -> str:
+        return text.replace("{set}", set_name).replace("{SET}", set_name.replace("-", "").upper())
+
+    return variant.model_copy(
+        update={
+            "sets": (set_name,),
+            "sources": tuple(map(fill, variant.sources)),
+            "include_dirs": tuple(map(fill, variant.include_dirs)),
+            "symbol_prefix": fill(variant.symbol_prefix),
+        }
+    )

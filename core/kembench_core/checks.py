@@ -1,0 +1,126 @@
+"""The three checks that every run passes before it is timed. They judge outputs only."""
+
+import hashlib
+from collections.abc import Callable
+
+from kembench_core import kat
+from kembench_core.catalog import Implementation
+from kembench_core.drbg import Drbg
+from kembench_core.kem import Kem, KemDied, KemFault
+from kembench_core.results import Check
+
+ROUND_TRIPS = 100
+REJECTION_KEYS = 8
+REJECTIONS_PER_KEY = 32
+
+
+class _Mismatch(Exception):
+    """An output is wrong."""
+
+
+def run_checks(kem: Kem, implementation: Implementation, seed: int) -> list[Check]:
+    """Run every check. After a crash or a hang the remaining ones are skipped."""
+    random = Drbg(hashlib.sha384(f"kembench checks {seed}".encode()).digest())
+    checks: dict[str, Callable[[], str]] = {
+        "roundtrip": lambda: _roundtrip(kem, random),
+        "kat": lambda: _known_answers(kem, implementation),
+        "rejection": lambda: _rejection(kem, implementation, random),
+    }
+    results = []
+    died_in = None
+    for name, check in checks.items():
+        if died_in:
+            detail = f"The code did not survive the {died_in} check."
+            results.append(Check(name=name, status="skipped", detail=detail))
+            continue
+        try:
+            results.append(Check(name=name, status="passed", detail=check()))
+        except (_Mismatch, KemFault) as fault:
+            results.append(Check(name=name, status="failed", detail=str(fault)))
+            died_in = name if isinstance(fault, KemDied) else None
+    return results
+
+
+def _roundtrip(kem: Kem, random: Drbg) -> str:
+    seen: set[tuple[str, bytes]] = set()
+    for trial in range(ROUND_TRIPS):
+        pk, sk = kem.keygen(random)
+        ct, ss = kem.encaps(pk, random)
+        if kem.decaps(sk, ct) != ss:
+            raise _Mismatch(f"In trial {trial}, decapsulation gave another shared secret.")
+        for output in (("public key", pk), ("shared secret", ss)):
+            if output in seen:
+                raise _Mismatch(f"Trial {trial} repeats an earlier {output[0]}.")
+            seen.add(output)
+    return f"{ROUND_TRIPS} fresh keys and ciphertexts decapsulate correctly."
+
+
+def _known_answers(kem: Kem, implementation: Implementation) -> str:
+    expected = implementation.parameters.kat
+    records = kat.generate(kem)
+    digest = kat.digest(expected.title, records)
+    if digest != expected.sha256:
+        found = kat.first_difference(records, implementation.kat_fingerprints or "")
+        where = f"First difference: count {found[0]}, field {found[1]}. " if found else ""
+        raise _Mismatch(f"{where}The file's SHA-256 is {digest}, not {expected.sha256}.")
+    for record in records:
+        if kem.decaps(record.sk, record.ct) != record.ss:
+            raise _Mismatch(f"First difference: count {record.count}, field ss of decapsulation.")
+    return f"All {kat.COUNTS} counts match SHA-256 {digest}."
+
+
+def _spoil(ct: bytes, random: Drbg) -> list[tuple[str, bytes]]:
+    """Invalid ciphertexts. Most still decrypt to the real message, so a leak of it would show."""
+    bits = 8 * len(ct)
+    spread = REJECTIONS_PER_KEY - 3
+    # One bit from each stretch of the ciphertext finds a comparison that skips a part.
+    inner = (
+        (i * bits + int.from_bytes(random(4), "little") % bits) // spread for i in range(spread)
+    )
+    number = int.from_bytes(ct, "little")
+    flipped = [
+        (f"with bit {bit} flipped", (number ^ 1 << bit).to_bytes(len(ct), "little"))
+        for bit in dict.fromkeys((0, bits - 1, *inner))
+    ]
+    return [*flipped, ("of random bytes", random(len(ct)))]
+
+
+def _rejection(kem: Kem, implementation: Implementation, random: Drbg) -> str:
+    rule = implementation.rejection
+    length = implementation.parameters.sizes.shared_secret
+    differences: list[int] = []  # each rejection secret XOR the real one
+    seen: set[bytes] = set()
+    off_rule = None
+    for _ in range(REJECTION_KEYS):
+        pk, sk = kem.keygen(random)
+        ct, ss = kem.encaps(pk, random)
+        for how, spoiled in _spoil(ct, random):
+            try:
+                secret = kem.decaps(sk, spoiled)
+            except KemDied:
+                raise
+            except KemFault as fault:
+                raise _Mismatch(f"For a ciphertext {how}, {fault}") from None
+            if secret == ss:
+                raise _Mismatch(f"A ciphertext {how} was accepted: it gave the real secret.")
+            if secret in seen:
+                raise _Mismatch("Two different invalid ciphertexts gave the same secret.")
+            if kem.decaps(sk, spoiled) != secret:
+                raise _Mismatch(f"A ciphertext {how} gave two different secrets.")
+            if rule and not off_rule and secret != rule.secret(pk, sk, spoiled, length):
+                off_rule = how
+            seen.add(secret)
+            differences.append(int.from_bytes(secret, "little") ^ int.from_bytes(ss, "little"))
+
+    # An independent bit differs in half of about 256 cases. Under a fifth, or over four fifths,
+    # has probability below 2^-60 for all bits together.
+    shares = (sum(d >> bit & 1 for d in differences) / len(seen) for bit in range(8 * length))
+    leaking = sum(not 0.2 < share < 0.8 for share in shares)
+    if leaking:
+        raise _Mismatch(
+            f"{leaking} of the {8 * length} bits of a rejection secret follow the real secret."
+        )
+    if off_rule:
+        raise _Mismatch(f"A ciphertext {off_rule} did not give the scheme's rejection secret.")
+    verdict = "equal the scheme's rejection secret" if rule else "are unrelated to the real secret"
+    return f"For {len(seen)} invalid ciphertexts, all {8 * length} bits {verdict}."

@@ -1,0 +1,24 @@
+"""Errors whose message is written for the user."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class KembenchError(Exception):
+    """Something failed, and the message names the cause."""
+
+
+class InputError(KembenchError):
+    """What the user asked for cannot be used."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """Build the error for a name that does not exist, with the nearest ones that do."""
+    choices = sorted(known)
+    variants = [choice for choice in choices if choice.startswith(f"{name.lower()}/")]
+    nearest = variants or get_close_matches(name.lower(), choices, n=1, cutoff=0.5)
+    if nearest:
+        hint = f"Did you mean {' or '.join(map(repr, nearest))}?"
+    else:
+        hint = f"Choose from: {', '.join(choices)}."
+    return InputError(f"Unknown {kind} {name!r}. {hint}")

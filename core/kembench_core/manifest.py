@@ -1,0 +1,92 @@
+"""The format of `impl.toml`, which describes one scheme family."""
+
+import hashlib
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+
+Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$")]
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+HashName = Literal["sha3_256", "sha3_512", "shake_128", "shake_256", "sha256", "sha512"]
+Tuning = Literal["portable", "tuned", "upstream"]
+
+
+class Strict(BaseModel):
+    """An immutable value that refuses fields it does not know."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Sizes(Strict):
+    """Sizes in bytes."""
+
+    public_key: PositiveInt
+    secret_key: PositiveInt
+    ciphertext: PositiveInt
+    shared_secret: PositiveInt
+
+
+class KnownAnswers(Strict):
+    """Identifies the 100-count NIST known-answer file of a parameter set."""
+
+    title: str
+    sha256: Sha256
+    origin: str
+
+
+def _digest(name: HashName, data: bytes, xof_length: int) -> bytes:
+    if name in ("shake_128", "shake_256"):
+        xof = hashlib.shake_128 if name == "shake_128" else hashlib.shake_256
+        return xof(data).digest(xof_length)
+    return hashlib.new(name, data).digest()
+
+
+class RejectionPart(Strict):
+    """A slice of one input. Negative positions count from the end."""
+
+    field: Literal["pk", "sk", "ct"]
+    start: int | None = None
+    end: int | None = None
+
+
+class RejectionRule(Strict):
+    """How a scheme derives the secret of a rejected ciphertext: a hash of joined slices."""
+
+    hash: HashName
+    parts: tuple[RejectionPart, ...]
+
+    def secret(self, pk: bytes, sk: bytes, ct: bytes, length: int) -> bytes:
+        inputs = {"pk": pk, "sk": sk, "ct": ct}
+        data = b"".join(inputs[part.field][part.start : part.end] for part in self.parts)
+        return _digest(self.hash, data, length)[:length]
+
+
+class ParameterSet(Strict):
+    scheme: str
+    level: int = Field(ge=1, le=5, description="The NIST security level that is claimed.")
+    sizes: Sizes
+    kat: KnownAnswers
+    defines: dict[str, int | str] = {}
+
+
+class Variant(Strict):
+    """How to build one implementation of the family. Paths are relative to `impls/`."""
+
+    description: str
+    tuning: Tuning
+    targets: tuple[str, ...]
+    hash_backend: str
+    sources: tuple[str, ...]
+    include_dirs: tuple[str, ...] = ()
+    sets: tuple[str, ...] | None = None
+    flags: tuple[str, ...] = ()
+    defines: dict[str, int | str] = {}
+    cpu_features: tuple[str, ...] = ()
+    symbol_prefix: str = ""
+    cargo_project: str | None = None
+
+
+class Manifest(Strict):
+    sets: dict[Name, ParameterSet]
+    variants: dict[Name, Variant]
+    rejection: RejectionRule | None = None

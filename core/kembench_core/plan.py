@@ -1,0 +1,137 @@
+"""What someone asks for, and how it expands into runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Annotated
+
+from pydantic import Field
+
+from kembench_core.catalog import Catalog, Implementation
+from kembench_core.errors import InputError, unknown_name
+from kembench_core.manifest import Strict
+from kembench_core.results import Outcome, RunResult
+from kembench_core.sources import SourceTree
+from kembench_core.toolchain import DEFAULT_COMPILER, DEFAULT_FLAGS, Compiler, Flags, Toolchain
+
+DEFAULT_TARGET = "x86"
+MAX_RUNS = 64
+SEED_LIMIT = 1 << 32
+
+_Name = Annotated[str, Field(max_length=200)]
+
+
+class JobSpec(Strict):
+    """A matrix: every implementation on every target, with every compiler and set of flags."""
+
+    implementations: list[_Name] = Field(
+        min_length=1, max_length=MAX_RUNS, examples=[["ctru-768/avx2", "ml-kem-768/upstream"]]
+    )
+    targets: list[_Name] = Field([DEFAULT_TARGET], min_length=1, max_length=MAX_RUNS)
+    compilers: list[Compiler] = Field([DEFAULT_COMPILER], min_length=1, max_length=MAX_RUNS)
+    flags: list[Flags] = Field(
+        [DEFAULT_FLAGS],
+        min_length=1,
+        max_length=MAX_RUNS,
+        description="Each entry is one set of flags, such as `-O2 -march=native`.",
+    )
+    baseline: _Name | None = Field(
+        None,
+        description="The implementation that the others are compared with. By default the first "
+        "`upstream` variant at each run's security level, or else the first implementation.",
+        examples=[None],
+    )
+    seed: int | None = Field(
+        None, ge=0, lt=SEED_LIMIT, description="Fixes inputs and timing order.", examples=[None]
+    )
+
+
+class RunRequest(Strict):
+    position: int
+    implementation: Implementation
+    source_digest: str
+    target: str
+    toolchain: Toolchain
+    baseline_position: int | None
+
+    def result(self, status: Outcome, **fields: object) -> RunResult:
+        identity = {
+            "position": self.position,
+            "implementation": self.implementation.name,
+            "target": self.target,
+            "toolchain": self.toolchain,
+        }
+        return RunResult.model_validate({**identity, "status": status, **fields})
+
+
+@dataclass(frozen=True)
+class BatchRequest:
+    """The runs of one job on one target. One worker times them together."""
+
+    runs: list[RunRequest]
+    sources: Mapping[str, SourceTree]
+    seed: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    runs: list[RunRequest]
+    sources: dict[str, SourceTree]
+
+    def by_target(self) -> dict[str, list[RunRequest]]:
+        targets = dict.fromkeys(run.target for run in self.runs)
+        return {target: [run for run in self.runs if run.target == target] for target in targets}
+
+
+def plan_job(spec: JobSpec, catalog: Catalog) -> Plan:
+    """Expand the matrix. An implementation that is named twice is paired with itself."""
+    implementations = [catalog.implementation(name) for name in spec.implementations]
+    targets = list(dict.fromkeys(spec.targets))
+    toolchains = [
+        Toolchain(compiler=compiler, flags=flags)
+        for compiler, flags in product(dict.fromkeys(spec.compilers), dict.fromkeys(spec.flags))
+    ]
+    for target, implementation in product(targets, implementations):
+        if target not in catalog.targets:
+            raise unknown_name("target", target, catalog.targets)
+        if target not in implementation.variant.targets:
+            raise InputError(f"{implementation.name} does not run on {target}.")
+    if spec.baseline is not None and spec.baseline not in spec.implementations:
+        raise InputError(f"The baseline {spec.baseline!r} is not among the implementations.")
+    count = len(targets) * len(toolchains) * len(implementations)
+    if count > MAX_RUNS:
+        raise InputError(f"This matrix has {count} runs; a job can have at most {MAX_RUNS}.")
+
+    trees = [catalog.sources(implementation) for implementation in implementations]
+    runs: list[RunRequest] = []
+    for target in targets:
+        first_of_target = len(runs)
+        for toolchain in toolchains:
+            first_of_toolchain = len(runs)
+            for index, implementation in enumerate(implementations):
+                baseline = _baseline_index(implementation, implementations, spec.baseline)
+                # A baseline is itself compared with its build under the first toolchain.
+                against = baseline + (first_of_target if baseline == index else first_of_toolchain)
+                runs.append(
+                    RunRequest(
+                        position=len(runs),
+                        implementation=implementation,
+                        source_digest=trees[index].digest,
+                        target=target,
+                        toolchain=toolchain,
+                        baseline_position=None if against == len(runs) else against,
+                    )
+                )
+    return Plan(runs, {tree.digest: tree for tree in trees})
+
+
+def _baseline_index(
+    subject: Implementation, implementations: list[Implementation], chosen: str | None
+) -> int:
+    def preference(index: int) -> tuple[bool, bool, bool]:
+        candidate = implementations[index]
+        upstream = candidate.variant.tuning == "upstream"
+        same_level = candidate.parameters.level == subject.parameters.level
+        return candidate.name == chosen, upstream and same_level, upstream
+
+    return max(range(len(implementations)), key=preference)

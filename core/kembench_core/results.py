@@ -1,0 +1,95 @@
+"""What a run produces. `--json` and the REST API show these same types."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, model_validator
+
+from kembench_core.toolchain import Toolchain
+
+Provenance = Literal[
+    "measured", "modelled", "simulated", "synthesized", "routed", "published", "imported"
+]
+Outcome = Literal["passed", "failed", "unsupported", "cancelled"]
+RunStatus = Literal["queued", "running", Outcome]
+
+Text = Annotated[str, AfterValidator(lambda text: text.replace("\0", "\ufffd"))]
+"""Text that may quote a tool's output. PostgreSQL cannot store a NUL."""
+
+Label = Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,64}$")]
+
+Samples = list[list[list[Annotated[int, Field(ge=0, lt=1 << 63)]]]]
+"""Raw counter readings, indexed by process launch, block and call."""
+
+_DESCRIBES_THE_SUBJECT = frozenset({"source_digest", "build_digest", "tuning"})
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        from_attributes=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class Check(Model):
+    name: Label
+    status: Literal["passed", "failed", "skipped"]
+    detail: Text = ""
+
+
+class Measurement(Model):
+    operation: Label | None = Field(description="Null for a figure about the whole build.")
+    metric: Label
+    value: int | FiniteFloat = Field(description="The median, where there are samples.")
+    unit: Label
+    provenance: Provenance
+    q1: int | FiniteFloat | None = Field(None, description="The lower quartile of the samples.")
+    q3: int | FiniteFloat | None = Field(None, description="The upper quartile of the samples.")
+    sample_count: int | None = None
+
+
+class Comparison(Model):
+    """This run against a baseline that was timed in alternation with it."""
+
+    operation: Label
+    metric: Label
+    baseline: Text
+    baseline_position: int = Field(description="The baseline's index among the job's runs.")
+    speedup: FiniteFloat = Field(description="The baseline's time divided by this run's.")
+    low: FiniteFloat
+    high: FiniteFloat
+    confidence: FiniteFloat
+    setup_differences: list[Text]
+
+
+class Run(Model):
+    position: int = Field(description="The index among the job's runs.")
+    implementation: str
+    target: str
+    toolchain: Toolchain
+    status: RunStatus
+    error: Text | None = Field(None, description="Why the run did not pass.")
+    setup: dict[Label, Text] = {}
+    checks: list[Check] = []
+    measurements: list[Measurement] = []
+    comparisons: list[Comparison] = []
+
+
+class RunResult(Run):
+    """A finished run, with the raw samples of each timed operation."""
+
+    status: Outcome
+    samples: dict[Label, Samples] = {}
+
+    @model_validator(mode="after")
+    def _no_speed_without_correctness(self) -> Self:
+        if self.status == "passed" and any(check.status == "failed" for check in self.checks):
+            raise ValueError("a run with a failed check cannot pass")
+        if self.status != "passed" and (self.measurements or self.comparisons or self.samples):
+            raise ValueError("only a run that passed can have measurements")
+        return self
+
+
+def setup_differences(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
+    """Name the fields, besides the code itself, in which two setups differ."""
+    names = (one.keys() | other.keys()) - _DESCRIBES_THE_SUBJECT
+    return sorted(name for name in names if one.get(name) != other.get(name))

@@ -1,0 +1,49 @@
+"""A set of source files, addressed by its content."""
+
+import hashlib
+import io
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from kembench_core.errors import InputError
+
+
+@dataclass(frozen=True)
+class SourceTree:
+    files: Mapping[str, bytes]
+
+    def __post_init__(self) -> None:
+        for name in self.files:
+            path = PurePosixPath(name)
+            if path.is_absolute() or ".." in path.parts:
+                raise InputError(f"The source path {name!r} leaves its folder.")
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of what `sha256sum` prints for the files, in order of name."""
+        listing = "".join(
+            f"{hashlib.sha256(self.files[name]).hexdigest()}  {name}\n"
+            for name in sorted(self.files)
+        )
+        return hashlib.sha256(listing.encode()).hexdigest()
+
+    def write(self, folder: Path) -> None:
+        for name, content in self.files.items():
+            path = folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
+    def to_zip(self) -> bytes:
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name in sorted(self.files):
+                archive.writestr(name, self.files[name])
+        return buffer.getvalue()
+
+    @classmethod
+    def from_zip(cls, data: bytes) -> "SourceTree":
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return cls({name: archive.read(name) for name in archive.namelist()})
