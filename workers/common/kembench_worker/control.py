@@ -1,0 +1,20 @@
+"""How a runner reports to whoever started it, and learns that it should stop."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+
+class Cancelled(Exception):
+    """The work is no longer wanted."""
+
+
+@dataclass(frozen=True)
+class Control:
+    log: Callable[[str], None] = lambda line: None
+    progress: Callable[[float, str], None] = lambda fraction, stage: None
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def checkpoint(self) -> None:
+        if self.stop.is_set():
+            raise Cancelled

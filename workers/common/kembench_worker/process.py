@@ -1,0 +1,162 @@
+"""Child processes that can be timed out and cancelled, and that leave nothing running."""
+
+import os
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from kembench_core.errors import KembenchError
+from kembench_worker.control import Control
+from kembench_worker.protocol import ChannelClosed
+
+MAX_OUTPUT_BYTES = 16384
+_POLL_SECONDS = 0.1
+
+_SIGNAL_CAUSES = {
+    signal.SIGSEGV: "an invalid memory access or a stack overflow",
+    signal.SIGILL: "a trap, or an instruction that this CPU lacks",
+    signal.SIGABRT: "an abort or a failed assertion",
+    signal.SIGFPE: "a division by zero",
+}
+
+
+class CommandFailed(KembenchError):
+    """A tool failed or took too long."""
+
+    def __init__(self, summary: str, output: str = "") -> None:
+        super().__init__(f"{summary}\n{output}".strip())
+        self.output = output
+
+
+@contextmanager
+def _process_group(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    with process:
+        try:
+            yield
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def run_command(
+    command: Sequence[str],
+    *,
+    cwd: Path,
+    control: Control,
+    timeout: float,
+    env: Mapping[str, str] | None = None,
+) -> str:
+    """Run a tool and return the start of its output. By default it sees only PATH and HOME."""
+    control.checkpoint()
+    if env is None:
+        env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+    deadline = time.monotonic() + timeout
+    with tempfile.TemporaryFile() as capture:
+        process = subprocess.Popen(
+            command,
+            cwd=cwd,
+            env={**env, "LC_ALL": "C", "TMPDIR": str(cwd)},
+            stdin=subprocess.DEVNULL,
+            stdout=capture,
+            stderr=capture,
+            start_new_session=True,
+        )
+        with _process_group(process):
+            while process.returncode is None:
+                control.checkpoint()
+                if time.monotonic() > deadline:
+                    raise CommandFailed(f"{command[0]} did not finish within {timeout:g} s.")
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(_POLL_SECONDS)
+        capture.seek(0)
+        output = capture.read(MAX_OUTPUT_BYTES).decode(errors="replace").strip()
+    if process.returncode:
+        raise CommandFailed(f"{command[0]} {_describe_exit(process.returncode)}.", output)
+    return output
+
+
+def _describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exited with status {code}"
+    name = next((s.name for s in signal.Signals if s == -code), f"signal {-code}")
+    cause = next((text for s, text in _SIGNAL_CAUSES.items() if s == -code), None)
+    return f"crashed with {name} ({cause})" if cause else f"was killed by {name}"
+
+
+class PipeChannel:
+    """A `Channel` over a child's standard input and output."""
+
+    def __init__(self, process: subprocess.Popen[bytes], control: Control) -> None:
+        assert process.stdin and process.stdout and process.stderr
+        self._process = process
+        self._control = control
+        self._to_child = process.stdin.fileno()
+        self._from_child = process.stdout.fileno()
+        self._chatter = process.stderr.fileno()
+        self._received = bytearray()
+        self._last_words = b""
+        for descriptor in (self._to_child, self._from_child, self._chatter):
+            os.set_blocking(descriptor, False)
+
+    def send(self, data: bytes, deadline: float) -> None:
+        while data:
+            self._wait(self._to_child, select.POLLOUT, deadline)
+            try:
+                data = data[os.write(self._to_child, data) :]
+            except BrokenPipeError:
+                raise self._closed() from None
+
+    def receive(self, length: int, deadline: float) -> bytes:
+        while len(self._received) < length:
+            self._wait(self._from_child, select.POLLIN, deadline)
+            chunk = os.read(self._from_child, 1 << 16)
+            if not chunk:
+                raise self._closed()
+            self._received += chunk
+        data = bytes(self._received[:length])
+        del self._received[:length]
+        return data
+
+    def _wait(self, descriptor: int, event: int, deadline: float) -> None:
+        poller = select.poll()
+        poller.register(descriptor, event)
+        poller.register(self._chatter, select.POLLIN)
+        while True:
+            self._control.checkpoint()
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            ready = dict(poller.poll(1000 * _POLL_SECONDS))
+            if self._chatter in ready:
+                self._drain_chatter()
+            if descriptor in ready:
+                return
+
+    def _drain_chatter(self) -> None:
+        """Keep the end of what the child prints, so that printing can fill no pipe or disk."""
+        with suppress(BlockingIOError):
+            self._last_words = (self._last_words + os.read(self._chatter, 1 << 16))[-500:]
+
+    def _closed(self) -> ChannelClosed:
+        try:
+            ending = _describe_exit(self._process.wait(timeout=2))
+        except subprocess.TimeoutExpired:
+            ending = "closed the harness's connection"
+        self._drain_chatter()
+        printed = self._last_words.decode(errors="replace").strip()
+        return ChannelClosed(f"{ending}." + (f" It last printed: {printed}" if printed else ""))
+
+
+@contextmanager
+def converse(command: Sequence[str], *, cwd: Path, control: Control) -> Iterator[PipeChannel]:
+    """Start a program with an empty environment, and kill it on leaving."""
+    pipe = subprocess.PIPE
+    process = subprocess.Popen(
+        command, cwd=cwd, env={}, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+    )
+    with _process_group(process):
+        yield PipeChannel(process, control)

@@ -1,0 +1,58 @@
+"""The interface of a platform's runner. Runners register as `kembench.runners` entry points."""
+
+import tempfile
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Protocol
+
+from kembench_core.catalog import Implementation
+from kembench_core.errors import unknown_name
+from kembench_core.plan import BatchRequest
+from kembench_core.results import RunResult
+from kembench_worker.control import Control
+from kembench_worker.settings import RunnerSettings
+
+_GROUP = "kembench.runners"
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """Something that a target needs from this machine."""
+
+    name: str
+    found: str | None
+    needed_for: str
+    remedy: str
+    essential: bool = False
+
+
+class Runner(Protocol):
+    def requirements(self) -> list[Requirement]: ...
+
+    def compilers(self) -> list[str]:
+        """The compilers that are installed here."""
+
+    def obstacle(self, implementation: Implementation) -> str | None:
+        """Why this machine cannot run the implementation, with the remedy if there is one."""
+
+    def run(self, request: BatchRequest, workdir: Path, control: Control) -> list[RunResult]:
+        """Give one result for each run. A fault of one run does not stop the others."""
+
+
+def installed_targets() -> list[str]:
+    return sorted(entry_points(group=_GROUP).names)
+
+
+def load_runner(target: str, settings: RunnerSettings) -> Runner:
+    if target not in installed_targets():
+        raise unknown_name("target", target, installed_targets())
+    runner: Runner = entry_points(group=_GROUP)[target].load()(settings)
+    return runner
+
+
+def work_folder(settings: RunnerSettings) -> tempfile.TemporaryDirectory[str]:
+    """A scratch folder. It is not in /tmp, which may forbid running programs."""
+    root = settings.cache_dir.resolve() / "work"
+    root.mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(dir=root)

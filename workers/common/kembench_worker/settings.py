@@ -1,0 +1,25 @@
+"""Settings of a machine that builds and measures."""
+
+import os
+import socket
+from pathlib import Path
+
+from pydantic import Field, NonNegativeInt, PositiveFloat
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+def _default_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kembench"
+
+
+class RunnerSettings(BaseSettings):
+    """Each field is read from the environment variable KEMBENCH_<FIELD>."""
+
+    model_config = SettingsConfigDict(env_prefix="KEMBENCH_", env_ignore_empty=True)
+
+    cache_dir: Path = Field(default_factory=_default_cache)
+    testbed: str = Field(default_factory=socket.gethostname)
+    cpu: NonNegativeInt | None = None
+    call_timeout: PositiveFloat = 10
+    build_timeout: PositiveFloat = 300
+    host_lock: Path = Path("/tmp/kembench-host.lock")

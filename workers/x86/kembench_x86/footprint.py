@@ -1,0 +1,21 @@
+"""How much memory an object file takes once it is loaded."""
+
+from pathlib import Path
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
+
+def footprint(kem_object: Path) -> dict[str, int]:
+    """`code_size` is code, constants and initial data. `static_ram` is all writable data."""
+    code_size = static_ram = 0
+    with kem_object.open("rb") as file:
+        for section in ELFFile(file).iter_sections():
+            flags, size = section["sh_flags"], section["sh_size"]
+            if not flags & SH_FLAGS.SHF_ALLOC or section.name.startswith((".eh_frame", ".note")):
+                continue
+            if section["sh_type"] != "SHT_NOBITS":
+                code_size += size
+            if flags & SH_FLAGS.SHF_WRITE and not section.name.startswith(".data.rel.ro"):
+                static_ram += size
+    return {"code_size": code_size, "static_ram": static_ram}

@@ -1,0 +1,78 @@
+"""What this machine is, and which tools it has."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from kembench_core.errors import InputError
+from kembench_core.toolchain import COMPILER_NAME
+
+# The compiler's macro for each extension that it may use unasked, and the name in /proc/cpuinfo.
+_FEATURE_MACROS = {
+    f"__{feature.upper()}__": feature
+    for feature in (
+        *("ssse3", "sse4_1", "sse4_2", "popcnt", "avx", "avx2", "bmi2", "fma", "gfni"),
+        *("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi"),
+    )
+} | {"__BMI__": "bmi1", "__AVXVNNI__": "avx_vnni", "__AVX512VBMI2__": "avx512_vbmi2"}
+
+
+@dataclass(frozen=True)
+class Cpu:
+    name: str
+    features: frozenset[str]
+
+    def lacks(self, features: Iterable[str]) -> list[str]:
+        return sorted(set(features) - self.features)
+
+
+def is_x86_linux() -> bool:
+    return (platform.system(), platform.machine()) == ("Linux", "x86_64")
+
+
+@cache
+def this_cpu() -> Cpu:
+    first = Path("/proc/cpuinfo").read_text().split("\n\n")[0]
+    info = dict(re.findall(r"^(.+?)\s*: (.*)$", first, re.MULTILINE))
+    features = frozenset(info["flags"].split())
+    # A virtual machine's model name may be as vague as "AMD EPYC".
+    details = f"family {info['cpu family']}, model {info['model']}, stepping {info['stepping']}"
+    virtual = ", virtual" if "hypervisor" in features else ""
+    return Cpu(f"{info['model name']} ({details}{virtual})", features)
+
+
+def operating_system() -> str:
+    return f"Linux {platform.release()}, {' '.join(platform.libc_ver())}"
+
+
+def timing_cpu(chosen: int | None) -> int:
+    """By default the last CPU, since the first serves the most interrupts."""
+    allowed = os.sched_getaffinity(0)
+    if chosen is not None and chosen not in allowed:
+        raise InputError(f"KEMBENCH_CPU is {chosen}, but the usable CPUs are {sorted(allowed)}.")
+    return max(allowed) if chosen is None else chosen
+
+
+def tool_version(tool: str) -> str | None:
+    """The first line of `--version`, or None if the tool is missing or does not work."""
+    if not shutil.which(tool):
+        return None
+    result = subprocess.run([tool, "--version"], capture_output=True, text=True, check=False)
+    return result.stdout.partition("\n")[0] if result.returncode == 0 else None
+
+
+def installed_compilers() -> list[str]:
+    names = (path.name for folder in os.get_exec_path() for path in Path(folder).glob("[gc][cl]*"))
+    found = {name for name in names if COMPILER_NAME.fullmatch(name) and shutil.which(name)}
+    return sorted(found, key=lambda name: (name.startswith("clang"), name))
+
+
+def features_enabled(macro_listing: str) -> set[str]:
+    """The CPU features that a compiler may use, given the output of its `-dM -E`."""
+    return {_FEATURE_MACROS[word] for word in macro_listing.split() if word in _FEATURE_MACROS}
