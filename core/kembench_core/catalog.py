@@ -113,7 +113,7 @@ def _read_family(path: Path) -> list[Implementation]:
                 family=path.parent.name,
                 parameters=parameters,
                 variant=_specialise(variant, set_name),
-                rejection=manifest.rejection,
+                rejection=parameters.rejection or manifest.rejection,
                 kat_fingerprints=fingerprints.read_text() if fingerprints.exists() else None,
             )
             for variant_name, variant in manifest.variants.items()

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$")]
+KernelName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 HashName = Literal["sha3_256", "sha3_512", "shake_128", "shake_256", "sha256", "sha512"]
 Tuning = Literal["portable", "tuned", "upstream"]
@@ -67,6 +68,7 @@ class ParameterSet(Strict):
     sizes: Sizes
     kat: KnownAnswers
     defines: dict[str, int | str] = {}
+    rejection: RejectionRule | None = Field(None, description="Replaces the family's rule.")
 
 
 class Variant(Strict):
@@ -84,9 +86,22 @@ class Variant(Strict):
     cpu_features: tuple[str, ...] = ()
     symbol_prefix: str = ""
     cargo_project: str | None = None
+    kernel_sources: tuple[str, ...] = ()
+
+
+class Kernel(Strict):
+    """A building block that is checked and timed alone."""
+
+    description: str
+    computes: KernelName | None = Field(
+        None, description="The kernel whose outputs this alternative must reproduce."
+    )
+    variants: tuple[str, ...] | None = None
+    sets: tuple[str, ...] | None = None
 
 
 class Manifest(Strict):
     sets: dict[Name, ParameterSet]
     variants: dict[Name, Variant]
     rejection: RejectionRule | None = None
+    kernels: dict[KernelName, Kernel] = {}
