@@ -1,1 +1,1 @@
-"""The kembench server and command."""
+"""The job server and the `kembench` command."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from kembench_core.bundled import bundled
-from kembench_core.errors import InputError, unknown_name
+from kembench_core.errors import InputError, describe_faults, unknown_name
 from kembench_core.manifest import Manifest, ParameterSet, RejectionRule, Strict, Variant
 from kembench_core.sources import SourceTree
 
@@ -94,8 +94,7 @@ def _read_family(path: Path) -> list[Implementation]:
     try:
         manifest = Manifest.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise InputError(f"{path}: {'; '.join(faults)}") from None
+        raise InputError(f"{path}: {describe_faults(error.errors())}") from None
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -1,7 +1,8 @@
 """Errors whose message is written for the user."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 
 class KembenchError(Exception):
@@ -10,6 +11,10 @@ class KembenchError(Exception):
 
 class InputError(KembenchError):
     """What the user asked for cannot be used."""
+
+
+class Unsupported(KembenchError):
+    """This machine cannot build or run the code. That says nothing against the code."""
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
@@ -22,3 +27,8 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     else:
         hint = f"Choose from: {', '.join(choices)}."
     return InputError(f"Unknown {kind} {name!r}. {hint}")
+
+
+def describe_faults(faults: Sequence[Mapping[str, Any]]) -> str:
+    """Put the first of Pydantic's validation errors on one line."""
+    return "; ".join(f"{'.'.join(map(str, f['loc']))[:100]}: {f['msg']}" for f in faults[:5])

@@ -1,5 +1,6 @@
 """What someone asks for, and how it expands into runs."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -77,6 +78,7 @@ class BatchRequest:
 class Plan:
     runs: list[RunRequest]
     sources: dict[str, SourceTree]
+    seed: int
 
     def by_target(self) -> dict[str, list[RunRequest]]:
         targets = dict.fromkeys(run.target for run in self.runs)
@@ -122,7 +124,8 @@ def plan_job(spec: JobSpec, catalog: Catalog) -> Plan:
                         baseline_position=None if against == len(runs) else against,
                     )
                 )
-    return Plan(runs, {tree.digest: tree for tree in trees})
+    seed = secrets.randbelow(SEED_LIMIT) if spec.seed is None else spec.seed
+    return Plan(runs, {tree.digest: tree for tree in trees}, seed)
 
 
 def _baseline_index(

@@ -18,6 +18,9 @@ Text = Annotated[str, AfterValidator(lambda text: text.replace("\0", "\ufffd"))]
 
 Label = Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,64}$")]
 
+Number = Annotated[int | FiniteFloat, AfterValidator(lambda n: int(n) if n == int(n) else n)]
+"""A whole number stays one after a trip through a floating-point column."""
+
 Samples = list[list[list[Annotated[int, Field(ge=0, lt=1 << 63)]]]]
 """Raw counter readings, indexed by process launch, block and call."""
 
@@ -39,11 +42,11 @@ class Check(Model):
 class Measurement(Model):
     operation: Label | None = Field(description="Null for a figure about the whole build.")
     metric: Label
-    value: int | FiniteFloat = Field(description="The median, where there are samples.")
+    value: Number = Field(description="The median, where there are samples.")
     unit: Label
     provenance: Provenance
-    q1: int | FiniteFloat | None = Field(None, description="The lower quartile of the samples.")
-    q3: int | FiniteFloat | None = Field(None, description="The upper quartile of the samples.")
+    q1: Number | None = Field(None, description="The lower quartile of the samples.")
+    q3: Number | None = Field(None, description="The upper quartile of the samples.")
     sample_count: int | None = None
 
 
@@ -67,7 +70,9 @@ class Run(Model):
     target: str
     toolchain: Toolchain
     status: RunStatus
-    error: Text | None = Field(None, description="Why the run did not pass.")
+    error: Text | None = Field(
+        None, description="Why the run did not pass. Tool output follows line 1."
+    )
     setup: dict[Label, Text] = {}
     checks: list[Check] = []
     measurements: list[Measurement] = []
@@ -82,8 +87,9 @@ class RunResult(Run):
 
     @model_validator(mode="after")
     def _no_speed_without_correctness(self) -> Self:
-        if self.status == "passed" and any(check.status == "failed" for check in self.checks):
-            raise ValueError("a run with a failed check cannot pass")
+        verdicts = {check.status for check in self.checks}
+        if self.status == "passed" and verdicts - {"skipped"} != {"passed"}:
+            raise ValueError("a run passes only with a passed check and no failed one")
         if self.status != "passed" and (self.measurements or self.comparisons or self.samples):
             raise ValueError("only a run that passed can have measurements")
         return self

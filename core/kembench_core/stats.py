@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
 _TRIM = 0.2
@@ -39,6 +38,8 @@ def paired_speedup(baseline: ArrayLike, candidate: ArrayLike) -> Interval:
     Blocks of one launch share a memory layout and are not independent: each launch gives one
     value. The interval is Tukey and McLaughlin's, for the 20% trimmed mean of those values.
     """
+    from scipy.special import stdtrit  # slow to import, and most commands never come here
+
     base, other = np.asarray(baseline, dtype=float), np.asarray(candidate, dtype=float)
     if base.shape != other.shape or base.ndim != 3 or len(base) < 2:
         raise ValueError("paired samples need the same shape, with at least two launches")

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
+
+from kembench_worker.scratch import scratch_folder
 
 
 def cache_key(*inputs: object) -> str:
@@ -15,9 +16,8 @@ def cached_folder(root: Path, key: str, fill: Callable[[Path], None]) -> Path:
     """Return the entry for `key`. If there is none, `fill` writes it into an empty folder."""
     entry = root.resolve() / key
     if not entry.is_dir():
-        root.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=entry.parent, prefix="partial-") as scratch:
-            staged = Path(scratch, key)
+        with scratch_folder(root) as scratch:
+            staged = scratch / key
             staged.mkdir()
             fill(staged)
             try:

@@ -148,7 +148,7 @@ class PipeChannel:
             ending = "closed the harness's connection"
         self._drain_chatter()
         printed = self._last_words.decode(errors="replace").strip()
-        return ChannelClosed(f"{ending}." + (f" It last printed: {printed}" if printed else ""))
+        return ChannelClosed(f"{ending}." + (f"\nIt last printed: {printed}" if printed else ""))
 
 
 @contextmanager

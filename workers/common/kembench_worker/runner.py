@@ -1,16 +1,17 @@
 """The interface of a platform's runner. Runners register as `kembench.runners` entry points."""
 
-import tempfile
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Protocol
 
-from kembench_core.catalog import Implementation
+from kembench_core.catalog import Catalog, Implementation
 from kembench_core.errors import unknown_name
 from kembench_core.plan import BatchRequest
 from kembench_core.results import RunResult
+from kembench_core.work import Presence
 from kembench_worker.control import Control
+from kembench_worker.scratch import scratch_folder
 from kembench_worker.settings import RunnerSettings
 
 _GROUP = "kembench.runners"
@@ -51,8 +52,15 @@ def load_runner(target: str, settings: RunnerSettings) -> Runner:
     return runner
 
 
-def work_folder(settings: RunnerSettings) -> tempfile.TemporaryDirectory[str]:
-    """A scratch folder. It is not in /tmp, which may forbid running programs."""
-    root = settings.cache_dir.resolve() / "work"
-    root.mkdir(parents=True, exist_ok=True)
-    return tempfile.TemporaryDirectory(dir=root)
+def describe_runner(runner: Runner, target: str, catalog: Catalog) -> Presence:
+    suited = (i for i in catalog.implementations.values() if target in i.variant.targets)
+    unavailable = {i.name: reason for i in suited if (reason := runner.obstacle(i))}
+    return Presence(target=target, compilers=runner.compilers(), unavailable=unavailable)
+
+
+def run_batch(
+    runner: Runner, request: BatchRequest, settings: RunnerSettings, control: Control
+) -> list[RunResult]:
+    # Not in /tmp, which may forbid running programs.
+    with scratch_folder(settings.cache_dir / "work") as folder:
+        return runner.run(request, folder, control)

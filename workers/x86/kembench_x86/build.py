@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,12 +10,12 @@ from functools import cache
 from pathlib import Path
 
 from kembench_core.catalog import CRATES, ENTRY_POINTS, Implementation
-from kembench_core.errors import KembenchError
+from kembench_core.errors import KembenchError, Unsupported
 from kembench_core.sources import SourceTree
 from kembench_core.toolchain import Toolchain
 from kembench_worker.cache import cache_key, cached_folder
 from kembench_worker.control import Control
-from kembench_worker.crates import fetch_crates
+from kembench_worker.crates import CARGO_REMEDY, fetch_crates
 from kembench_worker.process import CommandFailed, run_command
 from kembench_worker.protocol import HARNESS_FOLDER, size_defines
 from kembench_worker.settings import RunnerSettings
@@ -51,6 +52,15 @@ def harness_sources() -> SourceTree:
     return SourceTree({p.name: p.read_bytes() for folder in folders for p in folder.glob("*.[ch]")})
 
 
+def missing_tool(implementation: Implementation) -> str | None:
+    """What keeps this machine from building the implementation with any compiler."""
+    if not (shutil.which("objcopy") and host.installed_compilers()):
+        return "A C compiler and binutils are needed: apt install gcc libc6-dev binutils."
+    if implementation.variant.cargo_project and not host.tool_version("cargo"):
+        return f"cargo is needed to fetch this code: {CARGO_REMEDY}."
+    return None
+
+
 @dataclass(frozen=True)
 class Builder:
     implementation: Implementation
@@ -61,11 +71,13 @@ class Builder:
 
     def build(self) -> Build:
         """Build, or find the same build in the cache."""
+        if missing := missing_tool(self.implementation):
+            raise Unsupported(missing)
         key = cache_key(
             self.sources.digest,
             self.implementation.model_dump(mode="json", include={"variant", "parameters"}),
             self.toolchain.model_dump(),
-            [host.tool_version(tool) for tool in (self.toolchain.compiler, "ld")],
+            [host.compiler_version(self.toolchain.compiler), host.tool_version("ld")],
             host.operating_system(),
             [host.this_cpu().name, sorted(host.this_cpu().features)],  # what "native" means
             harness_sources().digest,

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from kembench_core.errors import InputError
+from kembench_core.errors import InputError, Unsupported
 from kembench_core.toolchain import COMPILER_NAME
 
 # The compiler's macro for each extension that it may use unasked, and the name in /proc/cpuinfo.
@@ -71,6 +71,12 @@ def installed_compilers() -> list[str]:
     names = (path.name for folder in os.get_exec_path() for path in Path(folder).glob("[gc][cl]*"))
     found = {name for name in names if COMPILER_NAME.fullmatch(name) and shutil.which(name)}
     return sorted(found, key=lambda name: (name.startswith("clang"), name))
+
+
+def compiler_version(name: str) -> str:
+    if version := tool_version(name):
+        return version
+    raise Unsupported(f"{name} is not installed here, only {', '.join(installed_compilers())}.")
 
 
 def features_enabled(macro_listing: str) -> set[str]:

@@ -43,7 +43,6 @@ int randombytes(uint8_t *out, size_t length);
 
 def write_library(build: Build, implementation: Implementation, folder: Path) -> None:
     """Write api.h and libkem.a. The archive holds the very object that runs check and time."""
-    folder.mkdir(parents=True, exist_ok=True)
     sizes = implementation.parameters.sizes.model_dump()
     (folder / "api.h").write_text(
         _API_HEADER.format(name=implementation.name, set_name=implementation.set_name, **sizes)

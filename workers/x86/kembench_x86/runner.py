@@ -8,7 +8,7 @@ from pathlib import Path
 from kembench_core import stats
 from kembench_core.catalog import Implementation
 from kembench_core.checks import run_checks
-from kembench_core.errors import KembenchError
+from kembench_core.errors import KembenchError, Unsupported
 from kembench_core.plan import BatchRequest, RunRequest
 from kembench_core.results import (
     Check,
@@ -24,16 +24,12 @@ from kembench_worker.hostlock import host_lock
 from kembench_worker.runner import Requirement
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import host
-from kembench_x86.build import Builder, harness_sources
+from kembench_x86.build import Builder, harness_sources, missing_tool
 from kembench_x86.footprint import footprint
 from kembench_x86.launch import COUNTER_UNITS, Launcher
 from kembench_x86.timing import Candidate, time_together
 
 _PREPARING_SHARE = 0.6  # of the progress bar; timing has the rest
-
-
-class Unsupported(KembenchError):
-    """This machine cannot run the code. That says nothing against the code."""
 
 
 @dataclass
@@ -83,11 +79,7 @@ class X86Runner:
             return "This machine does not run x86-64 Linux."
         if missing := host.this_cpu().lacks(implementation.variant.cpu_features):
             return f"This CPU lacks {', '.join(missing)}."
-        if not self.compilers() or not host.tool_version("objcopy"):
-            return "A C compiler and binutils are needed: apt install gcc libc6-dev binutils."
-        if implementation.variant.cargo_project and not host.tool_version("cargo"):
-            return f"cargo is needed to fetch this code: {CARGO_REMEDY}."
-        return None
+        return missing_tool(implementation)
 
     def run(self, request: BatchRequest, workdir: Path, control: Control) -> list[RunResult]:
         settings = self._settings
@@ -116,14 +108,10 @@ class X86Runner:
         run, implementation = entry.request, entry.request.implementation
         if obstacle := self.obstacle(implementation):
             raise Unsupported(obstacle)
-        compiler = host.tool_version(run.toolchain.compiler)
-        if not compiler:
-            installed = ", ".join(self.compilers())
-            raise Unsupported(f"{run.toolchain.compiler} is not installed here, only {installed}.")
         entry.setup = {
             "source_digest": run.source_digest,
             "tuning": implementation.variant.tuning,
-            "compiler": compiler,
+            "compiler": host.compiler_version(run.toolchain.compiler),
             "flags": run.toolchain.flags,
             "variant_flags": " ".join(implementation.variant.flags),
             "hash_backend": implementation.variant.hash_backend,

@@ -1,0 +1,3 @@
+from kembench.cli.main import main
+
+main()

@@ -1,0 +1,33 @@
+from datetime import datetime
+
+from pydantic import Field
+
+from kembench.access.roles import Role
+from kembench_core.manifest import Strict
+from kembench_core.results import Model
+
+
+class TokenCreate(Strict):
+    name: str = Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$")
+    role: Role
+
+
+class Token(Model):
+    id: int
+    name: str
+    role: Role
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class NewToken(Token):
+    token: str = Field(description="The secret. It is shown only this once.")
+
+
+class SignIn(Strict):
+    secret: str = Field(max_length=200, description="A token, or the code in a sign-in link.")
+
+
+class Viewer(Model):
+    token: Token | None = Field(description="Null if nobody is signed in.")
+    public_results: bool

@@ -1,0 +1,62 @@
+"""Assembles the API, the reconciler and the front end into one application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI
+from fastapi.middleware.gzip import GZipMiddleware
+from sqlalchemy.orm import sessionmaker
+
+from kembench.api.deps import Server
+from kembench.api.limits import BodyLimit
+from kembench.api.pages import serve_pages
+from kembench.api.problems import MEDIA_TYPE, Problem, install_problem_handlers
+from kembench.api.routes import access, catalog, health, jobs, results, work
+from kembench.db.engine import connect
+from kembench.jobs.broker import Broker
+from kembench.jobs.reconciler import Reconciler
+from kembench.settings import ServerSettings
+from kembench_core.catalog import Catalog
+from kembench_core.work import API_PREFIX
+
+
+def create_app(settings: ServerSettings) -> FastAPI:
+    """Nothing is connected until the application starts."""
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Server]]:
+        engine = connect(str(settings.database_url))
+        sessions = sessionmaker(engine)
+        broker = Broker(str(settings.redis_url))
+        reconciler = Reconciler(sessions, broker, settings)
+        server = Server(settings, Catalog.load(), sessions, broker, reconciler)
+        reconciler.start()
+        yield {"server": server}
+        reconciler.stop()
+        broker.close()
+        engine.dispose()
+
+    app = FastAPI(
+        title="kembench",
+        summary="Builds, checks and measures lattice KEMs.",
+        version=version("kembench"),
+        lifespan=lifespan,
+        docs_url=None,  # FastAPI's page loads from a CDN; the front end has its own
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.add_middleware(BodyLimit)
+    app.add_middleware(GZipMiddleware, compresslevel=3)
+    install_problem_handlers(app)
+
+    schema = {"schema": Problem.model_json_schema(mode="serialization")}
+    error = {"description": "An RFC 9457 problem.", "content": {MEDIA_TYPE: schema}}
+    api = APIRouter(prefix=API_PREFIX, responses={"4XX": error, "5XX": error})
+    for module in (jobs, results, catalog, health, access, work):
+        api.include_router(module.router)
+    api.add_api_route("/openapi.json", app.openapi, response_model=None, include_in_schema=False)
+    app.include_router(api)
+    app.include_router(health.router, include_in_schema=False)
+    serve_pages(app)
+    return app

@@ -1,0 +1,42 @@
+"""What routes are given: the server's parts, and a transaction."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Path, Request
+from sqlalchemy.orm import Session, sessionmaker
+
+from kembench.jobs.broker import Broker
+from kembench.jobs.reconciler import Reconciler
+from kembench.paging import ID_LIMIT
+from kembench.settings import ServerSettings
+from kembench_core.catalog import Catalog
+
+
+@dataclass(frozen=True)
+class Server:
+    settings: ServerSettings
+    catalog: Catalog
+    sessions: sessionmaker[Session]
+    broker: Broker
+    reconciler: Reconciler
+
+
+async def _server(request: Request) -> Server:
+    server: Server = request.state.server
+    return server
+
+
+ServerDep = Annotated[Server, Depends(_server)]
+
+
+def _transaction(server: ServerDep) -> Iterator[Session]:
+    with server.sessions.begin() as db:
+        yield db
+
+
+Db = Annotated[Session, Depends(_transaction, scope="function")]
+"""Commits before the response is sent, so a 2xx answer means that the change is stored."""
+
+RowId = Annotated[int, Path(ge=0, lt=ID_LIMIT)]

@@ -1,0 +1,31 @@
+"""Refuses a body that is too large. Starlette's own limit would answer in plain text."""
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_BODY_BYTES = 1 << 20
+MAX_REPORT_BYTES = 64 << 20  # a worker's results, with their raw samples
+
+
+class BodyLimit:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        limit = MAX_REPORT_BYTES if scope["path"].endswith("/results") else MAX_BODY_BYTES
+        announced = int(Headers(scope=scope).get("content-length", 0))
+        received = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            if announced <= limit:
+                message = await receive()
+                received += len(message.get("body", b""))
+                if received <= limit:
+                    return message
+            raise HTTPException(413, f"The body is over the limit of {limit >> 20} MiB")
+
+        return await self._app(scope, receive_within_limit, send)

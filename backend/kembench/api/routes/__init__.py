@@ -1,0 +1,1 @@
+"""Thin routes. The rules are in the packages that they call."""

@@ -1,0 +1,19 @@
+from fastapi import APIRouter
+
+from kembench.api.auth import READER, READER_OR_PUBLIC
+from kembench.api.deps import Db, ServerDep
+from kembench.listing import Listing, list_catalog
+from kembench.workers.registry import Worker, all_workers
+
+router = APIRouter(tags=["server"])
+
+
+@router.get("/catalog", dependencies=[READER_OR_PUBLIC])
+def get_catalog(db: Db, server: ServerDep) -> Listing:
+    """Schemes, implementations and targets, with what the online workers can run."""
+    return list_catalog(server.catalog, [worker for worker in all_workers(db) if worker.online])
+
+
+@router.get("/workers", dependencies=[READER])
+def list_workers(db: Db) -> list[Worker]:
+    return all_workers(db)

@@ -1,0 +1,92 @@
+from typing import Annotated
+
+from fastapi import APIRouter, BackgroundTasks, Depends, Header, Query, Response
+
+from kembench.api.auth import READER, READER_OR_PUBLIC, SeesToolOutput, Submitter
+from kembench.api.deps import Db, RowId, ServerDep
+from kembench.errors import Conflict
+from kembench.jobs import lifecycle, logs, queries, submit
+from kembench.jobs.schemas import Job, JobQuery, JobSummary, LogPage
+from kembench.paging import Page
+from kembench.report.exports import FORMATS, ExportFormat
+from kembench_core.plan import JobSpec
+from kembench_core.work import API_PREFIX
+
+router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        pattern=r"^[ -~]{1,255}$",
+        description="Repeating a request with the same key and token returns the first job.",
+    ),
+]
+
+
+def _visible_job(job_id: RowId, trusted: SeesToolOutput, db: Db) -> Job:
+    job = queries.describe_job(db, job_id)
+    if not trusted:
+        for run in job.runs:
+            run.hide_tool_output()
+    return job
+
+
+VisibleJob = Annotated[Job, Depends(_visible_job)]
+
+
+@router.post("", status_code=202)
+def submit_job(
+    spec: JobSpec,
+    token: Submitter,
+    db: Db,
+    server: ServerDep,
+    response: Response,
+    afterwards: BackgroundTasks,
+    idempotency_key: IdempotencyKey = None,
+) -> Job:
+    """Queue a job. Poll it until its status is `passed`, `failed` or `cancelled`."""
+    job = submit.submit_job(db, server.catalog, spec, token, idempotency_key)
+    afterwards.add_task(server.reconciler.wake)
+    response.headers["Location"] = f"{API_PREFIX}/jobs/{job.id}"
+    return queries.describe_job(db, job.id)
+
+
+@router.get("", dependencies=[READER_OR_PUBLIC])
+def list_jobs(query: Annotated[JobQuery, Query()], db: Db) -> Page[JobSummary]:
+    """Newest first."""
+    return queries.find_jobs(db, query)
+
+
+@router.get("/{job_id}")
+def get_job(job: VisibleJob) -> Job:
+    return job
+
+
+@router.post("/{job_id}/cancel")
+def cancel_job(job_id: RowId, token: Submitter, db: Db) -> Job:
+    """Runs that have already finished keep their results."""
+    lifecycle.cancel_job(db, job_id, token)
+    return queries.describe_job(db, job_id)
+
+
+@router.get("/{job_id}/logs", dependencies=[READER])
+def read_log(job_id: RowId, db: Db, after: Annotated[int, Query(ge=0, lt=1 << 30)] = 0) -> LogPage:
+    return logs.read_log(db, queries.get_job(db, job_id), after)
+
+
+@router.get(
+    "/{job_id}/export",
+    response_class=Response,
+    responses={200: {"content": {exporter.media_type: {} for exporter in FORMATS.values()}}},
+)
+def export_job(job: VisibleJob, format: ExportFormat = "csv") -> Response:
+    """The tables of a job that has ended."""
+    if job.finished_at is None:
+        raise Conflict(f"Job {job.id} is still {job.status}, so it has no tables yet.")
+    exporter = FORMATS[format]
+    disposition = f'attachment; filename="kembench-job-{job.id}.{exporter.suffix}"'
+    return Response(
+        exporter.render(job),
+        media_type=exporter.media_type,
+        headers={"Content-Disposition": disposition},
+    )

@@ -1,0 +1,43 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Response
+
+from kembench.api.auth import READER_OR_PUBLIC, READER_OR_WORKER, SeesToolOutput
+from kembench.api.deps import Db, RowId
+from kembench.jobs.queries import get_sources
+from kembench.paging import Page
+from kembench.results import store
+from kembench.results.schemas import ResultQuery, StoredRun
+from kembench_core.manifest import Sha256
+from kembench_core.results import Samples
+
+router = APIRouter(tags=["results"])
+
+
+@router.get("/results")
+def list_results(
+    query: Annotated[ResultQuery, Query()], trusted: SeesToolOutput, db: Db
+) -> Page[StoredRun]:
+    """Finished runs, newest first. A filter on measurements also narrows those that are shown."""
+    page = store.find_results(db, query)
+    if not trusted:
+        for run in page.items:
+            run.hide_tool_output()
+    return page
+
+
+@router.get("/results/{run_id}/samples", dependencies=[READER_OR_PUBLIC])
+def get_samples(run_id: RowId, db: Db) -> dict[str, Samples]:
+    """The raw counter readings of each operation, indexed by process launch, block and call."""
+    return {row.operation: row.readings for row in store.get_result(db, run_id).samples}
+
+
+@router.get(
+    "/sources/{digest}",
+    dependencies=[READER_OR_WORKER],
+    response_class=Response,
+    responses={200: {"content": {"application/zip": {}}}},
+)
+def download_sources(digest: Annotated[Sha256, Path()], db: Db) -> Response:
+    """The files behind the `source_digest` in a run's setup."""
+    return Response(get_sources(db, digest), media_type="application/zip")

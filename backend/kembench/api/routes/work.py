@@ -1,0 +1,63 @@
+from typing import Annotated
+
+from fastapi import APIRouter, BackgroundTasks, Depends, Path
+
+from kembench.api.auth import WORKER
+from kembench.api.deps import Db, RowId, ServerDep
+from kembench.jobs.leases import Leases
+from kembench.workers.registry import record_presence
+from kembench_core.work import (
+    Assignment,
+    Claim,
+    Heartbeat,
+    HeartbeatReply,
+    Lease,
+    Presence,
+    Report,
+    Welcome,
+    WorkerName,
+)
+
+router = APIRouter(tags=["for workers"], dependencies=[WORKER])
+
+
+async def _leases(db: Db, server: ServerDep) -> Leases:
+    return Leases(db, server.settings)
+
+
+LeasesDep = Annotated[Leases, Depends(_leases, scope="function")]
+
+
+@router.put("/workers/{name}")
+def announce_worker(
+    name: Annotated[WorkerName, Path()], presence: Presence, db: Db, server: ServerDep
+) -> Welcome:
+    record_presence(db, name, presence)
+    return Welcome(broker_url=str(server.settings.redis_url))
+
+
+@router.post("/batches/{batch_id}/claim")
+def claim_batch(batch_id: RowId, claim: Claim, leases: LeasesDep) -> Assignment:
+    """Answers 409 unless the batch is queued."""
+    return leases.claim(batch_id, claim.worker)
+
+
+@router.post("/batches/{batch_id}/heartbeat")
+def renew_lease(batch_id: RowId, heartbeat: Heartbeat, leases: LeasesDep) -> HeartbeatReply:
+    """Answers 409 if the lease is lost."""
+    return leases.beat(batch_id, heartbeat)
+
+
+@router.put("/batches/{batch_id}/results", status_code=204)
+def report_results(batch_id: RowId, report: Report, leases: LeasesDep) -> None:
+    """Stores one result for each run, all or none."""
+    leases.complete(batch_id, report)
+
+
+@router.post("/batches/{batch_id}/release", status_code=204)
+def release_batch(
+    batch_id: RowId, lease: Lease, leases: LeasesDep, server: ServerDep, afterwards: BackgroundTasks
+) -> None:
+    """Gives an unfinished batch back."""
+    leases.release(batch_id, lease)
+    afterwards.add_task(server.reconciler.wake)

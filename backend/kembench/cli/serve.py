@@ -1,0 +1,84 @@
+"""Commands that run until they are stopped."""
+
+import logging
+import shlex
+import signal
+import socket
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kembench.cli.display import messages
+from kembench.settings import ServerSettings
+from kembench.stack.datadir import default_data_dir
+from kembench.stack.network import LOOPBACK
+from kembench_core.plan import DEFAULT_TARGET
+from kembench_core.work import Claim
+from kembench_worker.client import Client, ClientSettings
+from kembench_worker.runner import installed_targets
+
+
+def _stop_once(number: int, frame: object) -> None:
+    """A second signal must not cut the orderly stop short."""
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def up(
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            envvar="KEMBENCH_DATA",
+            help="Holds the database, tokens and logs.",
+            show_default="~/.local/share/kembench/data",
+        ),
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address that the API listens on.")] = LOOPBACK,
+    starter: Annotated[bool, typer.Option(help="Queue a job if the database has none.")] = True,
+) -> None:
+    """Start PostgreSQL, Redis, the API, the web UI and the workers. Ctrl-C stops them all."""
+    from kembench.stack.up import run_stack
+
+    logging.basicConfig(format="%(message)s")
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, _stop_once)
+    folder = data or default_data_dir()
+    messages.print(f"Starting kembench in {folder} ...", soft_wrap=True)
+    with (
+        suppress(KeyboardInterrupt),
+        run_stack(folder, host, port, installed_targets(), starter=starter) as stack,
+    ):
+        token_file = shlex.quote(str(stack.admin_token_file))
+        starter_line = f"\n  A first comparison is running as job {stack.starter_job}."
+        print(
+            f"kembench is ready. Ctrl-C stops it.\n\n"
+            f"  Sign in:   {stack.sign_in_link}\n"
+            f"  API docs:  {stack.url}/docs\n"
+            f"  Scripts:   export KEMBENCH_URL={stack.url} KEMBENCH_TOKEN=$(cat {token_file})\n"
+            f"{starter_line if stack.starter_job else ''}",
+            flush=True,
+        )
+        while True:
+            time.sleep(0.5)
+            stack.supervisor.revive()
+    messages.print("Stopped.")
+
+
+def worker(
+    target: Annotated[str, typer.Option(help="The target to serve.")] = DEFAULT_TARGET,
+    name: Annotated[str | None, typer.Option(show_default="TARGET@HOST")] = None,
+) -> None:
+    """Work for the server in KEMBENCH_URL, with the worker token in KEMBENCH_TOKEN."""
+    from kembench_worker.service import serve
+
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("kembench_worker").setLevel(logging.INFO)
+    name = Claim(worker=name or f"{target}@{socket.gethostname()}").worker
+    broker = ServerSettings().redis_url
+    serve(target, name, Client(ClientSettings()), str(broker) if broker else None)

@@ -1,0 +1,88 @@
+"""Commands that say what there is, and what works on this machine."""
+
+import typer
+
+from kembench.cli import options
+from kembench.cli.display import print_tables
+from kembench.listing import list_catalog
+from kembench.report.tables import Table
+from kembench.settings import ServerSettings
+from kembench_core.bundled import bundled
+from kembench_core.catalog import Catalog
+from kembench_worker.runner import Requirement, describe_runner, installed_targets, load_runner
+from kembench_worker.settings import RunnerSettings
+
+
+def _availability(available: bool) -> str:
+    return "ok" if available else "unavailable"
+
+
+def list_all(as_json: options.Json = False) -> None:
+    """Show the schemes, implementations and targets."""
+    catalog, settings = Catalog.load(), RunnerSettings()
+    here = [describe_runner(load_runner(t, settings), t, catalog) for t in installed_targets()]
+    listing = list_catalog(catalog, here)
+    if as_json:
+        print(listing.model_dump_json(indent=2))
+        return
+
+    schemes = [
+        [s.name, s.scheme, str(s.level), *(f"{n:,}" for n in s.sizes.model_dump().values())]
+        for s in listing.schemes
+    ]
+    entries = listing.implementations
+    variants = [
+        [i.name, ", ".join(i.targets), _availability(i.available), i.description] for i in entries
+    ]
+    reasons = [f"{i.name}: {i.unavailable_reason}" for i in entries if not i.available]
+    targets = [
+        [t.name, _availability(t.available), ", ".join(t.compilers)] for t in listing.targets
+    ]
+    print_tables(
+        [
+            Table(
+                "Schemes (sizes in bytes)",
+                ["Set", "Scheme", "Level", "pk", "sk", "ct", "ss"],
+                schemes,
+                2,
+            ),
+            Table("Implementations", ["Name", "Targets", "Here", "Code"], variants, 4, reasons),
+            Table("Targets", ["Name", "Here", "Compilers"], targets, 3),
+        ]
+    )
+
+
+def _server_requirements() -> list[Requirement]:
+    from kembench.stack import postgres, redis_server
+
+    settings = ServerSettings()
+    versions = ", ".join(f"version {version}" for version in postgres.installations()) or None
+    database = "KEMBENCH_DATABASE_URL" if settings.database_url else versions
+    broker = "KEMBENCH_REDIS_URL" if settings.redis_url else redis_server.installation()
+    pages = "built" if bundled("frontend/dist/index.html").exists() else None
+    return [
+        Requirement("PostgreSQL", database, "jobs and results", postgres.REMEDY, True),
+        Requirement("Redis", broker, "the queues", redis_server.REMEDY, True),
+        Requirement("Front end", pages, "the web UI", "./run builds it"),
+    ]
+
+
+def doctor() -> None:
+    """Say which targets work here, and how to get each missing tool."""
+    settings = RunnerSettings()
+    targets = {f"Target {t}": load_runner(t, settings).requirements() for t in installed_targets()}
+    sections = {**targets, "kembench up": _server_requirements()}
+    works = {name: all(r.found for r in needs if r.essential) for name, needs in sections.items()}
+    print_tables(
+        Table(
+            f"{name}: {'works' if works[name] else 'does not work'} here",
+            ["Needs", "For", "Status", "Found, or how to get it"],
+            [
+                [r.name, r.needed_for, "ok" if r.found else "missing", r.found or r.remedy]
+                for r in needs
+            ],
+            4,
+        )
+        for name, needs in sections.items()
+    )
+    raise typer.Exit(0 if any(works[name] for name in targets) else 1)

@@ -1,0 +1,46 @@
+"""Manages a server's tokens."""
+
+from typing import Annotated
+
+import typer
+
+from kembench.access.roles import Role
+from kembench.access.schemas import NewToken, Token, TokenCreate
+from kembench.cli.display import messages, print_tables
+from kembench.report.tables import Table
+from kembench_worker.client import Client, ClientSettings
+
+app = typer.Typer(help="Manage a server's tokens. Needs an admin's token.", no_args_is_help=True)
+
+
+@app.command()
+def create(name: str, role: Annotated[Role, typer.Option()] = "submit") -> None:
+    """Print a new token. The server keeps only its hash."""
+    reply = Client(ClientSettings()).request("POST", "/tokens", TokenCreate(name=name, role=role))
+    token = NewToken.model_validate_json(reply.content)
+    messages.print(f"Token {token.id} has the role {role}. It is shown only this once.")
+    print(token.token)
+
+
+@app.command("list")
+def list_tokens() -> None:
+    """Show all tokens, without their secrets."""
+    tokens = map(Token.model_validate, Client(ClientSettings()).request("GET", "/tokens").json())
+    rows = [
+        [
+            str(t.id),
+            t.name,
+            t.role,
+            f"{t.created_at:%F}",
+            f"{t.revoked_at:%F}" if t.revoked_at else "-",
+        ]
+        for t in tokens
+    ]
+    print_tables([Table("Tokens", ["Id", "Name", "Role", "Created", "Revoked"], rows, 5)])
+
+
+@app.command()
+def revoke(token_id: Annotated[int, typer.Argument(metavar="ID")]) -> None:
+    """End a token and its browser sessions."""
+    Client(ClientSettings()).request("DELETE", f"/tokens/{token_id}")
+    messages.print(f"Token {token_id} is revoked.")

@@ -1,0 +1,1 @@
+"""The connection to PostgreSQL, and what all tables share."""

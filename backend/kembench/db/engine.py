@@ -1,0 +1,41 @@
+"""Connects to the database and brings its schema up to date."""
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import Engine, create_engine, func, make_url, select
+from sqlalchemy.exc import DBAPIError
+
+from kembench_core.bundled import bundled
+from kembench_core.errors import KembenchError
+
+_MIGRATION_LOCK = 0x6B656D62
+
+
+def connect(url: str) -> Engine:
+    return create_engine(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        pool_pre_ping=True,
+        hide_parameters=True,
+        connect_args={"connect_timeout": 5},
+    )
+
+
+def alembic_config() -> Config:
+    config = Config()
+    config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
+    return config
+
+
+def migrate(engine: Engine) -> None:
+    """Apply the missing migrations, in one transaction."""
+    config = alembic_config()
+    try:
+        with engine.begin() as connection:
+            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+    except DBAPIError as error:
+        raise KembenchError(f"Cannot use the database at {engine.url}: {error.orig}") from None
+    except CommandError as error:
+        raise KembenchError(f"A newer kembench has written this database. {error}") from None

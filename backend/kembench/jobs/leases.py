@@ -1,0 +1,104 @@
+"""A worker's hold on a batch. Only the attempt that holds the lease can change the batch."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from kembench.db.base import now
+from kembench.errors import Conflict, NotFound
+from kembench.jobs import lifecycle
+from kembench.jobs.logs import append_log
+from kembench.jobs.queries import get_job
+from kembench.jobs.tables import BatchRow
+from kembench.results.store import record_result
+from kembench.settings import ServerSettings
+from kembench_core.errors import InputError
+from kembench_core.plan import RunRequest
+from kembench_core.work import Assignment, Heartbeat, HeartbeatReply, Lease, Report
+
+
+@dataclass(frozen=True)
+class Leases:
+    db: Session
+    settings: ServerSettings
+
+    def claim(self, batch_id: int, worker: str) -> Assignment:
+        batch = self._lock(batch_id)
+        if batch.status != "queued":
+            raise Conflict(f"Batch {batch_id} is already {batch.status}.")
+        lifecycle.start_batch(batch, worker)
+        self._extend(batch)
+        append_log(self.db, batch.job, [f"Worker {worker} took the {batch.target} runs."])
+        runs = [RunRequest.model_validate(request) for request in batch.requests]
+        return Assignment(
+            attempt=batch.attempt, job_id=batch.job_id, seed=batch.job.seed, runs=runs
+        )
+
+    def beat(self, batch_id: int, heartbeat: Heartbeat) -> HeartbeatReply:
+        batch = self._lock(batch_id)
+        if batch.job.status == "cancelled":
+            return HeartbeatReply(cancel=True)
+        _require_holder(batch, heartbeat)
+        self._extend(batch)
+        batch.progress, batch.stage = heartbeat.progress, heartbeat.stage
+        fresh = heartbeat.lines[max(batch.lines_received - heartbeat.first_line, 0) :]
+        batch.lines_received += len(fresh)
+        append_log(self.db, batch.job, fresh)
+        return HeartbeatReply(cancel=False)
+
+    def complete(self, batch_id: int, report: Report) -> None:
+        batch = self._lock(batch_id)
+        _require_holder(batch, report)
+        results = sorted(report.results, key=lambda result: result.position)
+        asked = [(r.position, r.implementation, r.target, r.toolchain) for r in batch.runs]
+        given = [
+            (r.position, r.implementation, r.target, r.toolchain.model_dump()) for r in results
+        ]
+        if given != asked:
+            raise InputError(f"These are not the results of the runs of batch {batch_id}.")
+        for run, result in zip(batch.runs, results, strict=True):
+            record_result(run, result)
+        lifecycle.finish_batch(batch)
+
+    def release(self, batch_id: int, lease: Lease) -> None:
+        """A worker that stops in good order costs the batch none of its attempts."""
+        batch = self._lock(batch_id)
+        _require_holder(batch, lease)
+        append_log(self.db, batch.job, [f"Worker {batch.worker} stopped. Queued again."])
+        lifecycle.requeue_batch(batch)
+
+    def expired(self) -> list[int]:
+        running = select(BatchRow.id).filter_by(status="running")
+        return list(self.db.scalars(running.where(BatchRow.lease_expires_at < now())))
+
+    def reclaim(self, batch_id: int) -> None:
+        """Take a batch from a worker that has gone silent."""
+        batch = self._lock(batch_id)
+        if batch.status != "running" or (batch.lease_expires_at or now()) > now():
+            return  # the worker answered while we waited for the lock
+        batch.lost_attempts += 1
+        silence = f"Worker {batch.worker} stopped answering."
+        if batch.lost_attempts < self.settings.max_attempts:
+            append_log(self.db, batch.job, [f"{silence} Queued again."])
+            lifecycle.requeue_batch(batch)
+        else:
+            reason = f"{silence} Gave up after {batch.lost_attempts} attempts."
+            append_log(self.db, batch.job, [reason])
+            lifecycle.abort_batch(batch, "failed", reason)
+
+    def _lock(self, batch_id: int) -> BatchRow:
+        job_id = self.db.scalar(select(BatchRow.job_id).filter_by(id=batch_id))
+        if job_id is None:
+            raise NotFound(f"There is no batch {batch_id}.")
+        job = get_job(self.db, job_id, lock="write")
+        return next(batch for batch in job.batches if batch.id == batch_id)
+
+    def _extend(self, batch: BatchRow) -> None:
+        batch.lease_expires_at = now() + timedelta(seconds=self.settings.lease_seconds)
+
+
+def _require_holder(batch: BatchRow, lease: Lease) -> None:
+    if batch.status != "running" or batch.attempt != lease.attempt:
+        raise Conflict(f"Attempt {lease.attempt} does not hold the lease of batch {batch.id}.")

@@ -1,0 +1,85 @@
+"""Makes the queues agree with the database. It is the only sender of messages."""
+
+import logging
+import threading
+import time
+from datetime import timedelta
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session, sessionmaker
+
+from kembench.db.base import now
+from kembench.jobs.broker import Broker
+from kembench.jobs.leases import Leases
+from kembench.jobs.tables import BatchRow
+from kembench.settings import ServerSettings
+from kembench_core.work import HEARTBEAT_SECONDS
+
+INTERVAL_SECONDS = 1
+LOST_AFTER = timedelta(seconds=5)
+_GRACE_SECONDS = 4 * HEARTBEAT_SECONDS
+
+_log = logging.getLogger(__name__)
+
+
+class Reconciler:
+    def __init__(
+        self, sessions: sessionmaker[Session], broker: Broker, settings: ServerSettings
+    ) -> None:
+        self._sessions = sessions
+        self._broker = broker
+        self._settings = settings
+        self._woken = threading.Event()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._loop, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake()
+        self._thread.join()
+
+    def _loop(self) -> None:
+        # While the API or the database was away, no worker could renew a lease.
+        patient_until = time.monotonic() + _GRACE_SECONDS
+        last_failure = None
+        while not self._stopping:
+            self._woken.clear()
+            try:
+                if time.monotonic() > patient_until:
+                    self._reclaim_expired()
+                self._send_queued()
+                last_failure = None
+            except Exception as error:  # PostgreSQL or Redis is down, and may come back
+                patient_until = time.monotonic() + _GRACE_SECONDS
+                if type(error) is not last_failure:
+                    _log.warning("Cannot queue work, and will keep trying: %s", error)
+                last_failure = type(error)
+            self._woken.wait(INTERVAL_SECONDS)
+
+    def _reclaim_expired(self) -> None:
+        with self._sessions() as db:
+            leases = Leases(db, self._settings)
+            for batch_id in leases.expired():
+                leases.reclaim(batch_id)
+                db.commit()
+
+    def _send_queued(self) -> None:
+        """Send what is new, and what was sent but is neither in its queue nor claimed.
+
+        A message too many is harmless, since only one claim succeeds.
+        """
+        with self._sessions() as db:
+            columns = select(BatchRow.id, BatchRow.target, BatchRow.sent_at)
+            queued = db.execute(columns.filter_by(status="queued").order_by(BatchRow.id)).all()
+            drained = {t for t in {row.target for row in queued} if self._broker.is_empty(t)}
+            for batch_id, target, sent_at in queued:
+                if sent_at is None or (target in drained and now() - sent_at > LOST_AFTER):
+                    self._broker.send(target, batch_id)
+                    db.execute(update(BatchRow).filter_by(id=batch_id).values(sent_at=now()))
+                    db.commit()

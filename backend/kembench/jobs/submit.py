@@ -1,0 +1,54 @@
+"""Turns a request into a queued job."""
+
+from sqlalchemy import func, select
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Session
+
+from kembench.access.tables import TokenRow
+from kembench.jobs.tables import BatchRow, JobRow, SourceRow
+from kembench.results.tables import RunRow
+from kembench_core.catalog import Catalog
+from kembench_core.errors import InputError
+from kembench_core.plan import JobSpec, plan_job
+
+
+def submit_job(
+    db: Session, catalog: Catalog, spec: JobSpec, token: TokenRow, key: str | None = None
+) -> JobRow:
+    """Store the job with a snapshot of its sources. The reconciler sends it to the workers."""
+    if key is not None and (earlier := _earlier_job(db, token, key)):
+        if JobSpec.model_validate(earlier.request) != spec:
+            raise InputError(
+                f"This Idempotency-Key belongs to job {earlier.id}, which is a different request."
+            )
+        return earlier
+
+    plan = plan_job(spec, catalog)
+    for digest, tree in sorted(plan.sources.items()):  # one order, so submitters cannot deadlock
+        if not db.scalar(select(SourceRow.digest).filter_by(digest=digest)):
+            row = insert(SourceRow).values(digest=digest, archive=tree.to_zip())
+            db.execute(row.on_conflict_do_nothing())
+
+    job = JobRow(token=token, idempotency_key=key, request=spec.model_dump(), seed=plan.seed)
+    job.batches = [
+        BatchRow(target=target, requests=[run.model_dump(mode="json") for run in runs])
+        for target, runs in plan.by_target().items()
+    ]
+    job.runs = [
+        RunRow(
+            position=run.position,
+            implementation=run.implementation.name,
+            target=run.target,
+            toolchain=run.toolchain.model_dump(),
+        )
+        for run in plan.runs
+    ]
+    db.add(job)
+    db.flush()
+    return job
+
+
+def _earlier_job(db: Session, token: TokenRow, key: str) -> JobRow | None:
+    """Simultaneous requests with one key take turns, so that the second finds the first."""
+    db.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(key, token.id))))
+    return db.scalar(select(JobRow).filter_by(token_id=token.id, idempotency_key=key))

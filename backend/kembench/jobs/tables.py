@@ -1,0 +1,97 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import BigInteger, ForeignKey, Index, Text, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from kembench.access.tables import TokenRow
+from kembench.db.base import Base, CreatedAt, Id
+from kembench.jobs.schemas import JobStatus
+from kembench.results.tables import RunRow
+
+BatchStatus = Literal["queued", "running", "done"]
+
+
+class BatchRow(Base):
+    """The runs of one job on one target: the unit that a worker claims."""
+
+    __tablename__ = "batches"
+    __table_args__ = (
+        UniqueConstraint("job_id", "target"),
+        Index(None, "status", postgresql_where=text("status <> 'done'")),
+    )
+
+    id: Mapped[Id]
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"))
+    target: Mapped[str]
+    requests: Mapped[list[Any]] = mapped_column(deferred=True)
+    status: Mapped[BatchStatus] = mapped_column(Text, default="queued")
+    sent_at: Mapped[datetime | None]
+    attempt: Mapped[int] = mapped_column(default=0)
+    lost_attempts: Mapped[int] = mapped_column(default=0)
+    worker: Mapped[str | None]
+    lease_expires_at: Mapped[datetime | None]
+    progress: Mapped[float] = mapped_column(default=0.0)
+    stage: Mapped[str] = mapped_column(default="")
+    lines_received: Mapped[int] = mapped_column(default=0)
+
+    job: Mapped["JobRow"] = relationship(back_populates="batches")
+
+    @property
+    def runs(self) -> list[RunRow]:
+        return [run for run in self.job.runs if run.target == self.target]
+
+
+class JobRow(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (UniqueConstraint("token_id", "idempotency_key"), Index(None, "status", "id"))
+
+    id: Mapped[Id]
+    token_id: Mapped[int] = mapped_column(ForeignKey("tokens.id"))
+    idempotency_key: Mapped[str | None]
+    request: Mapped[dict[str, Any]]
+    seed: Mapped[int] = mapped_column(BigInteger)
+    status: Mapped[JobStatus] = mapped_column(Text, default="queued")
+    log_length: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[CreatedAt]
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+    token: Mapped[TokenRow] = relationship()
+    batches: Mapped[list[BatchRow]] = relationship(back_populates="job", order_by=BatchRow.id)
+    runs: Mapped[list[RunRow]] = relationship(order_by=RunRow.position)
+
+    @property
+    def submitted_by(self) -> str:
+        return self.token.name
+
+    @property
+    def progress(self) -> float:
+        shares = [1 if batch.status == "done" else batch.progress for batch in self.batches]
+        return sum(shares) / len(shares)
+
+    @property
+    def stage(self) -> str:
+        running = [batch.stage for batch in self.batches if batch.status == "running"]
+        queued = [batch.target for batch in self.batches if batch.status == "queued"]
+        if running or not queued:
+            return "; ".join(running)
+        return f"Waiting for a worker for {', '.join(queued)}"
+
+
+class LogLineRow(Base):
+    __tablename__ = "log_lines"
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    at: Mapped[CreatedAt]
+    text: Mapped[str]
+
+
+class SourceRow(Base):
+    """A zip of the files that a run was built from, under their digest."""
+
+    __tablename__ = "sources"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    archive: Mapped[bytes]

@@ -1,0 +1,82 @@
+"""The catalog as users see it, with what the workers at hand can run."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from kembench_core.catalog import Catalog, Implementation
+from kembench_core.manifest import KnownAnswers, Sizes, Tuning
+from kembench_core.results import Model
+from kembench_core.work import Presence
+
+
+class SchemeEntry(Model):
+    name: str = Field(description="The parameter set, such as `ctru-768`.")
+    scheme: str
+    level: int = Field(description="The NIST security level that is claimed.")
+    sizes: Sizes
+    kat: KnownAnswers
+
+
+class ImplementationEntry(Model):
+    name: str
+    set: str
+    description: str
+    tuning: Tuning
+    targets: list[str]
+    available: bool
+    unavailable_reason: str | None = Field(description="With the remedy, if there is one.")
+
+
+class TargetEntry(Model):
+    name: str
+    available: bool
+    compilers: list[str]
+
+
+class Listing(Model):
+    schemes: list[SchemeEntry]
+    implementations: list[ImplementationEntry]
+    targets: list[TargetEntry]
+
+
+def list_catalog(catalog: Catalog, workers: Sequence[Presence]) -> Listing:
+    implementations = catalog.implementations.values()
+    sets = {
+        implementation.set_name: implementation.parameters for implementation in implementations
+    }
+    return Listing(
+        schemes=[
+            SchemeEntry(name=name, scheme=p.scheme, level=p.level, sizes=p.sizes, kat=p.kat)
+            for name, p in sets.items()
+        ],
+        implementations=[_implementation(entry, workers) for entry in implementations],
+        targets=[_target(target, workers) for target in catalog.targets],
+    )
+
+
+def _implementation(
+    implementation: Implementation, workers: Sequence[Presence]
+) -> ImplementationEntry:
+    variant = implementation.variant
+    obstacles = [
+        worker.unavailable.get(implementation.name)
+        for worker in workers
+        if worker.target in variant.targets
+    ] or [f"No worker serves {' or '.join(variant.targets)}."]
+    reason = None if None in obstacles else obstacles[0]
+    return ImplementationEntry(
+        name=implementation.name,
+        set=implementation.set_name,
+        description=variant.description,
+        tuning=variant.tuning,
+        targets=list(variant.targets),
+        available=reason is None,
+        unavailable_reason=reason,
+    )
+
+
+def _target(target: str, workers: Sequence[Presence]) -> TargetEntry:
+    serving = [worker for worker in workers if worker.target == target]
+    compilers = dict.fromkeys(name for worker in serving for name in worker.compilers)
+    return TargetEntry(name=target, available=bool(serving), compilers=list(compilers))

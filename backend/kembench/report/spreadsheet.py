@@ -1,0 +1,53 @@
+"""Runs as CSV: a row for each measurement, which carries its whole setup."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+
+from kembench_core.results import Measurement, Run
+
+_COLUMNS = (
+    *("position", "implementation", "target", "toolchain", "status"),
+    *Measurement.model_fields,
+    *("baseline", "baseline_position", "speedup", "speedup_low", "speedup_high", "confidence"),
+    *("setup_differences", "error"),
+)
+
+
+def _rows(run: Run) -> Iterator[dict[str, object]]:
+    common: dict[str, object] = {
+        **run.model_dump(include={"position", "implementation", "target", "status", "error"}),
+        "toolchain": str(run.toolchain),
+        **{f"check_{check.name}": check.status for check in run.checks},
+        # The toolchain column has the flags, in a form that no spreadsheet takes for a formula.
+        **{f"setup_{name}": value for name, value in run.setup.items() if name != "flags"},
+    }
+    comparisons = {
+        (c.operation, c.metric): {
+            **c.model_dump(include={"baseline", "baseline_position", "speedup", "confidence"}),
+            "speedup_low": c.low,
+            "speedup_high": c.high,
+            "setup_differences": " ".join(c.setup_differences),
+        }
+        for c in run.comparisons
+    }
+    for m in run.measurements:
+        yield {**common, **m.model_dump(), **comparisons.get((m.operation or "", m.metric), {})}
+    if not run.measurements:
+        yield common
+
+
+def _as_text(value: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
+
+
+def to_csv(runs: Sequence[Run]) -> str:
+    rows = [row for run in runs for row in _rows(run)]
+    extra = sorted({name for row in rows for name in row} - set(_COLUMNS))
+    text = io.StringIO()
+    writer = csv.DictWriter(text, [*_COLUMNS, *extra])
+    writer.writeheader()
+    writer.writerows({name: _as_text(value) for name, value in row.items()} for row in rows)
+    return text.getvalue()

@@ -1,0 +1,57 @@
+"""Writes a run's result, and finds results again."""
+
+from sqlalchemy import ColumnElement, and_, or_, select
+from sqlalchemy.orm import Session, selectinload
+
+from kembench.db.base import now
+from kembench.db.paging import fetch_page
+from kembench.errors import NotFound
+from kembench.paging import Page
+from kembench.results.schemas import ResultQuery, StoredRun
+from kembench.results.tables import MeasurementRow, RunRow, SamplesRow
+from kembench_core.results import Outcome, RunResult
+
+
+def end_run(run: RunRow, status: Outcome, error: str | None) -> None:
+    run.status, run.error, run.finished_at = status, error, now()
+
+
+def record_result(run: RunRow, result: RunResult) -> None:
+    end_run(run, result.status, result.error)
+    run.setup = result.setup
+    run.checks = [check.model_dump() for check in result.checks]
+    run.comparisons = [comparison.model_dump() for comparison in result.comparisons]
+    run.measurements = [MeasurementRow(**m.model_dump()) for m in result.measurements]
+    run.samples = [SamplesRow(operation=op, readings=rows) for op, rows in result.samples.items()]
+
+
+def runs_implementation(name: str) -> ColumnElement[bool]:
+    """Matches the runs of one implementation, or of every variant of a set."""
+    column = RunRow.implementation
+    return or_(column == name, column.startswith(f"{name}/", autoescape=True))
+
+
+def get_result(db: Session, run_id: int) -> RunRow:
+    run = db.get(RunRow, run_id)
+    if run is None or run.finished_at is None:
+        raise NotFound(f"There is no finished run {run_id}.")
+    return run
+
+
+def find_results(db: Session, query: ResultQuery) -> Page[StoredRun]:
+    """A filter on measurements also narrows the measurements that each run shows."""
+    rows = select(RunRow).where(RunRow.finished_at.is_not(None))
+    rows = rows.filter_by(
+        **query.model_dump(include={"target", "status", "job_id"}, exclude_none=True)
+    )
+    if query.implementation:
+        rows = rows.where(runs_implementation(query.implementation))
+
+    wanted = query.model_dump(include={"metric", "operation", "provenance"}, exclude_none=True)
+    matching = [getattr(MeasurementRow, name) == value for name, value in wanted.items()]
+    if matching:
+        rows = rows.where(RunRow.measurements.any(and_(*matching)))
+    rows = rows.options(selectinload(RunRow.measurements.and_(*matching)))
+
+    runs, cursor = fetch_page(db, rows, RunRow.id, query)
+    return Page(items=[StoredRun.model_validate(run) for run in runs], next_cursor=cursor)

@@ -1,0 +1,54 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, Double, ForeignKey, Index, Text, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from kembench.db.base import Base, Id
+from kembench_core.results import Provenance, RunStatus, Samples
+
+
+class MeasurementRow(Base):
+    __tablename__ = "measurements"
+
+    id: Mapped[Id]
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    operation: Mapped[str | None]
+    metric: Mapped[str]
+    value: Mapped[float] = mapped_column(Double)
+    unit: Mapped[str]
+    provenance: Mapped[Provenance] = mapped_column(Text)
+    q1: Mapped[float | None] = mapped_column(Double)
+    q3: Mapped[float | None] = mapped_column(Double)
+    sample_count: Mapped[int | None]
+
+
+class SamplesRow(Base):
+    __tablename__ = "samples"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), primary_key=True)
+    operation: Mapped[str] = mapped_column(primary_key=True)
+    readings: Mapped[Samples] = mapped_column(JSON)
+
+
+class RunRow(Base):
+    """Once `finished_at` is set, nothing about a run is written again."""
+
+    __tablename__ = "runs"
+    __table_args__ = (UniqueConstraint("job_id", "position"), Index(None, "implementation", "id"))
+
+    id: Mapped[Id]
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"))
+    position: Mapped[int]
+    implementation: Mapped[str]
+    target: Mapped[str]
+    toolchain: Mapped[dict[str, Any]]
+    status: Mapped[RunStatus] = mapped_column(Text, default="queued")
+    error: Mapped[str | None]
+    setup: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    checks: Mapped[list[Any]] = mapped_column(default=list)
+    comparisons: Mapped[list[Any]] = mapped_column(default=list)
+    finished_at: Mapped[datetime | None]
+
+    measurements: Mapped[list[MeasurementRow]] = relationship(order_by=MeasurementRow.id)
+    samples: Mapped[list[SamplesRow]] = relationship()

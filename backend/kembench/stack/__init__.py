@@ -1,0 +1,1 @@
+"""Everything on one machine: what `kembench up` starts and watches."""

@@ -1,0 +1,36 @@
+"""Listening sockets and free ports."""
+
+import errno
+import socket
+
+from kembench_core.errors import InputError
+
+LOOPBACK = "127.0.0.1"
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(
+                f"Port {port} is already in use. Choose another with --port."
+            ) from None
+        raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+
+
+def base_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def free_port(preferred: int = 0) -> int:
+    try:
+        with socket.create_server((LOOPBACK, preferred)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError:
+        if not preferred:
+            raise
+        return free_port()

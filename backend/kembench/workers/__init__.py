@@ -1,0 +1,1 @@
+"""The workers that the server has heard from."""

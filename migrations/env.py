@@ -1,0 +1,9 @@
+"""Alembic's entry point. kembench.db.engine.migrate supplies the connection."""
+
+from alembic import context
+
+from kembench.db.schema import METADATA
+
+context.configure(context.config.attributes["connection"], target_metadata=METADATA)
+with context.begin_transaction():
+    context.run_migrations()

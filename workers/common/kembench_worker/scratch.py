@@ -1,0 +1,38 @@
+"""Temporary folders that do not pile up when their owners are killed."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_PREFIX = "scratch-"
+_YOUNG_SECONDS = 10  # a folder is made a moment before it is locked
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def scratch_folder(root: Path) -> Iterator[Path]:
+    """Make a folder under `root`, and first remove those that no living process holds."""
+    root.mkdir(parents=True, exist_ok=True)
+    for other in root.glob(f"{_PREFIX}*"):
+        with suppress(OSError):
+            if time.time() - other.stat().st_mtime > _YOUNG_SECONDS:
+                with _locked(other):
+                    shutil.rmtree(other)
+    with tempfile.TemporaryDirectory(dir=root.resolve(), prefix=_PREFIX) as name:
+        folder = Path(name)
+        with _locked(folder):
+            yield folder

@@ -1,0 +1,37 @@
+"""One build outside a batch, for commands that do not measure."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from kembench_core.plan import RunRequest
+from kembench_core.sources import SourceTree
+from kembench_worker.control import Control
+from kembench_worker.hostlock import host_lock
+from kembench_worker.protocol import Harness
+from kembench_worker.scratch import scratch_folder
+from kembench_worker.settings import RunnerSettings
+from kembench_x86 import host
+from kembench_x86.build import Build, Builder
+from kembench_x86.launch import Launcher
+
+
+def build_alone(
+    run: RunRequest, sources: Mapping[str, SourceTree], settings: RunnerSettings, control: Control
+) -> Build:
+    """It needs the tools, but not a CPU that can run the result."""
+    builder = Builder(
+        run.implementation, sources[run.source_digest], run.toolchain, settings, control
+    )
+    with host_lock(settings.host_lock, control, exclusive=False):
+        return builder.build()
+
+
+@contextmanager
+def running_harness(
+    run: RunRequest, sources: Mapping[str, SourceTree], settings: RunnerSettings, control: Control
+) -> Iterator[Harness]:
+    build = build_alone(run, sources, settings, control)
+    with scratch_folder(settings.cache_dir / "work") as folder:
+        launcher = Launcher(folder, host.timing_cpu(settings.cpu), settings.call_timeout, control)
+        with launcher.launch(build.harness, run.implementation.parameters.sizes) as harness:
+            yield harness
