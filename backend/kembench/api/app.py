@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import APIRouter, FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
@@ -11,7 +12,7 @@ from sqlalchemy.orm import sessionmaker
 from kembench.api.deps import Server
 from kembench.api.limits import BodyLimit
 from kembench.api.pages import serve_pages
-from kembench.api.problems import MEDIA_TYPE, Problem, install_problem_handlers
+from kembench.api.problems import PROBLEM_RESPONSE, Problem, install_problem_handlers
 from kembench.api.routes import access, catalog, health, jobs, results, work
 from kembench.db.engine import connect
 from kembench.jobs.broker import Broker
@@ -19,6 +20,14 @@ from kembench.jobs.reconciler import Reconciler
 from kembench.settings import ServerSettings
 from kembench_core.catalog import Catalog
 from kembench_core.work import API_PREFIX
+
+
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """FastAPI registers a response's model only under the media type application/json."""
+        document = super().openapi()
+        document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        return document
 
 
 def create_app(settings: ServerSettings) -> FastAPI:
@@ -37,7 +46,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
         broker.close()
         engine.dispose()
 
-    app = FastAPI(
+    app = _Api(
         title="kembench",
         summary="Builds, checks and measures lattice KEMs.",
         version=version("kembench"),
@@ -50,9 +59,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
     app.add_middleware(GZipMiddleware, compresslevel=3)
     install_problem_handlers(app)
 
-    schema = {"schema": Problem.model_json_schema(mode="serialization")}
-    error = {"description": "An RFC 9457 problem.", "content": {MEDIA_TYPE: schema}}
-    api = APIRouter(prefix=API_PREFIX, responses={"4XX": error, "5XX": error})
+    api = APIRouter(prefix=API_PREFIX, responses={"default": PROBLEM_RESPONSE})
     for module in (jobs, results, catalog, health, access, work):
         api.include_router(module.router)
     api.add_api_route("/openapi.json", app.openapi, response_model=None, include_in_schema=False)

@@ -15,6 +15,10 @@ from kembench_core.errors import InputError, describe_faults
 from kembench_core.results import Model
 
 MEDIA_TYPE = "application/problem+json"
+PROBLEM_RESPONSE = {
+    "description": "An RFC 9457 problem.",
+    "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+}
 
 _STATUS: dict[type[Exception], HTTPStatus] = {
     NotSignedIn: HTTPStatus.UNAUTHORIZED,

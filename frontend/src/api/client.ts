@@ -1,0 +1,32 @@
+import { QueryClient } from "@tanstack/react-query";
+import createFetchClient from "openapi-fetch";
+import createQueryHooks from "openapi-react-query";
+
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+export type Job = Schemas["Job"];
+export type Run = Schemas["StoredRun"];
+
+export const queryClient = new QueryClient({
+  // A refusal is final. Only a failed connection is worth another try.
+  defaultOptions: { queries: { retry: (count, error) => error instanceof TypeError && count < 2 } },
+});
+
+export const http = createFetchClient<paths>({ headers: { "X-Requested-With": "kembench" } });
+http.use({
+  onResponse({ response, schemaPath }) {
+    if (response.status === 401 && schemaPath !== "/api/v1/session") {
+      void queryClient.invalidateQueries({ queryKey: ["get", "/api/v1/session"] });
+    }
+  },
+});
+
+export const api = createQueryHooks(http);
+
+/** Who is looking, and what they may do. */
+export function useViewer() {
+  const query = api.useQuery("get", "/api/v1/session", {}, { staleTime: 60_000 });
+  const token = query.data?.token;
+  return { query, token, canSubmit: token?.role === "submit" || token?.role === "admin" };
+}

@@ -1,0 +1,23 @@
+import { Badge } from "@mantine/core";
+
+import type { Run } from "../api/client";
+
+type Status = Run["status"] | Run["checks"][number]["status"];
+
+const COLOURS: Record<Status, string> = {
+  queued: "gray",
+  running: "blue",
+  passed: "teal",
+  failed: "red",
+  unsupported: "orange",
+  skipped: "orange",
+  cancelled: "gray",
+};
+
+export function StatusBadge({ status, size }: { status: Status; size?: string }) {
+  return (
+    <Badge color={COLOURS[status]} variant="light" size={size} tt="none" miw="max-content">
+      {status}
+    </Badge>
+  );
+}

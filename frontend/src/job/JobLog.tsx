@@ -1,0 +1,51 @@
+import { Code } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { useLayoutEffect, useRef } from "react";
+
+import { http, type Schemas } from "../api/client";
+import { Section } from "../common/Section";
+
+type Log = Schemas["LogPage"];
+
+/** Each poll asks only for the lines that are new. */
+function useLog(jobId: number) {
+  return useQuery({
+    queryKey: ["log", jobId],
+    queryFn: async ({ client, queryKey }): Promise<Log> => {
+      const known = client.getQueryData<Log>(queryKey);
+      const { data, error } = await http.GET("/api/v1/jobs/{job_id}/logs", {
+        params: { path: { job_id: jobId }, query: { after: known?.next_after } },
+      });
+      if (!data) throw new Error(error.detail);
+      return { ...data, lines: [...(known?.lines ?? []), ...data.lines] };
+    },
+    refetchInterval: ({ state }) => (state.data?.complete ? false : 500),
+  }).data;
+}
+
+export function JobLog({ jobId }: { jobId: number }) {
+  const lines = useLog(jobId)?.lines ?? [];
+  const box = useRef<HTMLElement>(null);
+  const following = useRef(true);
+  useLayoutEffect(() => {
+    if (following.current) box.current?.scrollTo({ top: box.current.scrollHeight });
+  }, [lines.length]);
+
+  return (
+    <Section title="Log">
+      <Code
+        block
+        ref={box}
+        role="log"
+        tabIndex={0}
+        mah={320}
+        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+          following.current = scrollHeight - scrollTop - clientHeight < 20;
+        }}
+      >
+        {lines.map(({ at, text }) => `${new Date(at).toLocaleTimeString("en-GB")}  ${text}\n`)}
+        {lines.length === 0 && "Nothing yet."}
+      </Code>
+    </Section>
+  );
+}

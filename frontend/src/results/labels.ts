@@ -1,0 +1,20 @@
+import type { Run } from "../api/client";
+
+export type LabelledRun = Run & { label: string };
+
+/** Gives each run the shortest label that tells it from the others. */
+export function labelRuns(runs: Run[]): LabelledRun[] {
+  const toolchain = (run: Run) => `${run.toolchain.compiler} ${run.toolchain.flags}`;
+  const differing = [(run: Run) => run.target, toolchain].filter(
+    (describe) => new Set(runs.map(describe)).size > 1,
+  );
+  const names = runs.map((run) => {
+    const details = differing.map((describe) => describe(run)).join(", ");
+    return details ? `${run.implementation} (${details})` : run.implementation;
+  });
+  return runs.map((run, index) => {
+    const twins = names.flatMap((name, at) => (name === names[index] ? [at] : []));
+    const number = twins.length > 1 ? ` #${twins.indexOf(index) + 1}` : "";
+    return { ...run, label: `${names[index]}${number}` };
+  });
+}

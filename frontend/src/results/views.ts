@@ -1,0 +1,112 @@
+import type { LabelledRun } from "./labels";
+
+export type Point = { category: string; value: number; range?: [number, number] };
+export type Series = { run: LabelledRun; against?: string; points: Point[] };
+
+/** One chart with its table. It never mixes targets, units or provenances. */
+export type View = {
+  name: string;
+  axis: string;
+  format: (value: number) => string;
+  series: Series[];
+  notes: string[];
+  /** The value that means "no difference", for ratios. */
+  parity?: number;
+};
+
+const METRICS: Record<string, string> = {
+  cycles: "Time",
+  stack: "Stack",
+  code_size: "Code size",
+  heap: "Heap",
+};
+const UNITS: Record<string, string> = { tsc_ticks: "time-stamp counter ticks" };
+
+const wholeNumber = (value: number) => value.toLocaleString("en");
+const unique = <T>(values: T[]) => [...new Set(values)];
+
+export function categories(view: View): string[] {
+  return unique(view.series.flatMap(({ points }) => points.map((point) => point.category)));
+}
+
+function metricViews(runs: LabelledRun[], metric: string, name: string): View[] {
+  const axisOf = (run: LabelledRun, m: LabelledRun["measurements"][number]) =>
+    `${name} on ${run.target}, in ${UNITS[m.unit] ?? m.unit.replaceAll("_", " ")} (${m.provenance})`;
+  const found = runs.flatMap((run) =>
+    run.measurements
+      .filter((m) => m.metric === metric)
+      .map((m) => ({ run, m, axis: axisOf(run, m) })),
+  );
+  if (found.every(({ m }) => m.value === 0)) return [];
+
+  const axes = unique(found.map(({ axis }) => axis));
+  return axes.map((axis) => {
+    const own = found.filter((entry) => entry.axis === axis);
+    const series = unique(own.map(({ run }) => run)).map((run) => ({
+      run,
+      points: own
+        .filter((entry) => entry.run === run)
+        .map(({ m }): Point => ({
+          category: m.operation ?? "whole build",
+          value: m.value,
+          range: m.q1 === null || m.q3 === null ? undefined : [m.q1, m.q3],
+        })),
+    }));
+    const sampled = own.some(({ m }) => m.q1 !== null);
+    const notes = [
+      sampled
+        ? "Medians, with the lower and upper quartiles. Lower is better."
+        : "Lower is better.",
+    ];
+    return { name: axes.length > 1 ? axis : name, axis, format: wholeNumber, series, notes };
+  });
+}
+
+function speedupView(runs: LabelledRun[], target: string, name: string): View {
+  const notes: string[] = [];
+  const series = runs.flatMap((run): Series[] => {
+    const first = run.comparisons[0];
+    const baseline = runs.find(({ position }) => position === first?.baseline_position);
+    if (!first || !baseline || run.target !== target) return [];
+    notes.push(
+      `The baseline’s time over the implementation’s, timed in alternation, with a ${100 * first.confidence}% confidence interval. Higher is better.`,
+    );
+    if (baseline.setup.tuning === "portable") {
+      notes.push(`${baseline.label} is portable C, not the scheme authors’ tuned code.`);
+    }
+    if (first.setup_differences.length > 0) {
+      const fields = first.setup_differences.join(", ").replaceAll("_", " ");
+      notes.push(`${run.label} and ${baseline.label} differ in: ${fields}.`);
+    }
+    const points = run.comparisons.map((c): Point => ({
+      category: c.operation,
+      value: c.speedup,
+      range: [c.low, c.high],
+    }));
+    return [{ run, against: baseline.label, points }];
+  });
+  const timings = series.flatMap(({ run }) =>
+    run.measurements.filter((m) => m.metric === "cycles"),
+  );
+  const axis = `Speed-up on ${target} (${unique(timings.map((m) => m.provenance)).join(", ")})`;
+  return {
+    name,
+    axis,
+    format: (value) => `${value.toFixed(3)}×`,
+    series,
+    notes: unique(notes),
+    parity: 1,
+  };
+}
+
+/** The views that these runs have data for: time first, then speed-up, then memory. */
+export function buildViews(runs: LabelledRun[]): View[] {
+  const [time = [], ...memory] = Object.entries(METRICS).map(([metric, name]) =>
+    metricViews(runs, metric, name),
+  );
+  const targets = unique(runs.filter((run) => run.comparisons.length > 0).map((run) => run.target));
+  const speedups = targets.map((target) =>
+    speedupView(runs, target, targets.length > 1 ? `Speed-up on ${target}` : "Speed-up"),
+  );
+  return [...time, ...speedups, ...memory.flat()];
+}

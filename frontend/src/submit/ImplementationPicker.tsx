@@ -1,0 +1,69 @@
+import { Checkbox, Group, Table, Tooltip } from "@mantine/core";
+
+import type { Schemas } from "../api/client";
+
+type Props = {
+  catalog: Schemas["Listing"];
+  target: string;
+  chosen: string[];
+  onChange: (names: string[]) => void;
+};
+
+/** A row for each parameter set, with a box for each variant that runs on the target. */
+export function ImplementationPicker({ catalog, target, chosen, onChange }: Props) {
+  const suited = catalog.implementations.filter((entry) => entry.targets.includes(target));
+  // With no worker online nothing is known, and the job can wait for one.
+  const served = catalog.targets.some(({ name, available }) => name === target && available);
+  const schemes = catalog.schemes.filter(({ name }) => suited.some((entry) => entry.set === name));
+  return (
+    <Checkbox.Group value={chosen} onChange={onChange} aria-label="Implementations">
+      <Table.ScrollContainer minWidth={560} type="native">
+        <Table tabularNums highlightOnHover>
+          <Table.Thead>
+            <Table.Tr>
+              <Table.Th>Set</Table.Th>
+              <Table.Th>Variants</Table.Th>
+              <Table.Th ta="right">Claimed level</Table.Th>
+              <Table.Th ta="right">Key + ciphertext</Table.Th>
+            </Table.Tr>
+          </Table.Thead>
+          <Table.Tbody>
+            {schemes.map(({ name, level, sizes }) => (
+              <Table.Tr key={name}>
+                <Table.Th fw={500}>{name}</Table.Th>
+                <Table.Td>
+                  <Group gap="lg">
+                    {suited
+                      .filter((entry) => entry.set === name)
+                      .map((entry) => (
+                        <VariantBox key={entry.name} entry={entry} served={served} />
+                      ))}
+                  </Group>
+                </Table.Td>
+                <Table.Td ta="right">{level}</Table.Td>
+                <Table.Td ta="right">
+                  {(sizes.public_key + sizes.ciphertext).toLocaleString("en")} bytes
+                </Table.Td>
+              </Table.Tr>
+            ))}
+          </Table.Tbody>
+        </Table>
+      </Table.ScrollContainer>
+    </Checkbox.Group>
+  );
+}
+
+function VariantBox({ entry, served }: { entry: Schemas["ImplementationEntry"]; served: boolean }) {
+  const obstacle = served ? entry.unavailable_reason : null;
+  return (
+    <Tooltip label={entry.description} refProp="rootRef" openDelay={400} multiline maw={320}>
+      <Checkbox
+        value={entry.name}
+        aria-label={entry.name}
+        label={entry.name.slice(entry.set.length + 1)}
+        description={obstacle}
+        disabled={Boolean(obstacle)}
+      />
+    </Tooltip>
+  );
+}

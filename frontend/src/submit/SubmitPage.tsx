@@ -1,0 +1,124 @@
+import {
+  Alert,
+  Button,
+  Checkbox,
+  Grid,
+  Group,
+  Select,
+  Skeleton,
+  Stack,
+  Text,
+  Textarea,
+  Title,
+} from "@mantine/core";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+
+import { api, type Schemas, useViewer } from "../api/client";
+import { Problem } from "../common/Problem";
+import { Section } from "../common/Section";
+import { ImplementationPicker } from "./ImplementationPicker";
+
+export function SubmitPage() {
+  const { canSubmit } = useViewer();
+  const catalog = api.useQuery("get", "/api/v1/catalog", {}, { refetchInterval: 10_000 });
+  return (
+    <Stack>
+      <title>Submit · kembench</title>
+      <Title size="h2">Submit a job</Title>
+      <Problem error={catalog.error} />
+      {!canSubmit && <Alert color="orange">Sign in with a token that has the role submit.</Alert>}
+      {catalog.isPending && <Skeleton h={400} />}
+      {canSubmit && catalog.data && <SubmitForm catalog={catalog.data} />}
+    </Stack>
+  );
+}
+
+function SubmitForm({ catalog }: { catalog: Schemas["Listing"] }) {
+  const navigate = useNavigate();
+  const [implementations, setImplementations] = useState<string[]>([]);
+  const [target, setTarget] = useState("x86");
+  const served = catalog.targets.find(({ name }) => name === target);
+  const offered = served?.compilers.length ? served.compilers : ["gcc", "clang"];
+  const [compilers, setCompilers] = useState(offered.slice(0, 1));
+  const [flagText, setFlagText] = useState("-O3");
+  const [wantedBaseline, setBaseline] = useState<string | null>(null);
+  const submit = api.useMutation("post", "/api/v1/jobs", {
+    onSuccess: (job) => navigate(`/jobs/${job.id}`),
+  });
+
+  const lines = flagText.split("\n").map((line) => line.trim());
+  const flags = [...new Set(lines.some(Boolean) ? lines.filter(Boolean) : ["-O3"])];
+  const baseline = implementations.find((name) => name === wantedBaseline) ?? null;
+  const runs = implementations.length * compilers.length * flags.length;
+
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        submit.mutate({ body: { implementations, targets: [target], compilers, flags, baseline } });
+      }}
+    >
+      <Grid>
+        <Grid.Col span={{ base: 12, md: 8 }}>
+          <Section title="Implementations">
+            <ImplementationPicker
+              catalog={catalog}
+              target={target}
+              chosen={implementations}
+              onChange={setImplementations}
+            />
+            <Text size="xs" c="dimmed">
+              ref is portable C. upstream is the scheme authors’ own tuned code.
+            </Text>
+          </Section>
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, md: 4 }}>
+          <Section title="Build and compare">
+            <Select
+              label="Target"
+              data={catalog.targets.map(({ name }) => name)}
+              value={target}
+              allowDeselect={false}
+              onChange={(value) => {
+                setTarget(value ?? target);
+                setImplementations([]);
+              }}
+            />
+            {!served?.available && (
+              <Alert color="orange">No worker serves {target}. The job will wait for one.</Alert>
+            )}
+            <Checkbox.Group label="Compilers" value={compilers} onChange={setCompilers}>
+              <Group mt={6} gap="sm">
+                {offered.map((name) => (
+                  <Checkbox key={name} value={name} label={name} />
+                ))}
+              </Group>
+            </Checkbox.Group>
+            <Textarea
+              label="Flags"
+              description="Each line is one build, such as -O2 -march=native."
+              value={flagText}
+              onChange={(event) => setFlagText(event.currentTarget.value)}
+              styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
+              spellCheck={false}
+              rows={3}
+            />
+            <Select
+              label="Baseline"
+              placeholder="An upstream variant, or else the first"
+              data={implementations}
+              value={baseline}
+              onChange={setBaseline}
+              clearable
+            />
+            <Problem error={submit.error} />
+            <Button type="submit" disabled={runs === 0} loading={submit.isPending}>
+              Submit {runs > 0 && `${runs} ${runs === 1 ? "run" : "runs"}`}
+            </Button>
+          </Section>
+        </Grid.Col>
+      </Grid>
+    </form>
+  );
+}
