@@ -1,0 +1,25 @@
+/* Building blocks that the harness checks and times alone.
+ *
+ * `work` is KEMBENCH_WORK_BYTES long, aligned to 64 bytes and uninitialised. The same input must
+ * give the same output in every variant, and in every kernel that computes the same thing. */
+#ifndef KEMBENCH_KERNEL_H
+#define KEMBENCH_KERNEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define KEMBENCH_WORK_BYTES 32768
+
+typedef struct {
+  const char *name;    /* [a-z0-9_]+, as in impl.toml */
+  size_t input_bytes;  /* uniformly random bytes that load() takes; at most 8192 */
+  size_t output_bytes; /* canonical bytes that store() writes; at most 8192 */
+  void (*load)(void *work, const uint8_t *input); /* untimed: make valid operands */
+  void (*run)(void *work);                        /* timed: the kernel alone, once per load */
+  void (*store)(uint8_t *output, void *work);     /* untimed: back-end-independent result */
+} kembench_kernel;
+
+/* Ends with an entry whose name is NULL. */
+extern const kembench_kernel kembench_kernels[];
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef KEMBENCH_RANDOMBYTES_H
+#define KEMBENCH_RANDOMBYTES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Supplied by the program that links the KEM. Returns 0 on success. */
+int randombytes(uint8_t *out, size_t length);
+
+#endif

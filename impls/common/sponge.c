@@ -1,0 +1,137 @@
+#include "sponge.h"
+
+#include <stdbool.h>
+
+#include "bytes.h"
+#include "ct.h"
+
+static size_t bytes_that_fit(const sponge *s, size_t length)
+{
+  const size_t room = s->kind.rate - s->position;
+  return length < room ? length : room;
+}
+
+static void xor_byte(sponge *s, size_t position, uint8_t byte)
+{
+  s->state[position / 8] ^= (uint64_t)byte << (8 * (position % 8));
+}
+
+/* Absorb up to the end of the block. Returns the number of bytes taken. */
+static size_t fill_block(sponge *s, const uint8_t *in, size_t length)
+{
+  const size_t taken = bytes_that_fit(s, length);
+  const size_t end = s->position + taken;
+  size_t position = s->position;
+  while (position % 8 != 0 && position < end) {
+    xor_byte(s, position++, *in++);
+  }
+  for (; position + 8 <= end; position += 8, in += 8) {
+    /* The barrier keeps this loop scalar. The permutation has just stored single words, and a
+     * vector load of several would stall. */
+    __asm__("" : "+r"(in));
+    s->state[position / 8] ^= load_le(in, 8);
+  }
+  while (position < end) {
+    xor_byte(s, position++, *in++);
+  }
+  s->position = end;
+  return taken;
+}
+
+#ifdef KECCAK_X2
+/* Absorb deferred input. Returns true if it filled the block, which then awaits a permutation. */
+static bool fill_from_deferred(sponge *s)
+{
+  if (s->deferred_length < s->kind.rate - s->position) {
+    return false;
+  }
+  const size_t taken = fill_block(s, s->deferred, s->deferred_length);
+  sponge_defer(s, s->deferred + taken, s->deferred_length - taken);
+  return true;
+}
+#endif
+
+static void next_block(sponge *s)
+{
+  s->position = 0;
+#ifdef KECCAK_X2
+  if (s->passenger != NULL && fill_from_deferred(s->passenger)) {
+    s->passenger->position = 0;
+    keccak_f1600_x2(s->state, s->passenger->state);
+    return;
+  }
+#endif
+  keccak_f1600(s->state);
+}
+
+void sponge_init(sponge *s, sponge_kind kind, sponge *passenger)
+{
+  ct_wipe(s->state, sizeof s->state);
+  s->kind = kind;
+  s->position = 0;
+  s->passenger = passenger;
+  sponge_defer(s, NULL, 0);
+}
+
+void sponge_absorb(sponge *s, const uint8_t *in, size_t length)
+{
+  while (length > 0) {
+    const size_t taken = fill_block(s, in, length);
+    in += taken;
+    length -= taken;
+    if (s->position == s->kind.rate) {
+      next_block(s);
+    }
+  }
+}
+
+void sponge_defer(sponge *s, const uint8_t *in, size_t length)
+{
+  s->deferred = in;
+  s->deferred_length = length;
+}
+
+void sponge_finish(sponge *s)
+{
+  sponge_absorb(s, s->deferred, s->deferred_length);
+  sponge_defer(s, NULL, 0);
+  xor_byte(s, s->position, s->kind.suffix);
+  xor_byte(s, s->kind.rate - 1u, 0x80);
+  s->position = s->kind.rate; /* the first squeeze permutes */
+}
+
+static void copy_out(uint8_t *out, const sponge *s, size_t length)
+{
+  if (HOST_IS_LITTLE_ENDIAN) {
+    memcpy(out, (const uint8_t *)s->state + s->position, length);
+    return;
+  }
+  for (size_t position = s->position; position < s->position + length; position++) {
+    *out++ = (uint8_t)(s->state[position / 8] >> (8 * (position % 8)));
+  }
+}
+
+void sponge_squeeze(uint8_t *out, size_t length, sponge *s)
+{
+  while (length > 0) {
+    if (s->position == s->kind.rate) {
+      next_block(s);
+    }
+    const size_t given = bytes_that_fit(s, length);
+    copy_out(out, s, given);
+    s->position += given;
+    out += given;
+    length -= given;
+  }
+}
+
+void sponge_hash(uint8_t *out, size_t out_length, sponge_kind kind, const uint8_t *in,
+                 size_t in_length, sponge *passenger)
+{
+  sponge s;
+  sponge_init(&s, kind, passenger);
+  sponge_absorb(&s, in, in_length);
+  sponge_finish(&s);
+  sponge_squeeze(out, out_length, &s);
+  ct_wipe(s.state, sizeof s.state);
+}
