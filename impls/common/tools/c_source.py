@@ -6,6 +6,7 @@ from pathlib import Path
 
 IMPLS = Path(__file__).resolve().parents[2]
 COLUMNS = 100
+_ROOM_FOR_A_NAME = 16
 
 
 def _wrap(values: Iterable[object], indent: int, width: int) -> list[str]:
@@ -22,11 +23,22 @@ def list_macro(name: str, values: Iterable[object]) -> str:
     return " \\\n".join([f"#define {name}", *lines])
 
 
-def member(name: str, value: int | list[int]) -> str:
+def nested(value: object, indent: int = 0) -> str:
+    """The initialiser of a number or of lists at any depth, for a line with this indent."""
+    if not isinstance(value, list):
+        return str(value)
+    if isinstance(value[0], list):
+        lines = [f"{' ' * (indent + 2)}{nested(item, indent + 2)}," for item in value]
+    else:
+        lines = _wrap(value, indent + 2, COLUMNS)
+        if len(lines) == 1 and len(lines[0]) < COLUMNS - _ROOM_FOR_A_NAME:
+            return f"{{{lines[0].strip()}}}"
+    return "\n".join(["{", *lines, " " * indent + "}"])
+
+
+def member(name: str, value: object) -> str:
     """A designated initialiser."""
-    if isinstance(value, int):
-        return f"  .{name} = {value},"
-    return "\n".join([f"  .{name} = {{", *_wrap(value, 4, COLUMNS), "  },"])
+    return f"  .{name} = {nested(value, 2)},"
 
 
 def source_file(generator: str, *paragraphs: str) -> str:

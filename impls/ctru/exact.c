@@ -1,0 +1,44 @@
+/* Q2 has no NTT, so the product is taken over the integers, from its residues modulo two primes. */
+#include "exact.h"
+
+#include "ct.h"
+#include "field.h"
+
+#define P 1153
+#define Q_INVERSE_MOD_P ((P - 1) / 2) /* because Q = -2 (mod P) */
+#define GARNER ((Q_INVERSE_MOD_P * 65536 + P / 2) % P - P / 2)
+
+/* product = a b. Both results may replace their operand. `spare` receives the residues of b. */
+static void multiply_modulo(poly *product, poly *spare, const poly *a, const poly *b,
+                            const prime *field)
+{
+  poly_ntt_wide(product, a, field);
+  poly_ntt_small(spare, b, field);
+  poly_multiply(product, product, spare, field);
+  poly_intt(product, field->r_squared, field);
+}
+
+void poly_multiply_exact(poly *c, poly *half_f)
+{
+  ASSERT_RANGE(c, 1, 0, Q2 - 1);
+  struct {
+    poly mod_q, mod_p, spare;
+  } secret;
+
+  /* c half_f is doubled, so it only counts modulo Q2/2, and c can shrink to |c| <= Q2/4. */
+  for (int i = 0; i < VECTORS; i++) {
+    secret.mod_p.v[i] = vec_low_bits_signed(c->v[i], CIPHERTEXT_BITS - 1);
+  }
+  multiply_modulo(&secret.mod_q, &secret.spare, &secret.mod_p, half_f, &prime_q);
+  multiply_modulo(&secret.mod_p, half_f, &secret.mod_p, half_f, &prime_1153);
+
+  /* The integer is mod_q + Q t. Both t and the Montgomery product that is congruent to it are so
+   * small that they are equal. */
+  const modulus p = modulus_of(&prime_1153);
+  for (int i = 0; i < VECTORS; i++) {
+    const vec low = secret.mod_q.v[i];
+    const vec t = mul(secret.mod_p.v[i] - low, vec_set(GARNER), p);
+    c->v[i] += low + low + (vec_mullo(t, vec_set(2 * Q)) & vec_set(Q2 - 1));
+  }
+  ct_wipe(&secret, sizeof secret);
+}
