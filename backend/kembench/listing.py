@@ -24,6 +24,7 @@ class ImplementationEntry(Model):
     description: str
     tuning: Tuning
     targets: list[str]
+    kernels: dict[str, str] = Field(description="Its kernels, each with a description.")
     available: bool
     unavailable_reason: str | None = Field(description="With the remedy, if there is one.")
 
@@ -71,6 +72,7 @@ def _implementation(
         description=variant.description,
         tuning=variant.tuning,
         targets=list(variant.targets),
+        kernels={name: kernel.description for name, kernel in implementation.kernels.items()},
         available=reason is None,
         unavailable_reason=reason,
     )

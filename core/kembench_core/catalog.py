@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from kembench_core.bundled import bundled
 from kembench_core.errors import InputError, describe_faults, unknown_name
-from kembench_core.manifest import Manifest, ParameterSet, RejectionRule, Strict, Variant
+from kembench_core.kem import OPERATIONS
+from kembench_core.manifest import Kernel, Manifest, ParameterSet, RejectionRule, Strict, Variant
 from kembench_core.sources import SourceTree
 
 CRATES = "crates/"
@@ -29,6 +30,8 @@ class Implementation(Strict):
     variant: Variant
     rejection: RejectionRule | None = None
     kat_fingerprints: str | None = None
+    kernels: dict[str, Kernel] = Field(default_factory=dict)
+    kernel_digests: dict[str, str] = Field(default_factory=dict)
 
     @property
     def set_name(self) -> str:
@@ -73,14 +76,14 @@ class Catalog:
         """Collect the implementation's files. A crate is represented by its lock file."""
         variant = implementation.variant
         paths: set[Path] = set()
-        for pattern in variant.sources:
+        for pattern in (*variant.sources, *variant.kernel_sources):
             if not pattern.startswith(CRATES):
                 matches = set(self.root.glob(pattern))
                 if not matches:
                     raise InputError(f"{implementation.name}: no source file matches {pattern}.")
                 paths |= matches
-        for folder in variant.include_dirs:
-            paths |= {p for p in self.root.glob(f"{folder}/*") if p.suffix in HEADER_SUFFIXES}
+        for folder in {p.parent for p in paths} | {self.root / d for d in variant.include_dirs}:
+            paths |= {p for p in folder.glob("*") if p.suffix in HEADER_SUFFIXES}
         if variant.cargo_project:
             paths |= {self.root / variant.cargo_project / n for n in ("Cargo.toml", "Cargo.lock")}
         return SourceTree({p.relative_to(self.root).as_posix(): p.read_bytes() for p in paths})
@@ -90,18 +93,40 @@ def fingerprint_path(family_folder: Path, set_name: str) -> Path:
     return family_folder / "kat" / f"{set_name}.txt"
 
 
+def kernel_digest_path(family_folder: Path, set_name: str) -> Path:
+    return family_folder / "kat" / f"{set_name}.kernels.txt"
+
+
+def _read_kernel_digests(path: Path) -> dict[str, str]:
+    lines = path.read_text().splitlines() if path.exists() else []
+    rows = (line.split() for line in lines if not line.startswith("#"))
+    return {row[0]: row[-1] for row in rows if row}
+
+
+def _check_names(manifest: Manifest) -> None:
+    """Every name that one part of a manifest uses for another must exist."""
+    kernels = manifest.kernels.values()
+    users: list[Variant | Kernel] = [*manifest.variants.values(), *kernels]
+    originals = [name for name, kernel in manifest.kernels.items() if not kernel.computes]
+    for kind, used, known in (
+        ("set", [name for user in users for name in user.sets or ()], list(manifest.sets)),
+        ("variant", [name for k in kernels for name in k.variants or ()], list(manifest.variants)),
+        ("kernel", [kernel.computes for kernel in kernels if kernel.computes], originals),
+    ):
+        if unknown := [name for name in used if name not in known]:
+            raise unknown_name(kind, unknown[0], known)
+    if taken := manifest.kernels.keys() & set(OPERATIONS):
+        raise InputError(f"A kernel cannot be called {min(taken)}.")
+
+
 def _read_family(path: Path) -> list[Implementation]:
     try:
         manifest = Manifest.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        _check_names(manifest)
     except ValidationError as error:
         raise InputError(f"{path}: {describe_faults(error.errors())}") from None
-    except ValueError as error:
+    except (ValueError, InputError) as error:
         raise InputError(f"{path}: {error}") from None
-
-    for variant in manifest.variants.values():
-        for set_name in variant.sets or ():
-            if set_name not in manifest.sets:
-                raise InputError(f"{path}: {unknown_name('set', set_name, manifest.sets)}")
 
     implementations = []
     for set_name, parameters in manifest.sets.items():
@@ -114,6 +139,12 @@ def _read_family(path: Path) -> list[Implementation]:
                 variant=_specialise(variant, set_name),
                 rejection=parameters.rejection or manifest.rejection,
                 kat_fingerprints=fingerprints.read_text() if fingerprints.exists() else None,
+                kernels={
+                    name: kernel
+                    for name, kernel in manifest.kernels.items()
+                    if variant.kernel_sources and kernel.applies_to(set_name, variant_name)
+                },
+                kernel_digests=_read_kernel_digests(kernel_digest_path(path.parent, set_name)),
             )
             for variant_name, variant in manifest.variants.items()
             if variant.sets is None or set_name in variant.sets
@@ -131,6 +162,7 @@ def _specialise(variant: Variant, set_name: str) -> Variant:
         update={
             "sets": (set_name,),
             "sources": tuple(map(fill, variant.sources)),
+            "kernel_sources": tuple(map(fill, variant.kernel_sources)),
             "include_dirs": tuple(map(fill, variant.include_dirs)),
             "symbol_prefix": fill(variant.symbol_prefix),
         }

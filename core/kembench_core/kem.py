@@ -9,6 +9,10 @@ RandomBytes = Callable[[int], bytes]
 OPERATIONS = ("keygen", "encaps", "decaps")
 
 
+def is_kernel(operation: str | None) -> bool:
+    return operation is not None and operation not in OPERATIONS
+
+
 class KemFault(KembenchError):
     """A call broke its contract, for example by returning an error code."""
 

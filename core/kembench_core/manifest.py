@@ -87,6 +87,9 @@ class Variant(Strict):
     symbol_prefix: str = ""
     cargo_project: str | None = None
     kernel_sources: tuple[str, ...] = ()
+    permutations: dict[str, PositiveInt] = Field(
+        {}, description="The Keccak-f[1600] functions, each with the states that a call permutes."
+    )
 
 
 class Kernel(Strict):
@@ -98,6 +101,11 @@ class Kernel(Strict):
     )
     variants: tuple[str, ...] | None = None
     sets: tuple[str, ...] | None = None
+
+    def applies_to(self, set_name: str, variant_name: str) -> bool:
+        return set_name in (self.sets or [set_name]) and variant_name in (
+            self.variants or [variant_name]
+        )
 
 
 class Manifest(Strict):

@@ -42,6 +42,9 @@ class JobSpec(Strict):
         "`upstream` variant at each run's security level, or else the first implementation.",
         examples=[None],
     )
+    kernels: bool = Field(
+        False, description="Also check and time the kernels that the implementations declare."
+    )
     seed: int | None = Field(
         None, ge=0, lt=SEED_LIMIT, description="Fixes inputs and timing order.", examples=[None]
     )
@@ -54,6 +57,7 @@ class RunRequest(Strict):
     target: str
     toolchain: Toolchain
     baseline_position: int | None
+    kernels: bool = False
 
     def result(self, status: Outcome, **fields: object) -> RunResult:
         identity = {
@@ -100,6 +104,8 @@ def plan_job(spec: JobSpec, catalog: Catalog) -> Plan:
             raise InputError(f"{implementation.name} does not run on {target}.")
     if spec.baseline is not None and spec.baseline not in spec.implementations:
         raise InputError(f"The baseline {spec.baseline!r} is not among the implementations.")
+    if spec.kernels and not any(implementation.kernels for implementation in implementations):
+        raise InputError("Kernels were asked for, but none of these implementations declares any.")
     count = len(targets) * len(toolchains) * len(implementations)
     if count > MAX_RUNS:
         raise InputError(f"This matrix has {count} runs; a job can have at most {MAX_RUNS}.")
@@ -122,6 +128,7 @@ def plan_job(spec: JobSpec, catalog: Catalog) -> Plan:
                         target=target,
                         toolchain=toolchain,
                         baseline_position=None if against == len(runs) else against,
+                        kernels=spec.kernels and bool(implementation.kernels),
                     )
                 )
     seed = secrets.randbelow(SEED_LIMIT) if spec.seed is None else spec.seed

@@ -51,17 +51,24 @@ class Measurement(Model):
 
 
 class Comparison(Model):
-    """This run against a baseline that was timed in alternation with it."""
+    """An operation against a baseline that was timed in alternation with it."""
 
     operation: Label
     metric: Label
     baseline: Text
     baseline_position: int = Field(description="The baseline's index among the job's runs.")
+    baseline_operation: Label = Field(
+        description="The same operation, or the kernel that this one is an alternative to."
+    )
     speedup: FiniteFloat = Field(description="The baseline's time divided by this run's.")
     low: FiniteFloat
     high: FiniteFloat
     confidence: FiniteFloat
     setup_differences: list[Text]
+
+    @property
+    def is_of_an_alternative(self) -> bool:
+        return self.operation != self.baseline_operation
 
 
 class Run(Model):

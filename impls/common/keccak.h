@@ -1,6 +1,4 @@
-/* The Keccak-f[1600] permutation. A variant links one back end from keccak/.
- *
- * Each function has a translation unit to itself, so that the linker can count its calls. */
+/* The Keccak-f[1600] permutation. A variant links one back end from keccak/ for each function. */
 #ifndef KEMBENCH_KECCAK_H
 #define KEMBENCH_KECCAK_H
 

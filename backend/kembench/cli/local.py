@@ -9,9 +9,8 @@ import typer
 from kembench.cli import options
 from kembench.cli.display import messages, print_tables, progress_display
 from kembench.report.tables import build_tables
-from kembench_core import kat
-from kembench_core.catalog import Catalog, fingerprint_path
-from kembench_core.errors import InputError, KembenchError
+from kembench_core.catalog import Catalog
+from kembench_core.errors import InputError
 from kembench_core.plan import BatchRequest, plan_job
 from kembench_core.toolchain import DEFAULT_COMPILER, DEFAULT_FLAGS
 from kembench_worker.runner import load_runner, run_batch
@@ -29,6 +28,7 @@ def run(
     flags: options.FlagSets = None,
     baseline: options.Baseline = None,
     seed: options.Seed = None,
+    kernels: options.Kernels = False,
     as_json: options.Json = False,
     samples: Annotated[
         bool, typer.Option("--samples", help="Print JSON that includes the raw samples.")
@@ -42,6 +42,7 @@ def run(
         flags=flags,
         baseline=baseline,
         seed=seed,
+        kernels=kernels,
     )
     plan, settings = plan_job(spec, Catalog.load()), RunnerSettings()
     results = []
@@ -83,23 +84,3 @@ def build(
         built = build_alone(plan.runs[0], plan.sources, RunnerSettings(), control)
     write_library(built, plan.runs[0].implementation, output)
     messages.print(f"Wrote {output / 'api.h'} and {output / 'libkem.a'}.", soft_wrap=True)
-
-
-def fingerprints(implementations: options.Implementations) -> None:
-    """Write the catalog's tables that locate a known-answer mismatch, from correct code."""
-    from kembench_x86.standalone import running_harness
-
-    catalog = Catalog.load()
-    plan = plan_job(options.job_spec(implementations), catalog)
-    with progress_display() as control:
-        for done, request in enumerate(plan.runs):
-            subject = request.implementation
-            control.progress(done / len(plan.runs), subject.name)
-            with running_harness(request, plan.sources, RunnerSettings(), control) as harness:
-                records = kat.generate(harness)
-            if kat.digest(subject.parameters.kat.title, records) != subject.parameters.kat.sha256:
-                raise KembenchError(f"{subject.name} does not give the known answers of its set.")
-            path = fingerprint_path(catalog.root / subject.family, subject.set_name)
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(kat.render_fingerprints(records))
-            control.log(f"Wrote {path}.")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from kembench.cli import local, remote, serve, survey, tokens
+from kembench.cli import fingerprints, local, remote, serve, survey, tokens
 from kembench.cli.display import messages
 from kembench_core.errors import InputError, KembenchError, describe_faults
 
@@ -25,7 +25,7 @@ app.command()(local.run)
 app.command()(remote.submit)
 app.command()(local.build)
 app.command()(serve.worker)
-app.command()(local.fingerprints)
+app.command()(fingerprints.fingerprints)
 app.add_typer(tokens.app, name="token")
 
 

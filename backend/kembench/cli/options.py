@@ -32,6 +32,9 @@ Baseline = Annotated[
 Seed = Annotated[
     int | None, typer.Option(help="Fixes the inputs and the timing order.", show_default="random")
 ]
+Kernels = Annotated[
+    bool, typer.Option("--kernels", help="Also time building blocks such as the NTT.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 
 

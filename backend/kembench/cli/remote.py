@@ -26,6 +26,7 @@ def submit(
     flags: options.FlagSets = None,
     baseline: options.Baseline = None,
     seed: options.Seed = None,
+    kernels: options.Kernels = False,
     wait: Annotated[bool, typer.Option("--wait", help="Follow the job to its results.")] = False,
     as_json: options.Json = False,
     idempotency_key: Annotated[
@@ -40,6 +41,7 @@ def submit(
         flags=flags,
         baseline=baseline,
         seed=seed,
+        kernels=kernels,
     )
     client = Client(ClientSettings())
     key = quote(idempotency_key or str(uuid.uuid4()), safe=punctuation)

@@ -38,6 +38,7 @@ def list_all(as_json: options.Json = False) -> None:
     targets = [
         [t.name, _availability(t.available), ", ".join(t.compilers)] for t in listing.targets
     ]
+    kernels = {name: text for i in entries for name, text in i.kernels.items()}
     print_tables(
         [
             Table(
@@ -47,6 +48,7 @@ def list_all(as_json: options.Json = False) -> None:
                 2,
             ),
             Table("Implementations", ["Name", "Targets", "Here", "Code"], variants, 4, reasons),
+            Table("Kernels (--kernels)", ["Name", "What"], list(map(list, kernels.items())), 2),
             Table("Targets", ["Name", "Here", "Compilers"], targets, 3),
         ]
     )

@@ -30,9 +30,22 @@ def _rows(run: Run) -> Iterator[dict[str, object]]:
             "setup_differences": " ".join(c.setup_differences),
         }
         for c in run.comparisons
+        if not c.is_of_an_alternative
+    }
+    alternatives = {
+        (c.operation, c.metric): {
+            "alternative_to": c.baseline_operation,
+            "alternative_speedup": c.speedup,
+            "alternative_speedup_low": c.low,
+            "alternative_speedup_high": c.high,
+            "confidence": c.confidence,
+        }
+        for c in run.comparisons
+        if c.is_of_an_alternative
     }
     for m in run.measurements:
-        yield {**common, **m.model_dump(), **comparisons.get((m.operation or "", m.metric), {})}
+        key = (m.operation or "", m.metric)
+        yield {**common, **m.model_dump(), **comparisons.get(key, {}), **alternatives.get(key, {})}
     if not run.measurements:
         yield common
 

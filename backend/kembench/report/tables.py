@@ -4,9 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from kembench_core.kem import is_kernel
 from kembench_core.results import Comparison, Measurement, Run
 
 _METRICS = {"cycles": "Time", "static_ram": "Static RAM"}
+_QUARTILES = "Median (lower quartile-upper quartile)."
+_METHODS = {
+    "Keccak permutations": "A call that permutes several states counts each of them.",
+    "Keccak share": "The counted calls times the cost of a call alone, over the operation's time.",
+}
 _UNITS = {"tsc_ticks": "time-stamp counter ticks"}
 
 
@@ -51,6 +57,7 @@ def build_tables(runs: Sequence[Run]) -> list[Table]:
             _verdicts(own, labels),
             *_measurements(own, labels),
             _speedups(own, labels),
+            _kernel_speedups(own, labels),
             _setups(own, labels),
         ]
     return [table for table in tables if table.rows]
@@ -80,6 +87,7 @@ def _measurements(runs: Sequence[Run], labels: dict[int, str]) -> list[Table]:
     for run in runs:
         for m in run.measurements:
             subject = _metric(m.metric) if m.operation else "Whole build"
+            subject = f"Kernel {subject.lower()}" if is_kernel(m.operation) else subject
             column = m.operation or _metric(m.metric)
             groups[subject, m.unit, m.provenance][run.position, column] = m
 
@@ -89,14 +97,16 @@ def _measurements(runs: Sequence[Run], labels: dict[int, str]) -> list[Table]:
             continue
         positions, columns = (list(dict.fromkeys(axis)) for axis in zip(*cells, strict=True))
         sampled = any(m.q1 is not None for m in cells.values())
-        tables.append(
-            Table(
-                f"{subject} on {runs[0].target}, in {_unit(unit)} ({provenance})",
-                ["Implementation", *columns],
-                [[labels[p], *(_figure(cells.get((p, c))) for c in columns)] for p in positions],
-                notes=["Median (lower quartile-upper quartile)."] if sampled else [],
-            )
-        )
+        grid = [
+            ["Implementation", *columns],
+            *([labels[p], *(_figure(cells.get((p, c))) for c in columns)] for p in positions),
+        ]
+        if subject.startswith("Kernel"):  # there are many kernels, so each gets a row
+            grid = [list(row) for row in zip(*grid, strict=True)]
+            grid[0][0] = "Kernel"
+        note = _QUARTILES if sampled else _METHODS.get(subject)
+        title = f"{subject} on {runs[0].target}, in {_unit(unit)} ({provenance})"
+        tables.append(Table(title, grid[0], grid[1:], notes=[note] if note else []))
     return tables
 
 
@@ -106,28 +116,57 @@ def _ratio(comparison: Comparison | None) -> str:
     return f"{comparison.speedup:.3f}x ({comparison.low:.3f}-{comparison.high:.3f})"
 
 
-def _speedups(runs: Sequence[Run], labels: dict[int, str]) -> Table:
-    compared = [run for run in runs if run.comparisons]
-    operations = list(dict.fromkeys(c.operation for run in compared for c in run.comparisons))
-    by_position = {run.position: run for run in runs}
-    rows, notes = [], []
-    for run in compared:
-        first = run.comparisons[0]
-        label, baseline = labels[run.position], labels[first.baseline_position]
-        ratios = {comparison.operation: comparison for comparison in run.comparisons}
-        rows.append([label, baseline, *(_ratio(ratios.get(op)) for op in operations)])
+def _speedup_title(subject: str, runs: Sequence[Run]) -> str:
+    provenances = {m.provenance for run in runs for m in run.measurements if m.metric == "cycles"}
+    return f"{subject} on {runs[0].target} ({', '.join(sorted(provenances))})"
+
+
+def _speedup_notes(
+    runs: Sequence[Run], labels: dict[int, str], shown: Sequence[tuple[Run, Comparison]]
+) -> list[str]:
+    portable = {run.position for run in runs if run.setup.get("tuning") == "portable"}
+    notes = []
+    for run, c in shown:
+        label, baseline = labels[run.position], labels[c.baseline_position]
         notes.append(
             f"The baseline's time over the implementation's, timed in alternation "
-            f"({first.confidence:.0%} confidence interval)."
+            f"({c.confidence:.0%} confidence interval)."
         )
-        if by_position[first.baseline_position].setup.get("tuning") == "portable":
+        if c.baseline_position in portable - {run.position}:
             notes.append(f"{baseline} is portable C, not the scheme authors' tuned code.")
-        if first.setup_differences:
-            notes.append(f"{label} and {baseline} differ in: {', '.join(first.setup_differences)}.")
-    provenances = {m.provenance for r in compared for m in r.measurements if m.metric == "cycles"}
-    title = f"Speed-up on {runs[0].target} ({', '.join(sorted(provenances))})"
-    header = ["Implementation", "Baseline", *operations]
-    return Table(title, header, rows, 2, list(dict.fromkeys(notes)))
+        if c.setup_differences:
+            notes.append(f"{label} and {baseline} differ in: {', '.join(c.setup_differences)}.")
+    return list(dict.fromkeys(notes))
+
+
+def _speedups(runs: Sequence[Run], labels: dict[int, str]) -> Table:
+    shown = [(run, c) for run in runs for c in run.comparisons if not is_kernel(c.operation)]
+    operations = list(dict.fromkeys(c.operation for _, c in shown))
+    ratios = {(run.position, c.operation): c for run, c in shown}
+    rows = [
+        [labels[own], labels[baseline], *(_ratio(ratios.get((own, op))) for op in operations)]
+        for own, baseline in {run.position: c.baseline_position for run, c in shown}.items()
+    ]
+    header, notes = ["Implementation", "Baseline", *operations], _speedup_notes(runs, labels, shown)
+    return Table(_speedup_title("Speed-up", runs), header, rows, 2, notes)
+
+
+def _kernel_speedups(runs: Sequence[Run], labels: dict[int, str]) -> Table:
+    shown = [(run, c) for run in runs for c in run.comparisons if is_kernel(c.operation)]
+    rows = [
+        [
+            labels[run.position],
+            c.operation,
+            f"its {c.baseline_operation}"
+            if c.is_of_an_alternative
+            else labels[c.baseline_position],
+            _ratio(c),
+        ]
+        for run, c in shown
+    ]
+    header = ["Implementation", "Kernel", "Baseline", "Speed-up"]
+    notes = _speedup_notes(runs, labels, shown)
+    return Table(_speedup_title("Kernel speed-up", runs), header, rows, 3, notes)
 
 
 def _setups(runs: Sequence[Run], labels: dict[int, str]) -> Table:

@@ -431,7 +431,7 @@ export interface components {
         };
         /**
          * Comparison
-         * @description This run against a baseline that was timed in alternation with it.
+         * @description An operation against a baseline that was timed in alternation with it.
          */
         Comparison: {
             /** Operation */
@@ -445,6 +445,11 @@ export interface components {
              * @description The baseline's index among the job's runs.
              */
             baseline_position: number;
+            /**
+             * Baseline Operation
+             * @description The same operation, or the kernel that this one is an alternative to.
+             */
+            baseline_operation: string;
             /**
              * Speedup
              * @description The baseline's time divided by this run's.
@@ -510,6 +515,14 @@ export interface components {
             rejection?: components["schemas"]["RejectionRule"] | null;
             /** Kat Fingerprints */
             kat_fingerprints?: string | null;
+            /** Kernels */
+            kernels?: {
+                [key: string]: components["schemas"]["Kernel"];
+            };
+            /** Kernel Digests */
+            kernel_digests?: {
+                [key: string]: string;
+            };
         };
         /** ImplementationEntry */
         ImplementationEntry: {
@@ -526,6 +539,13 @@ export interface components {
             tuning: "portable" | "tuned" | "upstream";
             /** Targets */
             targets: string[];
+            /**
+             * Kernels
+             * @description Its kernels, each with a description.
+             */
+            kernels: {
+                [key: string]: string;
+            };
             /** Available */
             available: boolean;
             /**
@@ -619,6 +639,12 @@ export interface components {
              */
             baseline?: string | null;
             /**
+             * Kernels
+             * @description Also check and time the kernels that the implementations declare.
+             * @default false
+             */
+            kernels?: boolean;
+            /**
              * Seed
              * @description Fixes inputs and timing order.
              * @example null
@@ -665,6 +691,23 @@ export interface components {
             started_at: string | null;
             /** Finished At */
             finished_at: string | null;
+        };
+        /**
+         * Kernel
+         * @description A building block that is checked and timed alone.
+         */
+        Kernel: {
+            /** Description */
+            description: string;
+            /**
+             * Computes
+             * @description The kernel whose outputs this alternative must reproduce.
+             */
+            computes?: string | null;
+            /** Variants */
+            variants?: string[] | null;
+            /** Sets */
+            sets?: string[] | null;
         };
         /**
          * KnownAnswers
@@ -922,6 +965,11 @@ export interface components {
             toolchain: components["schemas"]["Toolchain"];
             /** Baseline Position */
             baseline_position: number | null;
+            /**
+             * Kernels
+             * @default false
+             */
+            kernels?: boolean;
         };
         /**
          * RunResult
@@ -1173,6 +1221,14 @@ export interface components {
              * @default []
              */
             kernel_sources?: string[];
+            /**
+             * Permutations
+             * @description The Keccak-f[1600] functions, each with the states that a call permutes.
+             * @default {}
+             */
+            permutations?: {
+                [key: string]: number;
+            };
         };
         /** Viewer */
         Viewer: {

@@ -9,6 +9,7 @@ const TITLES: Record<string, string> = {
   roundtrip: "Round trip",
   kat: "Known answers",
   rejection: "Implicit rejection",
+  kernels: "Kernels",
 };
 
 function checkColumn(name: string): Column<LabelledRun> {

@@ -7,6 +7,7 @@ import { Problem } from "../common/Problem";
 import { StatusBadge } from "../common/StatusBadge";
 import { formatDuration, formatTime } from "../common/time";
 import { Comparison } from "../results/Comparison";
+import { Kernels } from "../results/Kernels";
 import { labelRuns } from "../results/labels";
 import { Checks } from "./Checks";
 import { JobLog } from "./JobLog";
@@ -60,6 +61,7 @@ export function JobPage() {
         </Stack>
       )}
       <Comparison runs={runs} />
+      <Kernels runs={runs} />
       <Checks runs={runs} />
       <Setup runs={runs} />
       {token && <JobLog key={id} jobId={id} />}

@@ -2,6 +2,15 @@ import type { Run } from "../api/client";
 
 export type LabelledRun = Run & { label: string };
 
+const OPERATIONS = [null, "keygen", "encaps", "decaps"];
+const UNITS: Record<string, string> = { tsc_ticks: "time-stamp counter ticks" };
+
+export const isKernel = (operation: string | null) => !OPERATIONS.includes(operation);
+export const unitName = (unit: string) => UNITS[unit] ?? unit.replaceAll("_", " ");
+export const formatNumber = (value: number) => value.toLocaleString("en");
+export const formatRatio = (value: number) => `${value.toFixed(3)}×`;
+export const unique = <T>(values: T[]) => [...new Set(values)];
+
 /** Gives each run the shortest label that tells it from the others. */
 export function labelRuns(runs: Run[]): LabelledRun[] {
   const toolchain = (run: Run) => `${run.toolchain.compiler} ${run.toolchain.flags}`;

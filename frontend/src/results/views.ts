@@ -1,4 +1,4 @@
-import type { LabelledRun } from "./labels";
+import { formatNumber, formatRatio, isKernel, type LabelledRun, unique, unitName } from "./labels";
 
 export type Point = { category: string; value: number; range?: [number, number] };
 export type Series = { run: LabelledRun; against?: string; points: Point[] };
@@ -19,11 +19,13 @@ const METRICS: Record<string, string> = {
   stack: "Stack",
   code_size: "Code size",
   heap: "Heap",
+  keccak_permutations: "Keccak permutations",
+  keccak_share: "Keccak share",
 };
-const UNITS: Record<string, string> = { tsc_ticks: "time-stamp counter ticks" };
-
-const wholeNumber = (value: number) => value.toLocaleString("en");
-const unique = <T>(values: T[]) => [...new Set(values)];
+const NOTES: Record<string, string> = {
+  keccak_permutations: "A call that permutes several states counts each of them.",
+  keccak_share: "The counted calls times the cost of a call alone, over the operation’s time.",
+};
 
 export function categories(view: View): string[] {
   return unique(view.series.flatMap(({ points }) => points.map((point) => point.category)));
@@ -31,10 +33,10 @@ export function categories(view: View): string[] {
 
 function metricViews(runs: LabelledRun[], metric: string, name: string): View[] {
   const axisOf = (run: LabelledRun, m: LabelledRun["measurements"][number]) =>
-    `${name} on ${run.target}, in ${UNITS[m.unit] ?? m.unit.replaceAll("_", " ")} (${m.provenance})`;
+    `${name} on ${run.target}, in ${unitName(m.unit)} (${m.provenance})`;
   const found = runs.flatMap((run) =>
     run.measurements
-      .filter((m) => m.metric === metric)
+      .filter((m) => m.metric === metric && !isKernel(m.operation))
       .map((m) => ({ run, m, axis: axisOf(run, m) })),
   );
   if (found.every(({ m }) => m.value === 0)) return [];
@@ -56,16 +58,18 @@ function metricViews(runs: LabelledRun[], metric: string, name: string): View[] 
     const notes = [
       sampled
         ? "Medians, with the lower and upper quartiles. Lower is better."
-        : "Lower is better.",
+        : (NOTES[metric] ?? "Lower is better."),
     ];
-    return { name: axes.length > 1 ? axis : name, axis, format: wholeNumber, series, notes };
+    return { name: axes.length > 1 ? axis : name, axis, format: formatNumber, series, notes };
   });
 }
+
+const kemComparisons = (run: LabelledRun) => run.comparisons.filter((c) => !isKernel(c.operation));
 
 function speedupView(runs: LabelledRun[], target: string, name: string): View {
   const notes: string[] = [];
   const series = runs.flatMap((run): Series[] => {
-    const first = run.comparisons[0];
+    const first = kemComparisons(run)[0];
     const baseline = runs.find(({ position }) => position === first?.baseline_position);
     if (!first || !baseline || run.target !== target) return [];
     notes.push(
@@ -78,7 +82,7 @@ function speedupView(runs: LabelledRun[], target: string, name: string): View {
       const fields = first.setup_differences.join(", ").replaceAll("_", " ");
       notes.push(`${run.label} and ${baseline.label} differ in: ${fields}.`);
     }
-    const points = run.comparisons.map((c): Point => ({
+    const points = kemComparisons(run).map((c): Point => ({
       category: c.operation,
       value: c.speedup,
       range: [c.low, c.high],
@@ -92,21 +96,23 @@ function speedupView(runs: LabelledRun[], target: string, name: string): View {
   return {
     name,
     axis,
-    format: (value) => `${value.toFixed(3)}×`,
+    format: formatRatio,
     series,
     notes: unique(notes),
     parity: 1,
   };
 }
 
-/** The views that these runs have data for: time first, then speed-up, then memory. */
+/** The views that these runs have data for: time first, then speed-up, then the rest. */
 export function buildViews(runs: LabelledRun[]): View[] {
-  const [time = [], ...memory] = Object.entries(METRICS).map(([metric, name]) =>
+  const [time = [], ...rest] = Object.entries(METRICS).map(([metric, name]) =>
     metricViews(runs, metric, name),
   );
-  const targets = unique(runs.filter((run) => run.comparisons.length > 0).map((run) => run.target));
+  const targets = unique(
+    runs.filter((run) => kemComparisons(run).length > 0).map((run) => run.target),
+  );
   const speedups = targets.map((target) =>
     speedupView(runs, target, targets.length > 1 ? `Speed-up on ${target}` : "Speed-up"),
   );
-  return [...time, ...speedups, ...memory.flat()];
+  return [...time, ...speedups, ...rest.flat()];
 }

@@ -43,6 +43,7 @@ function SubmitForm({ catalog }: { catalog: Schemas["Listing"] }) {
   const [compilers, setCompilers] = useState(offered.slice(0, 1));
   const [flagText, setFlagText] = useState("-O3");
   const [wantedBaseline, setBaseline] = useState<string | null>(null);
+  const [wantsKernels, setWantsKernels] = useState(false);
   const submit = api.useMutation("post", "/api/v1/jobs", {
     onSuccess: (job) => navigate(`/jobs/${job.id}`),
   });
@@ -50,13 +51,19 @@ function SubmitForm({ catalog }: { catalog: Schemas["Listing"] }) {
   const lines = flagText.split("\n").map((line) => line.trim());
   const flags = [...new Set(lines.some(Boolean) ? lines.filter(Boolean) : ["-O3"])];
   const baseline = implementations.find((name) => name === wantedBaseline) ?? null;
+  const hasKernels = catalog.implementations.some(
+    ({ name, kernels }) => implementations.includes(name) && Object.keys(kernels).length > 0,
+  );
+  const kernels = wantsKernels && hasKernels;
   const runs = implementations.length * compilers.length * flags.length;
 
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        submit.mutate({ body: { implementations, targets: [target], compilers, flags, baseline } });
+        submit.mutate({
+          body: { implementations, targets: [target], compilers, flags, baseline, kernels },
+        });
       }}
     >
       <Grid>
@@ -111,6 +118,13 @@ function SubmitForm({ catalog }: { catalog: Schemas["Listing"] }) {
               value={baseline}
               onChange={setBaseline}
               clearable
+            />
+            <Checkbox
+              label="Also time kernels"
+              description="Building blocks such as the NTT, where the code declares them."
+              checked={kernels}
+              disabled={!hasKernels}
+              onChange={(event) => setWantsKernels(event.currentTarget.checked)}
             />
             <Problem error={submit.error} />
             <Button type="submit" disabled={runs === 0} loading={submit.isPending}>

@@ -29,7 +29,7 @@
 #define KECCAK_ROTATIONS_3 27, 36, 10, 15, 56
 #define KECCAK_ROTATIONS_4 62, 55, 39, 41, 2
 
-/* The same moves as one cycle of (rotation, lane): each lane replaces the one before. */
+/* The same moves as one cycle of (rotation, lane). Each lane replaces the last. */
 #define KECCAK_PI_CYCLE \
   1, 1, 44, 6, 20, 9, 61, 22, 39, 14, 18, 20, 62, 2, 43, 12, 25, 13, 8, 19, 56, 23, 41, 15, 27, 4, \
   14, 24, 2, 21, 55, 8, 45, 16, 36, 5, 28, 3, 21, 18, 15, 17, 10, 11, 6, 7, 3, 10

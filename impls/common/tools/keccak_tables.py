@@ -48,7 +48,7 @@ def files() -> dict[str, str]:
         list_macro("KECCAK_ROUND_CONSTANTS", (f"0x{c:016X}" for c in round_constants())),
         "/* Rho and pi make plane y from these lanes, rotated left by these amounts. */\n"
         + "\n".join(planes),
-        "/* The same moves as one cycle of (rotation, lane): each lane replaces the one before. */\n"
+        "/* The same moves as one cycle of (rotation, lane). Each lane replaces the last. */\n"
         + list_macro("KECCAK_PI_CYCLE", cycle),
     )
     return {"common/keccak/keccak_constants.h": text}

@@ -108,6 +108,25 @@ class Field:
         return self.reduce(self.lift(block, inverse_norm, degree))
 
 
+def check_alternatives(q: Field, ntt: int, degree: int) -> int:
+    """The code in kernels/. Returns the bound of a product of quadratic blocks."""
+    reduced = q.reduce()
+    minor = reduced
+    for size in range(2, 5):
+        minor = q.note(f"Cramer's rule, minor of size {size}", size * q.mul(minor, reduced))
+    require(2 * q.mul(FIELD, FIELD) <= FIELD, "a divstep keeps its bound")
+
+    diagonal = q.mul(FIELD, reduced)
+    cross = q.mul(2 * FIELD, 2 * reduced) + 2 * diagonal
+    low = degree // 2 * cross + diagonal
+    q.note(f"Karatsuba, degree {degree}", low + q.mul(low, q.constant))
+
+    require(q.mul((1 << 15) - 1, q.constant) <= reduced, "a radix-3 layer adds two reduced values")
+    product = q.note("quadratic product", 2 * q.mul(FIELD + 2 * reduced, ntt + 2 * reduced))
+    q.note("inverse radix-3 layer", 2 * product + reduced)
+    return product
+
+
 @dataclass(frozen=True)
 class Parameters:
     n: int
@@ -167,6 +186,7 @@ def prove(sets: list[Parameters]) -> tuple[dict[str, int], list[tuple[str, int]]
 
     bounds = {"SMALL": small, "WIDE": wide, "FIELD": FIELD, "REDUCED": reduced, "NTT": ntt}
     bounds |= {"PRODUCT": product, "INTT": intt, "ROUNDING": rounding}
+    bounds["QUADRATIC_PRODUCT"] = check_alternatives(q, ntt, max(degrees))
     return bounds, [step for f in fields for step in f.steps]
 
 

@@ -1,16 +1,15 @@
-"""The host's end of the conversation with harness/harness.c."""
+"""The host's end of the conversation with a harness. harness/common.h is the other end."""
 
 import os
 import struct
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 from typing import Protocol
 
 from kembench_core.catalog import ENTRY_POINTS
-from kembench_core.kem import OPERATIONS, KemDied, KemFault, RandomBytes
-from kembench_core.manifest import Sizes
+from kembench_core.kem import KemDied, KemFault, RandomBytes
 
 HARNESS_FOLDER = Path(__file__).parent / "harness"
 MAX_CALLS = 16
@@ -20,17 +19,8 @@ _HEADER = struct.Struct("<II")
 _BUFFERS = ("public key", "secret key", "ciphertext", "shared secret", "shared secret")
 
 
-class _Command(IntEnum):
-    KEYGEN, ENCAPS, DECAPS, TIME, MEMORY = range(5)
-
-
 class _Reply(IntEnum):
     READY, DONE, NEED_RANDOM, RETURN_CODE, OVERRUN = range(5)
-
-
-_ACTIVITY = dict(
-    zip(_Command, (*ENTRY_POINTS, "A timed call", "A call on the measured stack"), strict=True)
-)
 
 
 class ChannelClosed(Exception):
@@ -50,68 +40,38 @@ class Block:
     """Counter readings of consecutive calls."""
 
     operations: dict[str, list[int]]
-    overhead: list[int]
+    overhead: list[int] = field(default_factory=list)
 
 
-def size_defines(sizes: Sizes) -> list[str]:
-    """The compiler options that harness.c needs."""
-    return [
-        f"-DPK_BYTES={sizes.public_key}",
-        f"-DSK_BYTES={sizes.secret_key}",
-        f"-DCT_BYTES={sizes.ciphertext}",
-        f"-DSS_BYTES={sizes.shared_secret}",
-    ]
+class Conversation:
+    """`activity` names what the harness is doing, for the message if that goes wrong."""
 
-
-class Harness:
-    """A running harness. It is a `Kem`, and it also measures."""
-
-    def __init__(self, channel: Channel, sizes: Sizes, timeout: float) -> None:
+    def __init__(self, channel: Channel, timeout: float) -> None:
         self._channel = channel
-        self._sizes = sizes
         self._timeout = timeout
         self.counter = self._exchange("The harness", b"", _Reply.READY, None).decode()
 
-    def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
-        split = self._sizes.public_key
-        reply = self._ask(_Command.KEYGEN, b"", split + self._sizes.secret_key, random)
-        return reply[:split], reply[split:]
-
-    def encaps(self, pk: bytes, random: RandomBytes) -> tuple[bytes, bytes]:
-        split = self._sizes.ciphertext
-        reply = self._ask(_Command.ENCAPS, pk, split + self._sizes.shared_secret, random)
-        return reply[:split], reply[split:]
-
-    def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        return self._ask(_Command.DECAPS, sk + ct, self._sizes.shared_secret)
-
-    def time_block(self, seed: int, calls: int) -> Block:
-        """Time `calls` exchanges, and check that each of them agreed on its secret."""
-        table = struct.Struct(f"<{(len(OPERATIONS) + 1) * calls}Q")
-        size = self._sizes.shared_secret
-        request = struct.pack("<QQ", seed, calls)
-        reply = self._ask(_Command.TIME, request, table.size + 2 * size * calls)
-
-        secrets = [reply[at : at + size] for at in range(table.size, len(reply), size)]
-        if secrets[::2] != secrets[1::2]:
-            raise KemFault("A timed decapsulation gave another shared secret.")
-        if len(set(secrets)) != calls:
-            raise KemFault("Timed calls with different random bytes gave the same shared secret.")
-        readings = table.unpack_from(reply)
-        *rows, overhead = (list(readings[at : at + calls]) for at in range(0, len(readings), calls))
-        return Block(dict(zip(OPERATIONS, rows, strict=True)), overhead)
-
-    def memory(self, seed: int) -> dict[str, dict[str, int]]:
-        """The peak use in bytes, by metric (`stack`, `heap`) and operation."""
-        table = struct.Struct(f"<{2 * len(OPERATIONS)}Q")
-        values = iter(table.unpack(self._ask(_Command.MEMORY, struct.pack("<Q", seed), table.size)))
-        return {metric: {op: next(values) for op in OPERATIONS} for metric in ("stack", "heap")}
-
-    def _ask(
-        self, command: _Command, payload: bytes, length: int, random: RandomBytes | None = None
+    def ask(
+        self,
+        activity: str,
+        command: int,
+        payload: bytes,
+        length: int,
+        random: RandomBytes | None = None,
     ) -> bytes:
         message = _HEADER.pack(command, len(payload)) + payload
-        return self._exchange(_ACTIVITY[command], message, _Reply.DONE, length, random)
+        return self._exchange(activity, message, _Reply.DONE, length, random)
+
+    def ask_numbers(self, activity: str, command: int, payload: bytes, count: int) -> list[int]:
+        return list(struct.unpack(f"<{count}Q", self.ask(activity, command, payload, 8 * count)))
+
+    def time_repeatedly(
+        self, activity: str, command: int, payload: bytes, readings: int, repeats: int
+    ) -> list[int]:
+        """Each reading is the mean of `repeats` calls in a row, rounded."""
+        payload += struct.pack("<II", readings, repeats)
+        totals = self.ask_numbers(activity, command, payload, readings)
+        return [max(1, round(total / repeats)) for total in totals]
 
     def _exchange(
         self,

@@ -16,13 +16,16 @@ from kembench_core.toolchain import Toolchain
 from kembench_worker.cache import cache_key, cached_folder
 from kembench_worker.control import Control
 from kembench_worker.crates import CARGO_REMEDY, fetch_crates
+from kembench_worker.kem_harness import size_defines
+from kembench_worker.kernel_harness import KERNEL_HEADER, KERNEL_TABLE
 from kembench_worker.process import CommandFailed, run_command
-from kembench_worker.protocol import HARNESS_FOLDER, size_defines
+from kembench_worker.protocol import HARNESS_FOLDER
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import host
 
 PLATFORM_FOLDER = Path(__file__).parent / "platform"
 _SECTION_FLAGS = ("-fPIC", "-ffunction-sections", "-fdata-sections")
+_SUPPLIED = "kembench-include"  # the folder of the headers that a build gets from us
 _WRAPPED = ("malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free")
 
 
@@ -68,6 +71,8 @@ class Builder:
     toolchain: Toolchain
     settings: RunnerSettings
     control: Control
+    kernels: bool = False
+    """Build the kernels and their harness. The KEM's own build holds none of that code."""
 
     def build(self) -> Build:
         """Build, or find the same build in the cache."""
@@ -77,6 +82,7 @@ class Builder:
             self.sources.digest,
             self.implementation.model_dump(mode="json", include={"variant", "parameters"}),
             self.toolchain.model_dump(),
+            self.kernels,
             [host.compiler_version(self.toolchain.compiler), host.tool_version("ld")],
             host.operating_system(),
             [host.this_cpu().name, sorted(host.this_cpu().features)],  # what "native" means
@@ -85,6 +91,10 @@ class Builder:
         )
         folder = cached_folder(self.settings.cache_dir / "builds", key, self._fill)
         return Build(folder, frozenset((folder / "features").read_text().split()))
+
+    @property
+    def _exports(self) -> tuple[str, ...]:
+        return (KERNEL_TABLE,) if self.kernels else ENTRY_POINTS
 
     @property
     def _compiler(self) -> list[str]:
@@ -106,6 +116,8 @@ class Builder:
         with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
             tree = Path(scratch)
             self.sources.write(tree)
+            supplied = {KERNEL_HEADER: harness_sources().files[KERNEL_HEADER]}
+            SourceTree(supplied).write(tree / _SUPPLIED)
             (entry / "features").write_text(" ".join(self._features(tree)))
             if project := self.implementation.variant.cargo_project:
                 crates = fetch_crates(tree / project, self.settings, self.control)
@@ -122,12 +134,13 @@ class Builder:
 
     def _compile(self, tree: Path) -> list[str]:
         variant = self.implementation.variant
-        matches = (path for pattern in variant.sources for path in sorted(tree.glob(pattern)))
+        patterns = (*variant.sources, *(variant.kernel_sources if self.kernels else ()))
+        matches = (path for pattern in patterns for path in sorted(tree.glob(pattern)))
         files = list(dict.fromkeys(str(path.relative_to(tree)) for path in matches))
         command = [
             *self._compiler,
             *(f"-D{name}={value}" for name, value in self.implementation.defines.items()),
-            *(f"-I{folder}" for folder in variant.include_dirs),
+            *(f"-I{folder}" for folder in (*variant.include_dirs, _SUPPLIED)),
         ]
         self.control.log(f"Compiling {len(files)} files with: {shlex.join(command)}")
         objects = [f"{index}.o" for index in range(len(files))]
@@ -142,18 +155,19 @@ class Builder:
     def _combine(self, objects: list[str], tree: Path, output: Path) -> None:
         """Drop what the entry points do not reach, and make every other symbol local."""
         link = [*self._compiler, "-r", "-nostdlib", "-Wl,--gc-sections", "-Wl,-z,noexecstack"]
-        link += [f"-Wl,--require-defined={name}" for name in ENTRY_POINTS]
+        link += [f"-Wl,--require-defined={name}" for name in self._exports]
         if self.toolchain.compiler.startswith("gcc"):
             link.append("-flinker-output=nolto-rel")  # under -flto, generate the code now
         self._run([*link, *objects, "-o", str(output)], tree, "The code does not link")
-        keep = [f"--keep-global-symbol={name}" for name in ENTRY_POINTS]
+        keep = [f"--keep-global-symbol={name}" for name in self._exports]
         self._run(["objcopy", *keep, str(output)], tree, "The code does not link")
 
     def _link_harness(self, tree: Path, entry: Path) -> None:
         """The harness takes none of the run's flags, so it costs the same for every candidate."""
         command = [self.toolchain.compiler, "-O2", "-fPIE", "-pie"]
         command += size_defines(self.implementation.parameters.sizes)
-        command += [name for name in sorted(harness_sources().files) if name.endswith(".c")]
+        command += ["kernels.c" if self.kernels else "kem.c"]
+        command += sorted(path.name for path in PLATFORM_FOLDER.glob("*.c"))
         command += [f"-Wl,--wrap={name}" for name in _WRAPPED]
         command += ["-Wl,-z,now"]  # lazy binding would add kilobytes to the measured stack
         command += [str(entry / "kem.o"), "-lm", "-o", str(entry / "harness")]

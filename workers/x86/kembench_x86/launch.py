@@ -7,10 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from kembench_core.manifest import Sizes
 from kembench_worker.control import Control
 from kembench_worker.process import converse
-from kembench_worker.protocol import Harness
+from kembench_worker.protocol import Conversation
 
 COUNTER_UNITS = {"perf_event": "core_cycles", "rdtsc": "tsc_ticks"}
 
@@ -25,12 +24,12 @@ class Launcher:
     """The first launch settles this, so that all samples of a batch share one unit."""
 
     @contextmanager
-    def launch(self, executable: Path, sizes: Sizes) -> Iterator[Harness]:
+    def launch(self, executable: Path) -> Iterator[Conversation]:
         # A fresh copy lands on other physical pages. Their effect on the caches then varies
         # between launches, where the interval sees it, instead of biasing all of them alike.
         with tempfile.TemporaryDirectory(dir=self.workdir) as folder:
             command = [str(shutil.copy(executable, folder)), self.counter, str(self.cpu)]
             with converse(command, cwd=Path(folder), control=self.control) as channel:
-                harness = Harness(channel, sizes, self.timeout)
-                self.counter = harness.counter
-                yield harness
+                conversation = Conversation(channel, self.timeout)
+                self.counter = conversation.counter
+                yield conversation

@@ -1,52 +1,33 @@
 """Builds, checks and measures a batch of runs on this machine's CPU."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from kembench_core import stats
 from kembench_core.catalog import Implementation
 from kembench_core.checks import run_checks
 from kembench_core.errors import KembenchError, Unsupported
-from kembench_core.plan import BatchRequest, RunRequest
-from kembench_core.results import (
-    Check,
-    Comparison,
-    Measurement,
-    Outcome,
-    RunResult,
-    setup_differences,
-)
+from kembench_core.kernels import check_kernels
+from kembench_core.plan import BatchRequest
+from kembench_core.results import Check, RunResult
 from kembench_worker.control import Control
 from kembench_worker.crates import CARGO_REMEDY
 from kembench_worker.hostlock import host_lock
+from kembench_worker.kem_harness import KemHarness
+from kembench_worker.kernel_harness import KernelHarness
 from kembench_worker.runner import Requirement
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import host
 from kembench_x86.build import Builder, harness_sources, missing_tool
 from kembench_x86.footprint import footprint
-from kembench_x86.launch import COUNTER_UNITS, Launcher
-from kembench_x86.timing import Candidate, time_together
+from kembench_x86.launch import Launcher
+from kembench_x86.permutations import count_permutations
+from kembench_x86.summary import Entry, result_of
+from kembench_x86.timers import kem_timer, kernel_timer
+from kembench_x86.timing import BLOCKS, KERNEL_BLOCKS, Candidate, time_together
 
 _PREPARING_SHARE = 0.6  # of the progress bar; timing has the rest
-
-
-@dataclass
-class _Entry:
-    """What is known about one run so far."""
-
-    request: RunRequest
-    status: Outcome = "passed"
-    error: str | None = None
-    setup: dict[str, str] = field(default_factory=dict)
-    checks: list[Check] = field(default_factory=list)
-    memory: list[Measurement] = field(default_factory=list)
-    timing: Candidate | None = None
-
-    @property
-    def label(self) -> str:
-        return f"{self.request.implementation.name} ({self.request.toolchain})"
 
 
 class X86Runner:
@@ -84,7 +65,7 @@ class X86Runner:
     def run(self, request: BatchRequest, workdir: Path, control: Control) -> list[RunResult]:
         settings = self._settings
         launcher = Launcher(workdir, host.timing_cpu(settings.cpu), settings.call_timeout, control)
-        entries = {run.position: _Entry(run) for run in request.runs}
+        entries = {run.position: Entry(run) for run in request.runs}
 
         for done, entry in enumerate(entries.values()):
             control.progress(
@@ -99,10 +80,10 @@ class X86Runner:
                 control.log(f"{entry.label}: {entry.status}. {error}")
 
         self._time(list(entries.values()), request.seed, launcher, control)
-        return [_result(entry, entries) for entry in entries.values()]
+        return [result_of(entry, entries) for entry in entries.values()]
 
     def _prepare(
-        self, entry: _Entry, request: BatchRequest, launcher: Launcher, control: Control
+        self, entry: Entry, request: BatchRequest, launcher: Launcher, control: Control
     ) -> None:
         """Build, check, and take the measurements that need no quiet machine."""
         run, implementation = entry.request, entry.request.implementation
@@ -123,101 +104,65 @@ class X86Runner:
 
         control.log(f"{entry.label}: building.")
         sources = request.sources[run.source_digest]
-        build = Builder(implementation, sources, run.toolchain, self._settings, control).build()
+        builder = Builder(implementation, sources, run.toolchain, self._settings, control)
+        build = builder.build()
         if missing := host.this_cpu().lacks(build.features):
             raise Unsupported(f"The flags allow {', '.join(missing)}, which this CPU lacks.")
         entry.setup["build_digest"] = hashlib.sha256(build.kem_object.read_bytes()).hexdigest()
 
-        launch = partial(launcher.launch, build.harness, implementation.parameters.sizes)
-        with launch() as harness:
-            entry.setup["counter"] = harness.counter
-            entry.checks = run_checks(harness, implementation, request.seed)
-            for check in entry.checks:
-                control.log(f"{entry.label}: {check.name} {check.status}. {check.detail}")
-            if failed := next((c for c in entry.checks if c.status == "failed"), None):
-                raise KembenchError(f"The {failed.name} check failed. {failed.detail}")
-            peaks = harness.memory(request.seed)
+        sizes = implementation.parameters.sizes
+        with launcher.launch(build.harness) as conversation:
+            entry.setup["counter"] = conversation.counter
+            harness = KemHarness(conversation, sizes)
+            _accept(entry, run_checks(harness, implementation, request.seed), control)
+            entry.memory = harness.memory(request.seed)
+            try:
+                entry.permutations = count_permutations(
+                    harness, build.harness, implementation.variant.permutations, request.seed
+                )
+            except Unsupported as reason:
+                control.log(f"{entry.label}: no Keccak figures. {reason}")
+        entry.footprint = footprint(build.kem_object)
 
-        entry.memory = [
-            *(_bytes(op, metric, n) for metric, row in peaks.items() for op, n in row.items()),
-            *(_bytes(None, metric, n) for metric, n in footprint(build.kem_object).items()),
-        ]
-        entry.timing = Candidate(launch)
+        if run.kernels:
+            control.log(f"{entry.label}: building the kernels.")
+            executable = replace(builder, kernels=True).build().harness
+            with launcher.launch(executable) as conversation:
+                kernels = KernelHarness(conversation)
+                _accept(entry, [check_kernels(kernels, implementation)], control)
+                timer = kernel_timer(kernels, implementation.kernels)
+            entry.kernel_timing = Candidate(partial(launcher.launch, executable), timer)
+        timer = kem_timer(sizes, entry.permutations)
+        entry.timing = Candidate(partial(launcher.launch, build.harness), timer)
 
-    def _time(self, entries: list[_Entry], seed: int, launcher: Launcher, control: Control) -> None:
-        candidates = [entry.timing for entry in entries if entry.timing]
-        if not candidates:
+    def _time(self, entries: list[Entry], seed: int, launcher: Launcher, control: Control) -> None:
+        kems = [entry.timing for entry in entries if entry.timing]
+        kernels = [entry.kernel_timing for entry in entries if entry.kernel_timing]
+        if not kems:
             return
+        phases = [("Timing", kems, BLOCKS), ("Timing the kernels", kernels, KERNEL_BLOCKS)]
+        phases = [phase for phase in phases if phase[1]]
 
-        def progress(fraction: float) -> None:
-            control.progress(_PREPARING_SHARE + (1 - _PREPARING_SHARE) * fraction, "Timing")
+        def progress(done: int, stage: str, fraction: float) -> None:
+            share = (1 - _PREPARING_SHARE) * (done + fraction) / len(phases)
+            control.progress(_PREPARING_SHARE + share, stage)
 
         with host_lock(self._settings.host_lock, control, exclusive=True):
             control.log(f"Timing on CPU {launcher.cpu} with {launcher.counter}, seed {seed}.")
-            time_together(candidates, seed, progress)
+            for done, (stage, candidates, blocks) in enumerate(phases):
+                time_together(candidates, blocks, seed, partial(progress, done, stage))
         for entry in entries:
-            if entry.timing and entry.timing.fault:
-                entry.status, entry.error, entry.timing = "failed", entry.timing.fault, None
+            faults = [c.fault for c in (entry.timing, entry.kernel_timing) if c and c.fault]
+            if faults:
+                entry.status, entry.error = "failed", faults[0]
+                entry.timing = entry.kernel_timing = None
                 control.log(f"{entry.label}: failed. {entry.error}")
 
 
-def _bytes(operation: str | None, metric: str, value: int) -> Measurement:
-    return Measurement(
-        operation=operation, metric=metric, value=value, unit="bytes", provenance="measured"
-    )
-
-
-def _summary(operation: str | None, metric: str, samples: list[int], unit: str) -> Measurement:
-    q1, median, q3 = stats.quartiles(samples)
-    return Measurement(
-        operation=operation,
-        metric=metric,
-        value=median,
-        unit=unit,
-        provenance="measured",
-        q1=q1,
-        q3=q3,
-        sample_count=len(samples),
-    )
-
-
-def _comparisons(entry: _Entry, baseline: _Entry) -> list[Comparison]:
-    if not (entry.timing and baseline.timing):
-        return []
-    comparisons = []
-    for operation, samples in entry.timing.samples.items():
-        interval = stats.paired_speedup(baseline.timing.samples[operation], samples)
-        comparisons.append(
-            Comparison(
-                operation=operation,
-                metric="cycles",
-                baseline=baseline.request.implementation.name,
-                baseline_position=baseline.request.position,
-                speedup=interval.estimate,
-                low=interval.low,
-                high=interval.high,
-                confidence=stats.CONFIDENCE,
-                setup_differences=setup_differences(entry.setup, baseline.setup),
-            )
-        )
-    return comparisons
-
-
-def _result(entry: _Entry, entries: dict[int, _Entry]) -> RunResult:
-    known = {"error": entry.error, "setup": entry.setup, "checks": entry.checks}
-    if not entry.timing:
-        return entry.request.result(entry.status, **known)
-    unit = COUNTER_UNITS[entry.setup["counter"]]
-    cycles = [
-        _summary(op, "cycles", [n for launch in samples for block in launch for n in block], unit)
-        for op, samples in entry.timing.samples.items()
-    ]
-    overhead = _summary(None, "counter_overhead", entry.timing.overhead, unit)
-    against = entry.request.baseline_position
-    return entry.request.result(
-        "passed",
-        **known,
-        measurements=[*cycles, *entry.memory, overhead],
-        comparisons=[] if against is None else _comparisons(entry, entries[against]),
-        samples=entry.timing.samples,
-    )
+def _accept(entry: Entry, checks: list[Check], control: Control) -> None:
+    """Record the verdicts. A failed check ends the run."""
+    entry.checks += checks
+    for check in checks:
+        control.log(f"{entry.label}: {check.name} {check.status}. {check.detail}")
+    if failed := next((check for check in checks if check.status == "failed"), None):
+        raise KembenchError(f"The {failed.name} check failed. {failed.detail}")

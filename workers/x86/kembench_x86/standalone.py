@@ -7,7 +7,7 @@ from kembench_core.plan import RunRequest
 from kembench_core.sources import SourceTree
 from kembench_worker.control import Control
 from kembench_worker.hostlock import host_lock
-from kembench_worker.protocol import Harness
+from kembench_worker.protocol import Conversation
 from kembench_worker.scratch import scratch_folder
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import host
@@ -18,9 +18,14 @@ from kembench_x86.launch import Launcher
 def build_alone(
     run: RunRequest, sources: Mapping[str, SourceTree], settings: RunnerSettings, control: Control
 ) -> Build:
-    """It needs the tools, but not a CPU that can run the result."""
+    """The KEM, or with `run.kernels` its kernels. It needs no CPU that can run the result."""
     builder = Builder(
-        run.implementation, sources[run.source_digest], run.toolchain, settings, control
+        run.implementation,
+        sources[run.source_digest],
+        run.toolchain,
+        settings,
+        control,
+        run.kernels,
     )
     with host_lock(settings.host_lock, control, exclusive=False):
         return builder.build()
@@ -29,9 +34,9 @@ def build_alone(
 @contextmanager
 def running_harness(
     run: RunRequest, sources: Mapping[str, SourceTree], settings: RunnerSettings, control: Control
-) -> Iterator[Harness]:
+) -> Iterator[Conversation]:
     build = build_alone(run, sources, settings, control)
     with scratch_folder(settings.cache_dir / "work") as folder:
         launcher = Launcher(folder, host.timing_cpu(settings.cpu), settings.call_timeout, control)
-        with launcher.launch(build.harness, run.implementation.parameters.sizes) as harness:
-            yield harness
+        with launcher.launch(build.harness) as conversation:
+            yield conversation

@@ -5,18 +5,23 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 
-from kembench_core.kem import OPERATIONS, KemFault
+from kembench_core.kem import KemFault
 from kembench_core.results import Samples
-from kembench_worker.protocol import MAX_CALLS, Harness
+from kembench_worker.protocol import Block, Conversation
 
 LAUNCHES = 40
 BLOCKS = 8
+KERNEL_BLOCKS = 2
+
+Timer = Callable[[Conversation, int], Block]
+"""Times one block in a running harness, on the inputs that a seed gives."""
 
 
 @dataclass
 class Candidate:
-    launch: Callable[[], AbstractContextManager[Harness]]
-    samples: dict[str, Samples] = field(default_factory=lambda: {op: [] for op in OPERATIONS})
+    launch: Callable[[], AbstractContextManager[Conversation]]
+    timer: Timer
+    samples: dict[str, Samples] = field(default_factory=dict)
     overhead: list[int] = field(default_factory=list)
     fault: str | None = None
 
@@ -28,9 +33,16 @@ class Candidate:
         except KemFault as fault:
             self.fault = str(fault)
 
+    def time_block(self, conversation: Conversation, launch: int, seed: int) -> None:
+        block = self.timer(conversation, seed)
+        self.overhead += block.overhead
+        for operation, readings in block.operations.items():
+            launches = self.samples.setdefault(operation, [[] for _ in range(LAUNCHES)])
+            launches[launch].append(readings)
+
 
 def time_together(
-    candidates: list[Candidate], seed: int, progress: Callable[[float], None]
+    candidates: list[Candidate], blocks: int, seed: int, progress: Callable[[float], None]
 ) -> None:
     """Fill in each candidate's samples, or its fault."""
     chance = random.Random(seed)
@@ -42,17 +54,9 @@ def time_together(
                 if not candidate.fault:
                     with candidate.surviving():
                         running.append((candidate, processes.enter_context(candidate.launch())))
-                        for samples in candidate.samples.values():
-                            samples.append([])
-            for _ in range(BLOCKS):
-                _time_round(chance.sample(running, len(running)), chance.getrandbits(64))
-
-
-def _time_round(running: list[tuple[Candidate, Harness]], input_seed: int) -> None:
-    for candidate, harness in running:
-        if not candidate.fault:
-            with candidate.surviving():
-                block = harness.time_block(input_seed, MAX_CALLS)
-                candidate.overhead += block.overhead
-                for operation, readings in block.operations.items():
-                    candidate.samples[operation][-1].append(readings)
+            for _ in range(blocks):
+                input_seed = chance.getrandbits(64)
+                for candidate, conversation in chance.sample(running, len(running)):
+                    if not candidate.fault:
+                        with candidate.surviving():
+                            candidate.time_block(conversation, launch, input_seed)

@@ -26,6 +26,11 @@ uint64_t platform_stack_depth(const kem_call *call, unsigned trial);
 void platform_heap_begin(void);
 uint64_t platform_heap_end(void);
 
+/* Bracket a call. The second returns how often the function at this address was entered, or
+ * UINT64_MAX if this machine does not let the harness watch it. */
+void platform_calls_begin(uintptr_t function);
+uint64_t platform_calls_end(void);
+
 /* Answer the host's commands for ever. */
 _Noreturn void harness_serve(void);
 

@@ -1,7 +1,8 @@
 /* Building blocks that the harness checks and times alone.
  *
  * `work` is KEMBENCH_WORK_BYTES long, aligned to 64 bytes and uninitialised. The same input must
- * give the same output in every variant, and in every kernel that computes the same thing. */
+ * give the same output in every variant, and in every kernel that computes the same thing.
+ * A check calls load, run and store. A timing repeats run, which must cost the same each time. */
 #ifndef KEMBENCH_KERNEL_H
 #define KEMBENCH_KERNEL_H
 
@@ -9,13 +10,14 @@
 #include <stdint.h>
 
 #define KEMBENCH_WORK_BYTES 32768
+#define KEMBENCH_OPERAND_BYTES 8192
 
 typedef struct {
   const char *name;    /* [a-z0-9_]+, as in impl.toml */
-  size_t input_bytes;  /* uniformly random bytes that load() takes; at most 8192 */
-  size_t output_bytes; /* canonical bytes that store() writes; at most 8192 */
+  size_t input_bytes;  /* any bytes are valid; at most KEMBENCH_OPERAND_BYTES */
+  size_t output_bytes; /* at most KEMBENCH_OPERAND_BYTES */
   void (*load)(void *work, const uint8_t *input); /* untimed: make valid operands */
-  void (*run)(void *work);                        /* timed: the kernel alone, once per load */
+  void (*run)(void *work);                        /* timed: the kernel alone */
   void (*store)(uint8_t *output, void *work);     /* untimed: back-end-independent result */
 } kembench_kernel;
 

@@ -1,11 +1,6 @@
-/* Calls a KEM on behalf of the host, which judges every output. protocol.py is the other end.
- *
- * A message is a 32-bit kind, a 32-bit length and that many bytes. Numbers are little-endian.
+/* Calls a KEM on behalf of the host, which judges every output. kem_harness.py is the other end.
  * The build defines PK_BYTES, SK_BYTES, CT_BYTES and SS_BYTES. */
-#include "platform.h"
-
-#include <stdbool.h>
-#include <string.h>
+#include "common.h"
 
 int crypto_kem_keypair(uint8_t *pk, uint8_t *sk);
 int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk);
@@ -13,12 +8,11 @@ int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk);
 int randombytes(uint8_t *out, size_t length);
 
 enum { KEYGEN, ENCAPS, DECAPS, OPERATIONS };
-enum { COMMAND_TIME = OPERATIONS, COMMAND_MEMORY };
-enum { REPLY_READY, REPLY_DONE, REPLY_NEED_RANDOM, REPLY_RETURN_CODE, REPLY_OVERRUN };
+enum { COMMAND_TIME = OPERATIONS, COMMAND_MEMORY, COMMAND_COUNT_CALLS, COMMAND_TIME_FUNCTION };
 
-#define MAX_CALLS 16    /* timed calls of each operation in a block */
-#define WARM_UP_CALLS 4 /* untimed calls before them, since another process has just run */
+#define WARM_UP_CALLS 4 /* untimed calls before a block, since another process has just run */
 #define MEMORY_TRIALS 8
+#define COUNTING_TRIALS 15
 #define POOL_BYTES 65536
 #define FENCE_BYTES 64
 
@@ -36,18 +30,6 @@ static exchange saved[WARM_UP_CALLS + MAX_CALLS];
 static uint8_t pool[POOL_BYTES];
 static size_t pool_used;
 static bool random_from_host;
-
-static void send_header(uint32_t kind, size_t length)
-{
-  const uint32_t header[2] = {kind, (uint32_t)length};
-  platform_send(header, sizeof header);
-}
-
-static void send_message(uint32_t kind, const void *data, size_t length)
-{
-  send_header(kind, length);
-  platform_send(data, length);
-}
 
 int randombytes(uint8_t *out, size_t length)
 {
@@ -223,19 +205,58 @@ static void measure_memory(void)
   send_message(REPLY_DONE, most, sizeof most);
 }
 
+/* The host names a function of the code under test by its distance from harness_serve(). */
+static uintptr_t receive_function(void)
+{
+  int64_t distance;
+  platform_receive(&distance, sizeof distance);
+  return (uintptr_t)harness_serve + (uintptr_t)distance;
+}
+
+/* Reply with how often each operation calls a function, in each trial. */
+static void count_calls(void)
+{
+  const uintptr_t function = receive_function();
+  uint64_t seed, counts[OPERATIONS][COUNTING_TRIALS];
+  platform_receive(&seed, sizeof seed);
+
+  fill_pool(seed);
+  for (unsigned trial = 0; trial < COUNTING_TRIALS; trial++) {
+    for (unsigned operation = 0; operation < OPERATIONS; operation++) {
+      platform_calls_begin(function);
+      const int code = invoke(operation);
+      counts[operation][trial] = platform_calls_end();
+      if (!succeeded(operation, code)) {
+        return;
+      }
+    }
+  }
+  send_message(REPLY_DONE, counts, sizeof counts);
+}
+
+/* Time a permutation, which takes one or two pointers to states. */
+static void time_function(void)
+{
+  static _Alignas(64) uint8_t states[2][2048];
+  const uintptr_t function = receive_function();
+  TIME_REPEATEDLY(((void (*)(void *, void *))function)(states[0], states[1]));
+}
+
 _Noreturn void harness_serve(void)
 {
-  const char *const counter = platform_counter_name();
-  send_message(REPLY_READY, counter, strlen(counter));
+  send_ready();
   for (;;) {
-    uint32_t header[2];
-    platform_receive(header, sizeof header);
-    if (header[0] == COMMAND_TIME) {
+    const uint32_t command = receive_command();
+    if (command == COMMAND_TIME) {
       time_block();
-    } else if (header[0] == COMMAND_MEMORY) {
+    } else if (command == COMMAND_MEMORY) {
       measure_memory();
+    } else if (command == COMMAND_COUNT_CALLS) {
+      count_calls();
+    } else if (command == COMMAND_TIME_FUNCTION) {
+      time_function();
     } else {
-      run_once(header[0]);
+      run_once(command);
     }
   }
 }

@@ -1,0 +1,61 @@
+import { Text } from "@mantine/core";
+
+import { type Column, DataTable } from "../common/DataTable";
+import { Section } from "../common/Section";
+import { formatNumber, formatRatio, isKernel, type LabelledRun, unique, unitName } from "./labels";
+
+const timings = (run: LabelledRun) =>
+  run.measurements.filter((m) => m.metric === "cycles" && isKernel(m.operation));
+
+function Timing({ kernel, run, runs }: { kernel: string; run: LabelledRun; runs: LabelledRun[] }) {
+  const timing = timings(run).find((m) => m.operation === kernel);
+  if (!timing) return "–";
+  const ratios = run.comparisons
+    .filter((c) => c.operation === kernel)
+    .map((c) => {
+      const baseline = runs.find(({ position }) => position === c.baseline_position);
+      const against = baseline === run ? `its ${c.baseline_operation}` : baseline?.label;
+      return `${formatRatio(c.speedup)} the speed of ${against}`;
+    });
+  return (
+    <>
+      <Text size="sm" fw={600}>
+        {formatNumber(timing.value)}
+      </Text>
+      {ratios.map((ratio) => (
+        <Text key={ratio} size="xs" c="dimmed">
+          {ratio}
+        </Text>
+      ))}
+    </>
+  );
+}
+
+/** A table for each target, unit and provenance, with a row for each kernel. */
+export function Kernels({ runs }: { runs: LabelledRun[] }) {
+  const caption = (run: LabelledRun) => {
+    const first = timings(run)[0];
+    return first && `Kernels on ${run.target}, in ${unitName(first.unit)} (${first.provenance})`;
+  };
+  return unique(runs.flatMap((run) => caption(run) ?? [])).map((title) => {
+    const own = runs.filter((run) => caption(run) === title);
+    const kernels = unique(own.flatMap((run) => timings(run).flatMap((m) => m.operation ?? [])));
+    const columns = own.map((run): Column<string> => ({
+      header: run.label,
+      meta: { numeric: true },
+      cell: ({ row }) => <Timing kernel={row.original} run={run} runs={runs} />,
+    }));
+    return (
+      <Section key={title} title={title}>
+        <DataTable
+          label={title}
+          rows={kernels}
+          columns={[{ header: "Kernel", accessorFn: (kernel) => kernel }, ...columns]}
+        />
+        <Text size="xs" c="dimmed">
+          Medians of calls in a row. The exports have quartiles and confidence intervals.
+        </Text>
+      </Section>
+    );
+  });
+}

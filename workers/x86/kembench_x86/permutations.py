@@ -1,0 +1,51 @@
+"""How much of an operation is Keccak: the calls, counted in the binary that is timed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from kembench_core.errors import Unsupported
+from kembench_worker.kem_harness import KemHarness
+
+
+@dataclass(frozen=True)
+class Permutation:
+    symbol: str
+    states: int
+    function: int
+    calls: dict[str, list[int]]
+    """By operation and trial. Rejection sampling makes the trials differ."""
+
+    @property
+    def key(self) -> str:
+        """Its name among the timings. No operation has a space in its name."""
+        return f"permutation {self.symbol}"
+
+
+def _addresses(executable: Path) -> list[tuple[str, int]]:
+    with executable.open("rb") as file:
+        table = ELFFile(file).get_section_by_name(".symtab")
+        symbols = table.iter_symbols() if isinstance(table, SymbolTableSection) else ()
+        return [(s.name, s["st_value"]) for s in symbols if s["st_info"]["type"] == "STT_FUNC"]
+
+
+def count_permutations(
+    harness: KemHarness, executable: Path, declared: Mapping[str, int], seed: int
+) -> list[Permutation]:
+    """Raises `Unsupported` where a count could be incomplete."""
+    addresses = _addresses(executable) if declared else []
+    permutations = []
+    for symbol, states in declared.items():
+        # A compiler's clone has a suffix such as .constprop.0, and may take other arguments.
+        found = [(name, at) for name, at in addresses if name.partition(".")[0] == symbol]
+        if [name for name, _ in found] != [symbol]:
+            raise Unsupported(f"This build inlined, cloned or dropped {symbol}.")
+        function = found[0][1] - dict(addresses)["harness_serve"]
+        calls = harness.count_calls(function, seed)
+        if calls is None:
+            raise Unsupported("This machine does not let the harness set a breakpoint.")
+        permutations.append(Permutation(symbol, states, function, calls))
+    return permutations
