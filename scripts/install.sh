@@ -1,0 +1,128 @@
+# shellcheck shell=bash disable=SC2034
+# Installs missing programs. Source it, and call install_tools with names from the lists below.
+#
+# A program that is already here is used as it is. Others come from conda-forge, into a private
+# folder, or from apt. Each tool says which of the two it prefers; the other is the fallback.
+
+BUILD_TOOLS=(uv gcc cargo)
+SERVER_TOOLS=(postgres redis node)
+TEST_TOOLS=(clang valgrind simde chromium)
+
+UV_VERSION=0.12.21
+
+# Root's folder is outside its home, because PostgreSQL runs as another user.
+if ((EUID == 0)); then
+  TOOLS=${KEMBENCH_TOOLS:-/opt/kembench/tools}
+else
+  TOOLS=${KEMBENCH_TOOLS:-${XDG_DATA_HOME:-$HOME/.local/share}/kembench/tools}
+fi
+export PATH=$TOOLS/bin:$TOOLS-uv/bin:$PATH
+
+# tool: "preferred source | conda-forge packages | Debian packages"
+declare -A PACKAGES=(
+  [uv]="conda|uv|python3-venv"
+  [gcc]="apt|gcc binutils|gcc libc6-dev binutils"
+  [cargo]="conda|rust|cargo"
+  [postgres]="conda|postgresql|postgresql"
+  [redis]="conda|redis-server|redis-server"
+  [node]="conda|nodejs|nodejs npm"
+  [clang]="apt|clang|clang"
+  [valgrind]="apt|valgrind|valgrind"
+  [simde]="apt||libsimde-dev"
+  [chromium]="apt||chromium"
+)
+
+say() { printf 'kembench: %s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null; }
+has_header() { gcc -E -x c - <<<"#include <$1>" &>/dev/null; }
+
+is_installed() {
+  case $1 in
+  gcc) has_header stdio.h && have objcopy ;;
+  cargo) cargo --version &>/dev/null ;;
+  postgres)
+    [[ ${KEMBENCH_DATABASE_URL-} ]] || have postgres ||
+      compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null
+    ;;
+  redis) [[ ${KEMBENCH_REDIS_URL-} ]] || have redis-server || have valkey-server ;;
+  node) have npm && node -e 'process.exit(+(parseInt(process.versions.node) < 18))' 2>/dev/null ;;
+  simde) [[ -d /usr/include/simde ]] ;;
+  chromium) have chromium || have chromium-browser || have google-chrome ;;
+  *) have "$1" ;;
+  esac
+}
+
+conda_program() { command -v micromamba || command -v mamba || command -v conda; }
+
+# Sets `as_root` to the words that make a command run as root, if there are any.
+can_use_apt() {
+  have apt-get || return 1
+  as_root=()
+  ((EUID == 0)) && return 0
+  as_root=(sudo)
+  have sudo && { sudo -n true 2>/dev/null || [[ -t 0 && $(id -nG) =~ sudo|admin|wheel ]]; }
+}
+
+install_from_conda() {
+  local verb=create
+  [[ -d $TOOLS/conda-meta ]] && verb=install
+  say "installing from conda-forge into $TOOLS: $*"
+  "$(conda_program)" "$verb" --quiet --yes --prefix "$TOOLS" --override-channels \
+    --channel conda-forge "$@"
+}
+
+install_from_apt() {
+  local packages=("$@")
+  say "installing with ${as_root[*]} apt-get: $*"
+  if [[ $* =~ postgresql|redis ]]; then
+    say "Debian starts a system service for each server. kembench runs its own and leaves those alone."
+  fi
+  "${as_root[@]}" apt-get update -qq
+  # Debian 12's own cargo is too old for the sparse registry.
+  if apt-cache show cargo-web &>/dev/null; then
+    packages=("${packages[@]/#cargo/cargo-web}")
+  fi
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
+}
+
+install_uv_from_pypi() {
+  say "installing uv $UV_VERSION from PyPI into $TOOLS-uv"
+  python3 -m venv "$TOOLS-uv/venv"
+  "$TOOLS-uv/venv/bin/pip" install --quiet --disable-pip-version-check "uv==$UV_VERSION"
+  mkdir -p "$TOOLS-uv/bin"
+  ln -sf ../venv/bin/uv "$TOOLS-uv/bin/uv"
+}
+
+install_tools() {
+  local tool preferred conda apt from_conda=() from_apt=() missing=() as_root=()
+  for tool in "$@"; do
+    is_installed "$tool" && continue
+    missing+=("$tool")
+    IFS='|' read -r preferred conda apt <<<"${PACKAGES[$tool]}"
+    # shellcheck disable=SC2206  # the lists are split into words on purpose
+    if [[ $conda && $(conda_program) ]] && { [[ $preferred == conda ]] || ! can_use_apt; }; then
+      from_conda+=($conda)
+    elif [[ $tool == uv ]] && python3 -c 'import ensurepip' 2>/dev/null; then
+      continue
+    elif can_use_apt; then
+      from_apt+=($apt)
+    fi
+  done
+  ((${#from_apt[@]} == 0)) || install_from_apt "${from_apt[@]}"
+  ((${#from_conda[@]} == 0)) || install_from_conda "${from_conda[@]}"
+  if ! have uv && python3 -c 'import ensurepip' 2>/dev/null; then
+    install_uv_from_pypi
+  fi
+
+  local failed=0
+  for tool in "${missing[@]}"; do
+    is_installed "$tool" && continue
+    IFS='|' read -r preferred conda apt <<<"${PACKAGES[$tool]}"
+    say "$tool is missing or too old, and cannot be installed from this account." \
+      "As root: apt-get install $apt.${conda:+ Without root: put micromamba on PATH, and run this again.}"
+    # Without cargo only the upstream variants are lost, and the tests that need a tool say so.
+    [[ " cargo ${TEST_TOOLS[*]} " == *" $tool "* ]] || failed=1
+  done
+  return "$failed"
+}
