@@ -6,7 +6,7 @@
 
 BUILD_TOOLS=(uv gcc cargo)
 SERVER_TOOLS=(postgres redis node)
-TEST_TOOLS=(clang valgrind simde chromium)
+TEST_TOOLS=(clang valgrind chromium)
 
 UV_VERSION=0.12.21
 
@@ -28,7 +28,6 @@ declare -A PACKAGES=(
   [node]="conda|nodejs|nodejs npm"
   [clang]="apt|clang|clang"
   [valgrind]="apt|valgrind|valgrind"
-  [simde]="apt||libsimde-dev"
   [chromium]="apt||chromium"
 )
 
@@ -46,7 +45,6 @@ is_installed() {
     ;;
   redis) [[ ${KEMBENCH_REDIS_URL-} ]] || have redis-server || have valkey-server ;;
   node) have npm && node -e 'process.exit(+(parseInt(process.versions.node) < 18))' 2>/dev/null ;;
-  simde) [[ -d /usr/include/simde ]] ;;
   chromium) have chromium || have chromium-browser || have google-chrome ;;
   *) have "$1" ;;
   esac

@@ -52,8 +52,8 @@ ALWAYS_INLINE void vec_store_chunks(uint8_t *bytes, size_t stride, vec a)
 
 ALWAYS_INLINE void vec_zip_chunks(vec out[2], vec a, vec b)
 {
-  const raw low = _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11);
-  const raw high = _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15);
+  const raw low = {0, 1, 8, 9, 2, 3, 10, 11};
+  const raw high = {4, 5, 12, 13, 6, 7, 14, 15};
   out[0] = (vec)_mm512_permutex2var_epi64((raw)a, low, (raw)b);
   out[1] = (vec)_mm512_permutex2var_epi64((raw)a, high, (raw)b);
 }

@@ -1,0 +1,33 @@
+import hashlib
+import random
+import struct
+
+import pytest
+
+from support.builds import CATALOG, needs_cpu, running_kernels
+
+MOST = 700
+KINDS = ("sha3_256", "sha3_512", "shake_128", "shake_256")
+
+
+@pytest.mark.parametrize("variant", ["ref", "avx2", "avx512"])
+def test_the_sponge_and_its_passenger_agree_with_hashlib(variant):
+    name = f"ctru-512/{variant}"
+    needs_cpu(CATALOG.implementation(name))  # assembly cannot be emulated
+    chance = random.Random(1)
+    with running_kernels(name, "hash_probe.c") as harness:
+        for length in range(MOST):
+            for kind, algorithm in enumerate(KINDS):
+                message = chance.randbytes(MOST)
+                hashed = hashlib.new(algorithm, message[:length])
+                expected = hashed.digest(chance.randint(1, MOST)) if kind > 1 else hashed.digest()
+                beside = chance.randint(5, MOST)
+                first_in, first_out = chance.randint(0, length), chance.randint(0, len(expected))
+                header = struct.pack(
+                    "<6H", kind, length, first_in, len(expected), first_out, beside
+                )
+
+                output = harness.run("sponge", header + message)
+
+                assert output[: len(expected)] == expected
+                assert output[MOST:] == hashlib.sha3_512(message[:beside]).digest()

@@ -1,0 +1,89 @@
+"""Every built-in KEM, through the product's own checks and against the shared vectors."""
+
+import pytest
+
+from kembench_core import kat
+from kembench_core.checks import run_checks
+from kembench_core.drbg import Drbg
+from support import ctru_model as model
+from support.builds import CATALOG, CTRU, DEBUG, running_kem
+from support.vectors import read_records, read_text
+
+
+@pytest.fixture(scope="module", params=CATALOG.implementations)
+def subject(request):
+    implementation = CATALOG.implementation(request.param)
+    command = "gcc -O3" if implementation.variant.tuning == "upstream" else DEBUG
+    with running_kem(request.param, command) as kem:
+        yield kem, implementation
+
+
+def test_all_checks_pass(subject):
+    kem, implementation = subject
+    checks = run_checks(kem, implementation, seed=1)
+    assert [(c.name, c.status) for c in checks] == [
+        ("roundtrip", "passed"),
+        ("kat", "passed"),
+        ("rejection", "passed"),
+    ], checks
+    assert "equal the scheme's rejection secret" in checks[2].detail
+
+
+def test_the_fingerprints_are_current(subject):
+    kem, implementation = subject
+    assert kat.render_fingerprints(kat.generate(kem)) == implementation.kat_fingerprints
+
+
+def test_the_catalog_has_the_shared_digest(subject):
+    _, implementation = subject
+    listing = read_text("ctru.sha256") + read_text("others.sha256")
+    digests = {
+        row[1].removesuffix(".rsp"): row[0]
+        for row in map(str.split, listing.splitlines())
+        if len(row) == 2
+    }
+    assert implementation.parameters.kat.sha256 == digests[implementation.set_name]
+
+
+def test_rejection_vectors(subject):
+    kem, implementation = subject
+    records = read_records(f"{implementation.set_name}.reject.rsp")
+    assert records
+    for record in records:
+        sk, ct, ss = (bytes.fromhex(record[field]) for field in ("sk", "ct", "ss"))
+        assert kem.decaps(sk, ct) == ss
+
+
+@pytest.mark.parametrize("name", [name for name in CTRU if "-768/" in name])
+def test_a_key_that_needs_a_retry(name):
+    (record,) = read_records(f"{name.partition('/')[0]}.retry.rsp")
+    generator, calls = Drbg(bytes.fromhex(record["seed"])), []
+
+    def random(length):
+        calls.append(length)
+        return generator(length)
+
+    with running_kem(name) as kem:
+        pk, sk = kem.keygen(random)
+        assert calls == [32, 32, 32]
+        outputs = (pk, sk, *kem.encaps(pk, random))
+    assert [o.hex().upper() for o in outputs] == [record[field] for field in kat.OUTPUT_FIELDS]
+
+
+@pytest.mark.parametrize("name", CTRU)
+def test_unreduced_key_fields_and_malformed_secret_keys(name):
+    random = Drbg(bytes(48))
+    with running_kem(name) as kem:
+        pk, sk = kem.keygen(random)
+        fields = model.unpack(pk, 12)
+        fields[22:] += model.Q * (fields[22:] < 4096 - model.Q)  # the first 33 bytes are hashed
+        assert model.pack(fields, 12) != pk
+        ct, ss = kem.encaps(pk, Drbg(bytes(48)))
+        assert kem.encaps(model.pack(fields, 12), Drbg(bytes(48))) == (ct, ss)
+
+        # No secret key, however malformed, takes a value past its bound.
+        rule = CATALOG.implementation(name).rejection
+        length = len(sk) - len(pk) - 32
+        for packed in (bytes(length), b"\xff" * length, random(length)):
+            malformed = packed + sk[length:]
+            assert kem.decaps(malformed, ct) == rule.secret(pk, malformed, ct, 32)

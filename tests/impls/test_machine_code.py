@@ -1,0 +1,105 @@
+"""What the compilers make of our C: right, free of warnings, and constant-time."""
+
+import re
+import shutil
+import subprocess
+from itertools import product
+
+import pytest
+
+from kembench_core import kat
+from kembench_worker.kem_harness import size_defines
+from support.builds import CATALOG, CTRU, STRICT, TESTS, build, needs_cpu, running_kem
+
+OURS = [*CTRU, "ctru-768-sha2/ref"]
+LEVELS = ("-O0", "-O1", "-O2", "-O3", "-Os", "-O3 -flto", "-O3 -march=native")
+# Each of these meets every variant, and they differ in n, q2, eta and scheme.
+QUICK = {
+    "ctru-768": "gcc -O3",
+    "cntr-512": "clang -O3",
+    "ctru-1024": "gcc -Os",
+    "cntr-768": "clang -Os",
+    "ctru-768-sha2": "clang -O2",
+}
+
+
+def matrix():
+    for name, compiler, level in product(OURS, ("gcc", "clang"), LEVELS):
+        command = f"{compiler} {level}"
+        quick = QUICK.get(name.partition("/")[0]) == command
+        yield pytest.param(name, command, marks=[] if quick else [pytest.mark.slow])
+
+
+def checked(command):
+    return f"{command} {STRICT} -DKEMBENCH_VALGRIND"
+
+
+def instructions(built):
+    command = ["objdump", "--disassemble", "--insn-width=16", built.kem_object]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    found = re.findall(r"^ +\w+:\t([0-9a-f ]+)\t(\S+)", listing, re.MULTILINE)
+    assert len(found) > 1000
+    return found
+
+
+def divisions(built):
+    return [name for _, name in instructions(built) if re.match(r"v?i?div", name)]
+
+
+def uses_avx512(built):
+    """Its instructions have the EVEX prefix, or work on mask registers."""
+    return any(code.startswith("62") or name.startswith("k") for code, name in instructions(built))
+
+
+def memcheck(name, built, folder):
+    if not shutil.which("valgrind"):
+        pytest.skip("valgrind is not installed")
+    sizes = size_defines(CATALOG.implementation(name).parameters.sizes)
+    program = folder / "exchange"
+    link = ["gcc", *STRICT.split(), *sizes, TESTS / "exchange.c", built.kem_object, "-o", program]
+    subprocess.run(link, check=True)
+    options = ["--quiet", "--error-exitcode=1", "--partial-loads-ok=no"]
+    return subprocess.run(["valgrind", *options, program], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(("name", "command"), list(matrix()))
+def test_a_release_build(name, command, tmp_path):
+    implementation = CATALOG.implementation(name)
+    built = build(name, checked(command), runnable=False)
+    assert divisions(built) == []
+    if "native" not in command or not name.endswith("/ref"):
+        assert uses_avx512(built) == name.endswith("/avx512")
+
+    needs_cpu(implementation)
+    with running_kem(name, checked(command)) as kem:
+        answers = implementation.parameters.kat
+        assert kat.digest(answers.title, kat.generate(kem)) == answers.sha256
+        peaks = kem.memory(seed=1)
+    assert max(peaks["heap"].values()) == 0
+    assert max(peaks["stack"].values()) < 32 * 1024 or "-O0" in command
+
+    if not uses_avx512(built):  # Valgrind cannot run it
+        result = memcheck(name, built, tmp_path)
+        assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_avx2_stays_avx2_when_the_flags_allow_more():
+    assert not uses_avx512(build("ctru-768/avx2", "gcc -O2 -march=skylake-avx512", runnable=False))
+
+
+def test_a_planted_division_is_found():
+    fault = ("ctru/rounding.c", "c & vec_set(Q2 - 1)", "c % q.p")
+    assert divisions(build("ctru-512/ref", "gcc -Os", fault=fault))
+
+
+@pytest.mark.parametrize(
+    ("fault", "complaint"),
+    [
+        (("ctru/kem.c", "  ct_copy_if(", "  if (rejected) ct_copy_if("), "Conditional jump"),
+        (("ctru/e8.c", "* rows[bit]", "* rows[(bit + nibbles) & 3]"), "Use of uninitialised"),
+        (("ctru/simd/fields.h", "+ bits < 16", "+ bits < 1"), "Invalid write"),
+    ],
+)
+def test_memcheck_finds_a_planted_branch_index_or_overrun(fault, complaint, tmp_path):
+    built = build("ctru-512/avx2", "gcc -Og -DKEMBENCH_VALGRIND", fault=fault)
+    assert complaint in memcheck("ctru-512/avx2", built, tmp_path).stderr

@@ -1,0 +1,104 @@
+"""Builds of the built-in code with the product's own builder, for tests that look inside."""
+
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+
+from kembench_core.catalog import Catalog
+from kembench_core.sources import SourceTree
+from kembench_core.toolchain import Toolchain
+from kembench_worker.control import Control
+from kembench_worker.kem_harness import KemHarness
+from kembench_worker.kernel_harness import KernelHarness
+from kembench_worker.settings import RunnerSettings
+from kembench_x86 import host
+from kembench_x86.build import Builder
+from kembench_x86.launch import Launcher
+from support.vectors import REPO
+
+CATALOG = Catalog.load(REPO / "impls")
+CTRU = [name for name, i in CATALOG.implementations.items() if i.family == "ctru"]
+STRICT = "-Wall -Wextra -Werror"
+# Traps need no run-time library. In scalar code an overflow shows as a truncation.
+TRAPS = "-fsanitize=undefined,implicit-signed-integer-truncation -fsanitize-trap=all"
+DEBUG = f"clang -O0 -DKEMBENCH_DEBUG {STRICT} {TRAPS}"
+TESTS = REPO / "tests" / "impls"
+
+
+def needs_cpu(implementation):
+    if missing := host.this_cpu().lacks(implementation.variant.cpu_features):
+        pytest.skip(f"this CPU lacks {', '.join(missing)}")
+
+
+def with_variant(implementation, **changes):
+    variant = implementation.variant.model_copy(update=changes)
+    return implementation.model_copy(update={"variant": variant})
+
+
+def _emulated(implementation):
+    """The avx512 variant, with emulated intrinsics and the AVX2 Keccak."""
+    variant = implementation.variant
+    avx2 = CATALOG.implementation(f"{implementation.set_name}/avx2").variant
+    return with_variant(
+        implementation,
+        sources=tuple(name.replace("avx512_x2", "avx2_x2") for name in variant.sources),
+        include_dirs=(*variant.include_dirs, "tests/emulated"),
+        flags=(*avx2.flags, "-Wno-psabi"),
+        cpu_features=avx2.cpu_features,
+    )
+
+
+@cache
+def build(name, command=DEBUG, kernels=None, fault=None, runnable=True):
+    """`kernels` is True for the real ones, or a file of tests/impls that replaces their table.
+
+    `fault` is (file, old text, new text). A build that is not `runnable` is never emulated.
+    """
+    implementation = CATALOG.implementation(name)
+    if runnable and name.endswith("/avx512") and host.this_cpu().lacks(["avx512bw"]):
+        implementation = _emulated(implementation)
+    if runnable:
+        needs_cpu(implementation)
+    files = dict(CATALOG.sources(implementation).files)
+    files |= {f"tests/{p.relative_to(TESTS)}": p.read_bytes() for p in TESTS.rglob("*.[ch]")}
+    if isinstance(kernels, str):
+        files.pop("ctru/kernels/kernels.c", None)
+        implementation = with_variant(
+            implementation,
+            kernel_sources=(*implementation.variant.kernel_sources, f"tests/{kernels}"),
+            include_dirs=(*implementation.variant.include_dirs, "ctru/kernels"),
+        )
+    if fault:
+        file, old, new = fault
+        assert old.encode() in files[file], f"{file} has no {old!r} to plant the fault in"
+        files[file] = files[file].replace(old.encode(), new.encode())
+
+    compiler, flags = command.split(maxsplit=1)
+    if not host.tool_version(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    toolchain = Toolchain.model_construct(compiler=compiler, flags=flags)
+    sources, settings = SourceTree(files), RunnerSettings()
+    return Builder(implementation, sources, toolchain, settings, Control(), bool(kernels)).build()
+
+
+@contextmanager
+def launched(built):
+    with TemporaryDirectory(dir=RunnerSettings().cache_dir) as folder:
+        launcher = Launcher(Path(folder), host.timing_cpu(None), 60, Control())
+        with launcher.launch(built.harness) as conversation:
+            yield conversation
+
+
+@contextmanager
+def running_kem(name, command=DEBUG, fault=None):
+    with launched(build(name, command, fault=fault)) as conversation:
+        yield KemHarness(conversation, CATALOG.implementation(name).parameters.sizes)
+
+
+@contextmanager
+def running_kernels(name, kernels=True, command=DEBUG, fault=None):
+    with launched(build(name, command, kernels, fault)) as conversation:
+        yield KernelHarness(conversation)
