@@ -1,4 +1,11 @@
 import pytest
+from hypothesis import settings
+
+from support.stack import running_stack
+from support.toy_catalog import write_toy_catalog
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
@@ -10,3 +17,16 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if "slow" in item.keywords:
                 item.add_marker(pytest.mark.skip(reason="needs --slow"))
+
+
+@pytest.fixture(scope="session")
+def toy_root(tmp_path_factory):
+    return write_toy_catalog(tmp_path_factory.mktemp("impls"))
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory, toy_root):
+    """One stack for the tests that do it no harm. Its catalog has only the toy."""
+    data = tmp_path_factory.mktemp("data")
+    with running_stack(data, "--no-starter", impls=toy_root, call_timeout=2) as running:
+        yield running

@@ -97,8 +97,12 @@ def kernel_digest_path(family_folder: Path, set_name: str) -> Path:
     return family_folder / "kat" / f"{set_name}.kernels.txt"
 
 
+def _read_optional(path: Path) -> str | None:
+    return path.read_text(encoding="utf-8-sig") if path.exists() else None
+
+
 def _read_kernel_digests(path: Path) -> dict[str, str]:
-    lines = path.read_text().splitlines() if path.exists() else []
+    lines = (_read_optional(path) or "").splitlines()
     rows = (line.split() for line in lines if not line.startswith("#"))
     return {row[0]: row[-1] for row in rows if row}
 
@@ -130,7 +134,6 @@ def _read_family(path: Path) -> list[Implementation]:
 
     implementations = []
     for set_name, parameters in manifest.sets.items():
-        fingerprints = fingerprint_path(path.parent, set_name)
         implementations += [
             Implementation(
                 name=f"{set_name}/{variant_name}",
@@ -138,7 +141,7 @@ def _read_family(path: Path) -> list[Implementation]:
                 parameters=parameters,
                 variant=_specialise(variant, set_name),
                 rejection=parameters.rejection or manifest.rejection,
-                kat_fingerprints=fingerprints.read_text() if fingerprints.exists() else None,
+                kat_fingerprints=_read_optional(fingerprint_path(path.parent, set_name)),
                 kernels={
                     name: kernel
                     for name, kernel in manifest.kernels.items()

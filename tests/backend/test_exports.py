@@ -1,0 +1,77 @@
+import csv
+import io
+
+import pytest
+
+from kembench.report.markup import to_latex, to_markdown
+from kembench.report.spreadsheet import to_csv
+from kembench.report.tables import Table, build_tables
+from kembench_core.results import Measurement, Run
+
+
+@pytest.fixture(scope="module")
+def job(stack):
+    return stack.admin.wait(stack.admin.submit("toy/ok", "toy/slow", "toy/crash", kernels=True))
+
+
+def export(stack, job, name):
+    return stack.admin.get(f"/jobs/{job['id']}/export", params={"format": name})
+
+
+def test_json_is_the_job(stack, job):
+    assert export(stack, job, "json").json() == job
+
+
+def test_csv_has_each_figure_with_its_setup_and_its_own_ratios(stack, job):
+    rows = list(csv.DictReader(io.StringIO(export(stack, job, "csv").text)))
+    figures = [(run, m) for run in job["runs"] for m in run["measurements"]]
+    assert len(rows) == len(figures) + 1
+    assert "SIGSEGV" in rows[-1]["error"]
+    for row, (run, m) in zip(rows, figures, strict=False):
+        assert [row[k] for k in ("value", "unit", "provenance")] == [
+            str(m[k]) for k in ("value", "unit", "provenance")
+        ]
+        assert row["setup_machine"] == run["setup"]["machine"]
+
+    (row,) = [r for r in rows if (r["implementation"], r["operation"]) == ("toy/slow", "slow")]
+    ratios = {c["baseline_operation"]: c for c in job["runs"][1]["comparisons"][-2:]}
+    assert (row["baseline"], float(row["speedup"])) == ("toy/ok", ratios["slow"]["speedup"])
+    assert row["alternative_to"] == "keccak"
+    assert float(row["alternative_speedup"]) == ratios["keccak"]["speedup"]
+
+
+@pytest.mark.parametrize("name", ["markdown", "latex"])
+def test_tables_show_figures_with_their_labels(stack, job, name):
+    text, run = export(stack, job, name).text, job["runs"][1]
+    assert f"{run['measurements'][0]['value']:,} (" in text
+    assert f"{run['comparisons'][0]['speedup']:.3f}x" in text
+    for label in ("(measured)", "Keccak share on x86, in percent (modelled)", "its keccak"):
+        assert label in text
+    assert "toy/ok is portable C, not the scheme authors' tuned code." in text
+
+
+def run_with(position=0, **fields):
+    identity = {"position": position, "implementation": "a", "target": "x86", "toolchain": {}}
+    return Run(**identity | {"status": "passed"} | fields)
+
+
+def test_a_table_never_mixes_units_or_provenances():
+    kinds = [("tsc_ticks", "measured"), ("core_cycles", "measured"), ("core_cycles", "modelled")]
+    figures = [
+        Measurement(operation="keygen", metric="cycles", value=1, unit=unit, provenance=provenance)
+        for unit, provenance in kinds
+    ]
+    tables = build_tables([run_with(i, measurements=[m]) for i, m in enumerate(figures)])
+    assert [table.title for table in tables[1:]] == [
+        "Time on x86, in time-stamp counter ticks (measured)",
+        "Time on x86, in core cycles (measured)",
+        "Time on x86, in core cycles (modelled)",
+    ]
+
+
+def test_text_stays_text():
+    table = Table("t", ["h"], [[r"a_b% \input{x} <b>|"]])
+    assert r"a\_b\% \textbackslash{}input\{x\} \textless{}b" in to_latex([table])
+    assert r"| a_b% \\input{x} \<b\>\| |" in to_markdown([table])
+    (row,) = csv.DictReader(io.StringIO(to_csv([run_with(setup={"testbed": "=1+1"})])))
+    assert row["setup_testbed"] == "'=1+1"

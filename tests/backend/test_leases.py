@@ -1,0 +1,112 @@
+"""The test plays the worker of the target `bench`, over the real queue and the real API."""
+
+import base64
+import json
+
+import pytest
+from redis import Redis
+
+from support.stack import running_stack, wait_for
+
+QUEUE = "kembench.bench"
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory, toy_root):
+    data = tmp_path_factory.mktemp("data")
+    with running_stack(data, impls=toy_root, lease_seconds=3, max_attempts=2) as running:
+        yield running
+
+
+@pytest.fixture
+def queue(stack):
+    options = dict(line.split() for line in (stack.data / "redis.conf").read_text().splitlines())
+    with Redis("127.0.0.1", int(options["port"]), password=options["requirepass"]) as client:
+        client.delete(QUEUE)
+        yield client
+
+
+class Batch:
+    def __init__(self, stack, queue):
+        self.admin, self.worker, self.queue = stack.admin, stack.as_role("worker"), queue
+        self.job = self.admin.submit("toy/ok", targets=["bench"])
+        self.id = self.next_message()
+
+    def next_message(self):
+        message = json.loads(wait_for(lambda: self.queue.rpop(QUEUE)))
+        return json.loads(base64.b64decode(message["body"]))[0][0]
+
+    def claim(self):
+        return self.worker.post(f"/batches/{self.id}/claim", json={"worker": "bench@test"})
+
+    def beat(self, attempt, first_line=0, lines=()):
+        body = {"progress": 0.5, "stage": "Half", "first_line": first_line, "lines": lines}
+        return self.worker.post(f"/batches/{self.id}/heartbeat", json=body | {"attempt": attempt})
+
+    def report(self, attempt, **changes):
+        (run,) = self.admin.json(f"/jobs/{self.job}")["runs"]
+        result = run | {"status": "passed", "checks": [{"name": "kat", "status": "passed"}]}
+        body = {"attempt": attempt, "results": [result | changes]}
+        return self.worker.put(f"/batches/{self.id}/results", json=body).status_code
+
+    @property
+    def status(self):
+        return self.admin.json(f"/jobs/{self.job}")["status"]
+
+
+@pytest.fixture
+def batch(stack, queue):
+    made = Batch(stack, queue)
+    yield made
+    stack.admin.post(f"/jobs/{made.job}/cancel")
+
+
+def test_a_batch_is_claimed_once_and_its_result_stored_once(batch):
+    assert [batch.claim().status_code, batch.claim().status_code] == [200, 409]
+    assert batch.report(1, implementation="toy/slow") == 422
+    assert batch.report(1, checks=[{"name": "kat", "status": "failed"}]) == 422
+    assert [batch.report(1), batch.report(1, status="failed")] == [204, 409]
+    assert batch.status == "passed"
+
+
+def test_a_lost_message_is_sent_again(batch):
+    assert batch.next_message() == batch.id
+
+
+def test_a_repeated_heartbeat_logs_each_line_once(batch):
+    batch.claim()
+    batch.beat(1, 0, ["a", "b"])
+    batch.beat(1, 0, ["a", "b", "c\0"])
+    assert batch.admin.log(batch.job).splitlines()[1:] == ["a", "b", "c\ufffd"]
+
+
+def test_only_the_attempt_that_holds_the_lease_counts(batch):
+    batch.claim()
+    assert batch.next_message() == batch.id  # after the lease has run out
+    assert batch.status == "queued"
+    assert batch.claim().json()["attempt"] == 2
+    assert [batch.beat(1).status_code, batch.report(1), batch.report(2)] == [409, 409, 204]
+
+
+def test_a_batch_that_keeps_losing_its_worker_fails(batch):
+    batch.claim()
+    batch.next_message()
+    batch.claim()
+    (run,) = batch.admin.wait(batch.job, "failed")["runs"]
+    assert run["error"] == "Worker bench@test stopped answering. Gave up after 2 attempts."
+
+
+def test_giving_a_batch_back_costs_no_attempt(batch):
+    for attempt in (1, 2, 3):
+        batch.claim()
+        batch.worker.post(f"/batches/{batch.id}/release", json={"attempt": attempt})
+        assert batch.next_message() == batch.id
+    assert batch.status == "queued"
+
+
+def test_the_heartbeat_carries_a_cancellation(batch):
+    batch.claim()
+    assert batch.beat(1).json() == {"cancel": False}
+    batch.admin.post(f"/jobs/{batch.job}/cancel")
+    assert batch.beat(1).json() == {"cancel": True}
+    assert (batch.report(1), batch.status) == (409, "cancelled")

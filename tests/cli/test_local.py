@@ -1,0 +1,98 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from support.stack import environment, kembench
+from support.vectors import REPO
+
+PROGRAM = """
+#include <string.h>
+#include "api.h"
+
+int randombytes(uint8_t *out, size_t length) { memset(out, 7, length); return 0; }
+
+int main(void)
+{
+  uint8_t pk[CRYPTO_PUBLICKEYBYTES], sk[CRYPTO_SECRETKEYBYTES], ct[CRYPTO_CIPHERTEXTBYTES];
+  uint8_t sent[CRYPTO_BYTES], received[CRYPTO_BYTES] = {0};
+  return crypto_kem_keypair(pk, sk) || crypto_kem_enc(ct, sent, pk) ||
+         crypto_kem_dec(received, ct, sk) || memcmp(sent, received, CRYPTO_BYTES);
+}
+"""
+
+
+def test_run_prints_clean_json_even_through_the_run_script(toy_root):
+    command = [REPO / "run", "run", "toy/ok", "toy/chatter", "--json", "--seed", "5"]
+    result = subprocess.run(command, env=environment(impls=toy_root), capture_output=True)
+    document = json.loads(result.stdout)
+    assert (result.returncode, document["status"], document["seed"]) == (0, "passed", 5)
+    run = document["runs"][1]
+    assert (run["implementation"], run["target"], run["status"]) == ("toy/chatter", "x86", "passed")
+    assert {"operation", "metric", "value", "unit", "provenance"} <= run["measurements"][0].keys()
+
+
+def test_a_failed_run_exits_with_1_and_still_shows_the_others(toy_root):
+    result = kembench("run", "toy/ok", "toy/crash", "--kernels", impls=toy_root)
+    assert result.returncode == 1
+    for text in ("Time on x86", "Kernel time on x86", "toy/crash: The roundtrip check failed"):
+        assert text in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "message"),
+    [
+        (["run", "ctru-768/avx"], {}, "Did you mean 'ctru-768/avx2'?"),
+        (["run", "ctru-768/ref", "--target", "x64"], {}, "Unknown target 'x64'"),
+        (["run", "ctru-768/ref", "--flags", "-O3 -o x"], {}, "The flag '-o' is not allowed"),
+        (["run", "ctru-768/ref"], {"call_timeout": "soon"}, "KEMBENCH_CALL_TIMEOUT"),
+        (["run", "ctru-768/ref"], {"cpu": 9999}, "KEMBENCH_CPU is 9999"),
+        (["submit", "ctru-768/ref"], {}, "KEMBENCH_TOKEN"),
+    ],
+)
+def test_unusable_input_exits_with_2(arguments, settings, message):
+    result = kembench(*arguments, **settings)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert message in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_a_built_library_links_into_a_program_and_a_shared_object(tmp_path):
+    assert kembench("build", "ctru-768/ref", "-o", tmp_path).returncode == 0
+    (tmp_path / "main.c").write_text(PROGRAM)
+    for options in (["-shared", "-fPIC", "-o", "kem.so"], ["-o", "program"]):
+        command = ["gcc", "-Wall", "-Werror", "main.c", "libkem.a", *options]
+        subprocess.run(command, cwd=tmp_path, check=True)
+    assert subprocess.run([tmp_path / "program"]).returncode == 0
+    listing = subprocess.check_output(["nm", "-gj", "--defined-only", tmp_path / "libkem.a"])
+    assert listing.split()[-3:] == [b"crypto_kem_dec", b"crypto_kem_enc", b"crypto_kem_keypair"]
+    assert b"poly_" not in listing
+
+
+def test_without_cargo_list_and_doctor_give_the_remedy(tmp_path, monkeypatch):
+    for tool in ("gcc", "objcopy"):
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    entries = {
+        e["name"]: e for e in json.loads(kembench("list", "--json").stdout)["implementations"]
+    }
+    assert entries["ctru-768/ref"]["available"]
+    assert not entries["ml-kem-768/upstream"]["available"]
+    doctor = kembench("doctor")
+    assert doctor.returncode == 0
+    assert "Target x86: works here" in doctor.stdout
+    assert any(
+        "missing" in row and "./run" in row for row in doctor.stdout.split("\n") if "cargo" in row
+    )
+
+
+def test_fingerprints_are_written_only_from_correct_code(toy_root, tmp_path):
+    root = shutil.copytree(toy_root, tmp_path / "impls")
+    shutil.rmtree(root / "toy/kat")
+    assert kembench("fingerprints", "toy/rare-mistake", impls=root).returncode == 1
+    assert not (root / "toy/kat").exists()
+    assert kembench("fingerprints", "toy/ok", impls=root).returncode == 0
+    for name in ("toy/kat/toy.txt", "toy/kat/toy.kernels.txt"):
+        assert (root / name).read_text() == (toy_root / name).read_text()

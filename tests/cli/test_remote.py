@@ -1,0 +1,60 @@
+import json
+import socket
+import subprocess
+
+from support.stack import COMMAND, environment, kembench, wait_for
+
+
+def remote(stack, *arguments, token=None):
+    return kembench(*arguments, url=stack.url, token=token or stack.token)
+
+
+def test_submit_waits_for_the_same_runs_as_the_api(stack):
+    result = remote(stack, "submit", "toy/ok", "--wait", "--json")
+    job = json.loads(result.stdout)
+    assert (result.returncode, job["status"]) == (0, "passed")
+    assert job == stack.admin.json(f"/jobs/{job['id']}")
+    assert "kat passed" in result.stderr
+
+
+def test_submit_exits_with_1_for_a_failed_job_and_2_for_a_refused_one(stack):
+    assert remote(stack, "submit", "toy/crash", "--wait").returncode == 1
+    unknown = remote(stack, "submit", "toy/okk")
+    assert unknown.returncode == 2
+    assert "Did you mean 'toy/ok'?" in unknown.stderr
+
+
+def test_a_server_that_is_down_is_named():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}"
+        result = kembench("submit", "toy/ok", url=url, token="x")
+    assert result.returncode != 0
+    assert url in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_the_life_of_a_token(stack):
+    secret = remote(stack, "token", "create", "[bold]ci", "--role", "read").stdout.strip()
+    assert "needs the role submit" in remote(stack, "submit", "toy/ok", token=secret).stderr
+    (row,) = [r for r in remote(stack, "token", "list").stdout.splitlines() if "[bold]ci" in r]
+    assert remote(stack, "token", "revoke", row.split()[0]).returncode == 0
+    assert "revoked" in remote(stack, "submit", "toy/ok", token=secret).stderr
+
+
+def test_a_worker_joins_with_only_a_url_and_a_token(stack, toy_root):
+    token = stack.admin.new_token("worker")["token"]
+    settings = environment(url=stack.url, token=token, impls=toy_root, call_timeout=2)
+    with subprocess.Popen([*COMMAND, "worker", "--name", "second"], env=settings) as worker:
+        try:
+            wait_for(lambda: "second" in [w["name"] for w in stack.admin.json("/workers")])
+
+            def takes_a_job():
+                jobs = [stack.admin.submit("toy/ok") for _ in range(2)]
+                assert [stack.admin.wait(job)["status"] for job in jobs] == ["passed"] * 2
+                return any("Worker second took" in stack.admin.log(job) for job in jobs)
+
+            wait_for(takes_a_job)
+        finally:
+            worker.terminate()
+    assert worker.returncode == 0

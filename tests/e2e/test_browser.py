@@ -1,0 +1,120 @@
+"""Chromium against the real services. Each test leaves a screenshot in test-results/."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.builds import CATALOG, needs_cpu
+from support.stack import running_stack
+
+PAIR = ("ctru-768/avx2", "ml-kem-768/upstream")
+PATIENCE = {"timeout": 240_000}
+
+
+def sign_in(page, stack):
+    page.goto(stack.link)
+    expect(page).to_have_url(f"{stack.url}/jobs")
+
+
+def plotted(page):
+    return page.locator(".js-plotly-plot").evaluate("c => c.data.map(t => [t.name, t.x, t.y])")
+
+
+@pytest.fixture(scope="module")
+def real_stack(tmp_path_factory):
+    for name in PAIR:
+        needs_cpu(CATALOG.implementation(name))
+    with running_stack(tmp_path_factory.mktemp("data")) as running:
+        yield running
+
+
+def test_the_starter_job_is_listed(page, real_stack):
+    sign_in(page, real_stack)
+    row = page.get_by_role("row").filter(has_text="ctru-768/avx2")
+    expect(row).to_contain_text("passed", **PATIENCE)
+
+
+def test_from_the_form_to_the_chart(page, real_stack):
+    sign_in(page, real_stack)
+    page.get_by_role("link", name="Submit").first.click()
+    for name in PAIR:
+        page.get_by_role("checkbox", name=name, exact=True).check()
+    page.get_by_label("Also time kernels").check()
+    page.get_by_role("button", name="Submit 2 runs").click()
+
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.get_by_role("status")).to_have_text("passed", **PATIENCE)
+    runs = real_stack.admin.json(f"/jobs/{page.url.rpartition('/')[2]}")["runs"]
+    expect(page.get_by_text("All 100 counts match SHA-256").first).to_be_visible()
+
+    operations = ["keygen", "encaps", "decaps"]
+    views = {"Stack": "stack", "Code size": "code_size", "Time": "cycles"}
+    for view, metric in views.items():
+        page.get_by_role("radiogroup").get_by_text(view, exact=True).click()
+        expect(
+            page.get_by_role("img", name=re.compile(f"^{view} on x86.*measured"))
+        ).to_be_visible()
+        stored = [
+            [
+                m["value"]
+                for m in run["measurements"]
+                if m["metric"] == metric and m["operation"] in (None, *operations)
+            ]
+            for run in runs
+        ]
+        expect(page.locator(".js-plotly-plot .bars .point")).to_have_count(2 * len(stored[0]))
+        assert [(name, y) for name, _, y in plotted(page)] == list(zip(PAIR, stored, strict=True))
+
+    ntt = next(m["value"] for m in runs[0]["measurements"] if m["operation"] == "ntt")
+    expect(page.get_by_role("row", name=f"ntt {ntt:,}", exact=True)).to_be_visible()
+
+    page.get_by_role("radiogroup").get_by_text("Speed-up").click()
+    page.reload()  # the view is in the URL
+    expect(page.locator(".js-plotly-plot .bars .point")).to_have_count(3)
+    ratios = [c["speedup"] for c in runs[0]["comparisons"][:3]]
+    assert plotted(page) == [[" against ".join(PAIR), operations, ratios]]
+
+
+def test_the_form_shows_a_refusal_and_keeps_its_input(page, real_stack):
+    sign_in(page, real_stack)
+    page.goto(f"{real_stack.url}/submit")
+    page.get_by_role("checkbox", name="ctru-512/ref").check()
+    page.get_by_label("Flags").fill("-O2\n-I/etc")
+    page.get_by_role("button", name="Submit 2 runs").click()
+    expect(page.get_by_role("alert")).to_contain_text("The flag '-I/etc' is not allowed")
+    expect(page.get_by_role("checkbox", name="ctru-512/ref")).to_be_checked()
+
+
+def test_failures_are_shown_as_text(page, stack):
+    job = stack.admin.submit("toy/syntax-error", "toy/future", "toy/rare-mistake")
+    sign_in(page, stack)
+    page.goto(f"{stack.url}/jobs/{job}")
+    expect(page.get_by_role("status")).to_have_text("failed", **PATIENCE)
+    for text in ("<b>planted</b> error", "lacks avx1024", "First difference: count"):
+        expect(page.get_by_role("alert").filter(has_text=text)).to_be_visible()
+    expect(page.locator(".js-plotly-plot")).to_have_count(0)
+
+
+def test_a_job_can_be_cancelled(page, stack):
+    job = stack.admin.submit("toy/ok", targets=["bench"])
+    sign_in(page, stack)
+    page.goto(f"{stack.url}/jobs/{job}")
+    expect(page.get_by_text("Waiting for a worker for bench")).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("status")).to_have_text("cancelled")
+
+
+def test_a_visitor_signs_in_and_returns_to_the_page(page, stack):
+    page.goto(f"{stack.url}/submit")
+    page.get_by_role("textbox", name="Token").fill("wrong")
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("alert")).to_contain_text("unknown, expired or revoked")
+    page.get_by_role("textbox", name="Token").fill(stack.token)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("checkbox", name="toy/future")).to_be_disabled()
+
+
+def test_the_api_docs_need_no_other_host(page, stack):
+    page.goto(f"{stack.url}/docs")
+    expect(page.get_by_text("Submit Job")).to_be_visible()

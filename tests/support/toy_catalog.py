@@ -1,0 +1,92 @@
+"""A catalog with a toy KEM, in a variant for each planted fault."""
+
+import json
+import shutil
+from hashlib import sha3_256
+from pathlib import Path
+
+from kembench_core import kat
+from kembench_core.kernels import render_digests
+from support.builds import CATALOG
+from support.vectors import REPO
+
+VARIANTS = {
+    "ok": {},
+    "slow": {"EXTRA_HASHES": 1},
+    "frame": {"FRAME": 4096},
+    "big-frame": {"FRAME": 4096 + 65536},
+    "heap": {"HEAP": 5000},
+    "ballast": {"BALLAST": 10000},
+    "short-compare": {"COMPARED": 60},
+    "leaky": {"MASK": 1},
+    **{
+        macro.lower().replace("_", "-"): {macro: 1}
+        for macro in (
+            *("SYNTAX_ERROR", "MISSING_FUNCTION", "CRASH", "LATE_CRASH", "HANG", "OVERRUN"),
+            *("CHATTER", "RARE_MISTAKE", "WRONG_SECRET", "WRONG_REJECTION", "TELLS"),
+            *("WRONG_KERNEL", "MISSING_KERNEL"),
+        )
+    },
+}
+
+_HEAD = """
+rejection = {{ hash = "sha3_256", parts = [{{ field = "sk", start = 32 }}, {{ field = "ct" }}] }}
+
+[sets.toy]
+scheme = "Toy"
+level = 1
+sizes = {{ public_key = 32, secret_key = 64, ciphertext = 64, shared_secret = 32 }}
+kat = {{ title = "toy", sha256 = "{digest}", origin = "The tests' model." }}
+
+[kernels]
+keccak.description = "A permutation"
+slow = {{ description = "Three permutations", computes = "keccak" }}
+"""
+
+_VARIANT = """
+[variants.{name}]
+description = "A toy"
+tuning = "portable"
+targets = ["x86", "bench"] # no worker serves the second
+hash_backend = "portable"
+sources = ["toy/toy.c", "common/sponge.c", "common/keccak/portable.c"]
+kernel_sources = ["toy/toy_kernels.c"]
+include_dirs = ["common"]
+flags = {flags}
+cpu_features = {features}
+permutations = {{ {permutation} = 1 }}
+"""
+
+
+class ToyModel:
+    def keygen(self, random):
+        sk = random(64)
+        return sk[:32], sk
+
+    def encaps(self, pk, random):
+        m = random(32)
+        masked = bytes(a ^ b for a, b in zip(m, pk, strict=True))
+        return masked + sha3_256(m + pk).digest(), sha3_256(pk + m).digest()
+
+
+def _variant(name, macros=None, features=(), permutation="keccak_f1600"):
+    flags = json.dumps([f"-D{macro}={value}" for macro, value in (macros or {}).items()])
+    features = json.dumps(list(features))
+    return _VARIANT.format(name=name, flags=flags, features=features, permutation=permutation)
+
+
+def write_toy_catalog(root):
+    shutil.copytree(REPO / "impls/common", root / "common")
+    family = shutil.copytree(Path(__file__).parent / "toy", root / "toy")
+    records = kat.generate(ToyModel())
+    manifest = _HEAD.format(digest=kat.digest("toy", records))
+    manifest += "".join(_variant(name, macros) for name, macros in VARIANTS.items())
+    manifest += _variant("future", features=["avx1024"])
+    manifest += _variant("inlined", permutation="no_such_function")
+    (family / "impl.toml").write_text(manifest)
+
+    (family / "kat").mkdir()
+    (family / "kat/toy.txt").write_text(kat.render_fingerprints(records))
+    keccak = CATALOG.implementation("ctru-512/ref").kernel_digests["keccak"]
+    (family / "kat/toy.kernels.txt").write_text(render_digests({"keccak": keccak}))
+    return root

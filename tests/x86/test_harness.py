@@ -1,0 +1,72 @@
+"""The harness's own C, and the lock that keeps a host quiet."""
+
+import subprocess
+import threading
+
+import pytest
+
+from kembench_core.catalog import Catalog
+from kembench_core.kem import KemDied
+from kembench_core.toolchain import Toolchain
+from kembench_worker.control import Cancelled, Control
+from kembench_worker.hostlock import host_lock
+from kembench_worker.kem_harness import KemHarness, size_defines
+from kembench_worker.settings import RunnerSettings
+from kembench_x86 import host
+from kembench_x86.build import Builder, harness_sources
+from kembench_x86.launch import Launcher
+from support.builds import STRICT
+
+
+@pytest.fixture
+def toy(toy_root):
+    return Catalog.load(toy_root).implementation("toy/ok")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_the_harness_compiles_without_warnings(compiler, toy, tmp_path):
+    harness_sources().write(tmp_path)
+    options = ["-O2", "-c", *STRICT.split(), *size_defines(toy.parameters.sizes)]
+    command = [compiler, *options, *tmp_path.glob("*.c")]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_perf_event_is_preferred_where_it_works(toy, toy_root, tmp_path):
+    """A software event stands in for the cycle counter, which virtual machines lack."""
+    sources = Catalog.load(toy_root).sources(toy)
+    kem = Builder(toy, sources, Toolchain(), RunnerSettings(), Control()).build().kem_object
+    harness_sources().write(tmp_path)
+    files = [path for path in tmp_path.glob("*.c") if path.name not in ("kernels.c", "heap.c")]
+    event = "-DCOUNTER_EVENT=.type=PERF_TYPE_SOFTWARE,.config=PERF_COUNT_SW_TASK_CLOCK"
+    no_heap = [f"-Wl,--defsym=platform_heap_{end}=main" for end in ("begin", "end")]
+    options = [event, *no_heap, *size_defines(toy.parameters.sizes)]
+    subprocess.run(["gcc", *options, *files, kem, "-o", tmp_path / "harness"], check=True)
+
+    launcher = Launcher(tmp_path, host.timing_cpu(None), 10, Control(), counter="perf_event")
+    try:
+        with launcher.launch(tmp_path / "harness"):
+            launcher.counter = "auto"
+    except KemDied as refusal:
+        assert "cannot open the cycle counter" in str(refusal)
+        pytest.skip("this kernel does not allow perf_event_open")
+    with launcher.launch(tmp_path / "harness") as conversation:
+        block = KemHarness(conversation, toy.parameters.sizes).time_block(seed=1)
+    assert launcher.counter == "perf_event"
+    assert min(block.operations["decaps"]) > 0
+
+
+@pytest.mark.parametrize(
+    ("held", "wanted", "waits"),
+    [(False, False, False), (False, True, True), (True, False, True), (True, True, True)],
+)
+def test_timing_holds_the_host_alone(tmp_path, held, wanted, waits):
+    stop = threading.Event()
+    gives_up = Control(log=lambda _: stop.set(), stop=stop)
+    with host_lock(tmp_path / "lock", Control(), exclusive=held):
+        try:
+            with host_lock(tmp_path / "lock", gives_up, exclusive=wanted):
+                waited = False
+        except Cancelled:
+            waited = True
+    assert waited == waits
