@@ -68,7 +68,7 @@ def upgrade() -> None:
         sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
         sa.Column("job_id", sa.BigInteger(), nullable=False),
         sa.Column("target", sa.Text(), nullable=False),
-        sa.Column("requests", postgresql.JSONB(astext_type=sa.Text()), nullable=False),
+        sa.Column("requests", sa.JSON(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("sent_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("attempt", sa.Integer(), nullable=False),

@@ -53,9 +53,9 @@ def issue_pass(db: Session, token: TokenRow, kind: PassKind) -> str:
 
 def find_pass(db: Session, secret: str, kind: PassKind) -> TokenRow | None:
     """The token that a pass stands for."""
+    wanted = (PassRow.digest == _digest(secret), PassRow.kind == kind)
     valid = (PassRow.expires_at > now(), TokenRow.revoked_at.is_(None))
-    passes = select(TokenRow).join(PassRow).filter_by(digest=_digest(secret), kind=kind)
-    return db.scalar(passes.where(*valid))
+    return db.scalar(select(TokenRow).join(PassRow).where(*wanted, *valid))
 
 
 def end_pass(db: Session, secret: str) -> None:

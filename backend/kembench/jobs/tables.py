@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import BigInteger, ForeignKey, Index, Text, UniqueConstraint, text
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Text, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kembench.access.tables import TokenRow
@@ -24,7 +24,7 @@ class BatchRow(Base):
     id: Mapped[Id]
     job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"))
     target: Mapped[str]
-    requests: Mapped[list[Any]] = mapped_column(deferred=True)
+    requests: Mapped[list[Any]] = mapped_column(JSON, deferred=True)  # JSONB would reorder kernels
     status: Mapped[BatchStatus] = mapped_column(Text, default="queued")
     sent_at: Mapped[datetime | None]
     attempt: Mapped[int] = mapped_column(default=0)
