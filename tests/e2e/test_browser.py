@@ -67,7 +67,9 @@ def test_from_the_form_to_the_chart(page, real_stack):
         assert [(name, y) for name, _, y in plotted(page)] == list(zip(PAIR, stored, strict=True))
 
     ntt = next(m["value"] for m in runs[0]["measurements"] if m["operation"] == "ntt")
-    expect(page.get_by_role("row", name=f"ntt {ntt:,}", exact=True)).to_be_visible()
+    expect(
+        page.get_by_role("row", name=re.compile(f"^ntt Seven-layer .* {ntt:,}$"))
+    ).to_be_visible()
 
     page.get_by_role("radiogroup").get_by_text("Speed-up").click()
     page.reload()  # the view is in the URL

@@ -61,8 +61,8 @@ export function JobPage() {
         </Stack>
       )}
       <Comparison runs={runs} />
-      <Kernels runs={runs} />
       <Checks runs={runs} />
+      <Kernels runs={runs} />
       <Setup runs={runs} />
       {token && <JobLog key={id} jobId={id} />}
     </Stack>

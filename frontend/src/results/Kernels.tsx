@@ -1,5 +1,6 @@
 import { Text } from "@mantine/core";
 
+import { api } from "../api/client";
 import { type Column, DataTable } from "../common/DataTable";
 import { Section } from "../common/Section";
 import { formatNumber, formatRatio, isKernel, type LabelledRun, unique, unitName } from "./labels";
@@ -14,7 +15,8 @@ function Timing({ kernel, run, runs }: { kernel: string; run: LabelledRun; runs:
     .filter((c) => c.operation === kernel)
     .map((c) => {
       const baseline = runs.find(({ position }) => position === c.baseline_position);
-      const against = baseline === run ? `its ${c.baseline_operation}` : baseline?.label;
+      const other = `${baseline?.label}${baseline?.setup.tuning === "portable" ? " (portable C)" : ""}`;
+      const against = baseline === run ? `its ${c.baseline_operation}` : other;
       return `${formatRatio(c.speedup)} the speed of ${against}`;
     });
   return (
@@ -33,6 +35,13 @@ function Timing({ kernel, run, runs }: { kernel: string; run: LabelledRun; runs:
 
 /** A table for each target, unit and provenance, with a row for each kernel. */
 export function Kernels({ runs }: { runs: LabelledRun[] }) {
+  const enabled = runs.some((run) => timings(run).length > 0);
+  const catalog = api.useQuery("get", "/api/v1/catalog", {}, { enabled }).data;
+  const describe = (kernel: string) =>
+    catalog?.implementations
+      .filter(({ name }) => runs.some((run) => run.implementation === name))
+      .map(({ kernels }) => kernels[kernel])
+      .find(Boolean);
   const caption = (run: LabelledRun) => {
     const first = timings(run)[0];
     return first && `Kernels on ${run.target}, in ${unitName(first.unit)} (${first.provenance})`;
@@ -50,7 +59,11 @@ export function Kernels({ runs }: { runs: LabelledRun[] }) {
         <DataTable
           label={title}
           rows={kernels}
-          columns={[{ header: "Kernel", accessorFn: (kernel) => kernel }, ...columns]}
+          columns={[
+            { header: "Kernel", accessorFn: (kernel) => kernel },
+            { header: "What it does", accessorFn: describe },
+            ...columns,
+          ]}
         />
         <Text size="xs" c="dimmed">
           Medians of calls in a row. The exports have quartiles and confidence intervals.

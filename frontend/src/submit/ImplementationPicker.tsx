@@ -1,4 +1,4 @@
-import { Checkbox, Group, Table, Tooltip } from "@mantine/core";
+import { Checkbox, Group, Table, Text, Tooltip } from "@mantine/core";
 
 import type { Schemas } from "../api/client";
 
@@ -9,12 +9,19 @@ type Props = {
   onChange: (names: string[]) => void;
 };
 
+const variant = (entry: Schemas["ImplementationEntry"]) => entry.name.slice(entry.set.length + 1);
+
 /** A row for each parameter set, with a box for each variant that runs on the target. */
 export function ImplementationPicker({ catalog, target, chosen, onChange }: Props) {
   const suited = catalog.implementations.filter((entry) => entry.targets.includes(target));
   // With no worker online nothing is known, and the job can wait for one.
   const served = catalog.targets.some(({ name, available }) => name === target && available);
   const schemes = catalog.schemes.filter(({ name }) => suited.some((entry) => entry.set === name));
+  const obstacles = new Set(
+    suited.flatMap((entry) =>
+      served && entry.unavailable_reason ? `${variant(entry)}: ${entry.unavailable_reason}` : [],
+    ),
+  );
   return (
     <Checkbox.Group value={chosen} onChange={onChange} aria-label="Implementations">
       <Table.ScrollContainer minWidth={560} type="native">
@@ -30,7 +37,9 @@ export function ImplementationPicker({ catalog, target, chosen, onChange }: Prop
           <Table.Tbody>
             {schemes.map(({ name, level, sizes }) => (
               <Table.Tr key={name}>
-                <Table.Th fw={500}>{name}</Table.Th>
+                <Table.Th fw={500} style={{ whiteSpace: "nowrap" }}>
+                  {name}
+                </Table.Th>
                 <Table.Td>
                   <Group gap="lg">
                     {suited
@@ -49,6 +58,11 @@ export function ImplementationPicker({ catalog, target, chosen, onChange }: Prop
           </Table.Tbody>
         </Table>
       </Table.ScrollContainer>
+      {[...obstacles].map((obstacle) => (
+        <Text key={obstacle} size="xs" c="dimmed" mt="xs">
+          {obstacle}
+        </Text>
+      ))}
     </Checkbox.Group>
   );
 }
@@ -56,12 +70,17 @@ export function ImplementationPicker({ catalog, target, chosen, onChange }: Prop
 function VariantBox({ entry, served }: { entry: Schemas["ImplementationEntry"]; served: boolean }) {
   const obstacle = served ? entry.unavailable_reason : null;
   return (
-    <Tooltip label={entry.description} refProp="rootRef" openDelay={400} multiline maw={320}>
+    <Tooltip
+      label={obstacle ?? entry.description}
+      refProp="rootRef"
+      openDelay={400}
+      multiline
+      maw={320}
+    >
       <Checkbox
         value={entry.name}
         aria-label={entry.name}
-        label={entry.name.slice(entry.set.length + 1)}
-        description={obstacle}
+        label={variant(entry)}
         disabled={Boolean(obstacle)}
       />
     </Tooltip>

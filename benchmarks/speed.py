@@ -1,0 +1,82 @@
+"""Every CTRU and CNTR variant against ML-KEM, in one paired run. Options go to `kembench run`."""
+
+import sys
+from collections.abc import Iterable
+
+from measuring import Goal, report, run_together
+
+from kembench.report.tables import Table
+from kembench_core.catalog import Catalog
+from kembench_core.kem import OPERATIONS
+from kembench_core.results import Run
+
+SPEEDUP_TARGETS = {
+    "ctru-768/avx2": (2.7, 2.2, 1.05),
+    "ctru-1024/avx2": (2, 2.2, 1),
+    "ctru-768/avx512": (4, 3, 1.7),
+    "cntr-768/avx512": (3, 3, 1.7),
+}
+# Thousands of cycles of plain C on an i9-10900X, from the AVX2 paper that docs/ctru.md cites.
+PAPER_C = {
+    "ctru-512/ref": (143, 58, 132),
+    "ctru-768/ref": (154, 92, 219),
+    "ctru-1024/ref": (590, 191, 396),
+    "cntr-512/ref": (150, 63, 137),
+    "cntr-768/ref": (157, 89, 222),
+    "cntr-1024/ref": (589, 189, 394),
+}
+
+
+def _values(run: Run, metric: str) -> list[float]:
+    return [m.value for m in run.measurements if m.metric == metric and m.operation in OPERATIONS]
+
+
+def _triple(values: Iterable[float], spec: str) -> str:
+    return " / ".join(format(value, spec) for value in values) or "-"
+
+
+def _row(run: Run) -> list[str]:
+    return [
+        run.implementation,
+        _triple(_values(run, "cycles"), ","),
+        _triple((c.speedup for c in run.comparisons if c.operation in OPERATIONS), ".2f"),
+        _triple(_values(run, "keccak_permutations"), "d"),
+        _triple((100 / share for share in _values(run, "keccak_share")), ".2f"),
+        f"{max(_values(run, 'stack')):,}",
+    ]
+
+
+def _goals(runs: dict[str, Run]) -> Iterable[Goal]:
+    for name, targets in SPEEDUP_TARGETS.items():
+        found = [c for c in runs[name].comparisons if c.operation in OPERATIONS]
+        met = all(c.low >= t for c, t in zip(found, targets, strict=True)) if found else None
+        speedups = _triple((c.speedup for c in found), ".2f")
+        yield Goal(f"{name}, speed-up", _triple(targets, "g"), speedups, met)
+    for name, limits in PAPER_C.items():
+        thousands = [value / 1000 for value in _values(runs[name], "cycles")]
+        met = all(own <= limit for own, limit in zip(thousands, limits, strict=True))
+        yield Goal(f"{name}, thousands", _triple(limits, "g"), _triple(thousands, ".0f"), met)
+
+
+def main() -> None:
+    catalog = Catalog.load().implementations
+    names = [name for name, entry in catalog.items() if entry.family in ("ctru", "ml-kem")]
+    runs = run_together(*names, *sys.argv[1:])
+    passed = [run for run in runs if run.status == "passed"]
+    setup, unit = passed[0].setup, passed[0].measurements[0].unit
+    ratios = [c for run in passed for c in run.comparisons]
+    widest = max((c.high / c.speedup - 1 for c in ratios), default=0)
+    table = Table(
+        "keygen / encaps / decaps",
+        ["Implementation", f"Median {unit}", "Speed-up", "Permutations", "Over Keccak", "Stack"],
+        list(map(_row, passed)),
+        notes=[
+            f"{setup['machine']}; {setup['compiler']}; {setup['flags']}.",
+            f"Every 95% interval of a speed-up is within {widest:.1%} of it.",
+        ],
+    )
+    report(list(_goals({run.implementation: run for run in runs})), table)
+
+
+if __name__ == "__main__":
+    main()
