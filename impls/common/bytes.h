@@ -34,4 +34,11 @@ ALWAYS_INLINE void store_be64(uint8_t bytes[8], uint64_t word)
   store_le(bytes, __builtin_bswap64(word), 8);
 }
 
+/* memcpy() of a kilobyte or so. With a known length gcc emits `rep movs`, which is slower. */
+ALWAYS_INLINE void copy_long(uint8_t *to, const uint8_t *from, size_t length)
+{
+  __asm__("" : "+r"(length));
+  memcpy(to, from, length);
+}
+
 #endif

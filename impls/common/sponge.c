@@ -25,11 +25,15 @@ static size_t fill_block(sponge *s, const uint8_t *in, size_t length)
   while (position % 8 != 0 && position < end) {
     xor_byte(s, position++, *in++);
   }
-  for (; position + 8 <= end; position += 8, in += 8) {
+  uint64_t *word = &s->state[position / 8];
+  const size_t words = (end - position) / 8;
+  position += 8 * words;
+  UNROLL_BY_FOUR
+  for (size_t i = 0; i < words; i++, in += 8) {
     /* The barrier keeps this loop scalar. The permutation has just stored single words, and a
      * vector load of several would stall. */
     __asm__("" : "+r"(in));
-    s->state[position / 8] ^= load_le(in, 8);
+    *word++ ^= load_le(in, 8);
   }
   while (position < end) {
     xor_byte(s, position++, *in++);

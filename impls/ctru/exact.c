@@ -8,12 +8,17 @@
 #define Q_INVERSE_MOD_P ((P - 1) / 2) /* because Q = -2 (mod P) */
 #define GARNER ((Q_INVERSE_MOD_P * 65536 + P / 2) % P - P / 2)
 
-/* product = a b. Both results may replace their operand. `spare` receives the residues of b. */
-static void multiply_modulo(poly *product, poly *spare, const poly *a, const poly *b,
+/* product = c half_f. `spare` receives the residues of half_f, and may be half_f itself. */
+static void multiply_modulo(poly *product, poly *spare, const poly *c, const poly *half_f,
                             const prime *field)
 {
-  poly_ntt_wide(product, a, field);
-  poly_ntt_small(spare, b, field);
+  /* The product is doubled, so it only counts modulo Q2/2, and c can shrink to |c| <= Q2/4. */
+  UNROLL_BY_FOUR
+  for (int i = 0; i < VECTORS; i++) {
+    product->v[i] = vec_low_bits_signed(c->v[i], CIPHERTEXT_BITS - 1);
+  }
+  poly_ntt_wide(product, product, field);
+  poly_ntt_small(spare, half_f, field);
   poly_multiply(product, product, spare, field);
   poly_intt(product, field->r_squared, field);
 }
@@ -22,19 +27,15 @@ void poly_multiply_exact(poly *c, poly *half_f)
 {
   ASSERT_RANGE(c, 1, 0, Q2 - 1);
   struct {
-    poly mod_q, mod_p, spare;
+    poly mod_q, mod_p;
   } secret;
-
-  /* c half_f is doubled, so it only counts modulo Q2/2, and c can shrink to |c| <= Q2/4. */
-  for (int i = 0; i < VECTORS; i++) {
-    secret.mod_p.v[i] = vec_low_bits_signed(c->v[i], CIPHERTEXT_BITS - 1);
-  }
-  multiply_modulo(&secret.mod_q, &secret.spare, &secret.mod_p, half_f, &prime_q);
-  multiply_modulo(&secret.mod_p, half_f, &secret.mod_p, half_f, &prime_1153);
+  multiply_modulo(&secret.mod_q, &secret.mod_p, c, half_f, &prime_q);
+  multiply_modulo(&secret.mod_p, half_f, c, half_f, &prime_1153);
 
   /* The integer is mod_q + Q t. Both t and the Montgomery product that is congruent to it are so
    * small that they are equal. */
   const modulus p = modulus_of(&prime_1153);
+  UNROLL_BY_FOUR
   for (int i = 0; i < VECTORS; i++) {
     const vec low = secret.mod_q.v[i];
     const vec t = mul(secret.mod_p.v[i] - low, vec_set(GARNER), p);

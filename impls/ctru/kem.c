@@ -23,7 +23,7 @@ int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
   while (!(failed = randombytes(secret.seed, SEED_BYTES))) {
     hash_expand(secret.noise, sizeof secret.noise, secret.seed, NULL);
     if (ct_declassify(pke_keygen(pk, sk, secret.noise))) {
-      memcpy(sk + PK_OFFSET, pk, PUBLIC_KEY_BYTES);
+      copy_long(sk + PK_OFFSET, pk, PUBLIC_KEY_BYTES);
       failed = randombytes(sk + Z_OFFSET, SEED_BYTES);
       break;
     }

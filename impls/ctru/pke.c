@@ -9,20 +9,21 @@
 uint32_t pke_keygen(uint8_t pk[PUBLIC_KEY_BYTES], uint8_t packed_secret[PACKED_SECRET_BYTES],
                     const uint8_t noise[2 * NOISE_BYTES])
 {
-  static const uint8_t constant_term[CODEWORD_BYTES] = {1};
+  static const uint8_t constant_term[4] = {1};
   struct {
     poly f, g;
   } secret;
   poly *const f = &secret.f, *const g = &secret.g;
 
   poly_sample(f, noise);
+  UNROLL_BY_FOUR
   for (int i = 0; i < VECTORS; i++) {
     f->v[i] += f->v[i];
-  }
-  f->v[0] += vec_from_bits(constant_term, 0) & vec_set(1);
-  for (int i = 0; i < VECTORS; i++) {
     g->v[i] = vec_set(2 * ETA + 1) - f->v[i];
   }
+  const vec one = vec_from_bits(constant_term, 0) & vec_set(1);
+  f->v[0] += one;
+  g->v[0] -= one;
   poly_pack_secret(packed_secret, g);
 
   poly_ntt_small(f, f, &prime_q);
@@ -69,6 +70,7 @@ void pke_decrypt(uint8_t message[MESSAGE_BYTES], const uint8_t packed_secret[PAC
 
   /* The fields are 2 ETA + 1 - f, where f = 2 half_f + 1. */
   poly_unpack_secret(&secret.half_f, packed_secret);
+  UNROLL_BY_FOUR
   for (int i = 0; i < VECTORS; i++) {
     secret.half_f.v[i] = vec_set(ETA) - vec_sar(secret.half_f.v[i], 1);
   }

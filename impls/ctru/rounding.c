@@ -17,6 +17,7 @@ void poly_round(poly *a, const poly *e, const uint8_t codewords[CODEWORD_BYTES])
 {
   ASSERT_BOUND(a, 1, BOUND_INTT);
   const modulus q = modulus_of(&prime_q);
+  UNROLL_BY_FOUR
   for (int i = 0; i < VECTORS; i++) {
     /* Q2/2 is what CNTR adds after rounding. CTRU adds (Q + 1)/2 before, which Q2 scales to it. */
     const vec bit = vec_from_bits(codewords, i) & vec_set(Q2 / 2);

@@ -64,6 +64,18 @@ ALWAYS_INLINE void vec_unzip_chunks(vec out[2], vec a, vec b)
   vec_zip_chunks(out, a, b);
 }
 
+/* The first pair of every chunk, then the second pair of every chunk, and so on. */
+ALWAYS_INLINE vec vec_gather_pairs(vec a)
+{
+  return (vec)_mm256_permutevar8x32_epi32((raw)a, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+/* The inverse of vec_gather_pairs(). */
+ALWAYS_INLINE vec vec_scatter_pairs(vec a)
+{
+  return (vec)_mm256_permutevar8x32_epi32((raw)a, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
+}
+
 /* In each chunk, out[0] takes the even pairs of a and then of b, and out[1] the odd ones. */
 ALWAYS_INLINE void vec_unzip_pairs(vec out[2], vec a, vec b)
 {

@@ -64,6 +64,19 @@ ALWAYS_INLINE void vec_unzip_chunks(vec out[2], vec a, vec b)
   out[1] = (vec)_mm512_shuffle_i32x4((raw)a, (raw)b, 0xDD);
 }
 
+ALWAYS_INLINE vec vec_gather_pairs(vec a)
+{
+  static const int32_t order[16] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+  raw indices;
+  memcpy(&indices, order, sizeof indices);
+  return (vec)_mm512_permutexvar_epi32(indices, (raw)a);
+}
+
+ALWAYS_INLINE vec vec_scatter_pairs(vec a)
+{
+  return vec_gather_pairs(a);
+}
+
 ALWAYS_INLINE void vec_unzip_pairs(vec out[2], vec a, vec b)
 {
   out[0] = (vec)_mm512_shuffle_ps((__m512)a, (__m512)b, 0x88);

@@ -1,5 +1,5 @@
 /* Vectors of packed values, lowest bit first. A chunk of eight values takes `bits` bytes.
- * The vector is number `index` of `count`. No byte outside those vectors is read or written. */
+ * No byte outside the string is read or written. */
 #ifndef CTRU_FIELDS_H
 #define CTRU_FIELDS_H
 
@@ -9,16 +9,28 @@
 #include "field_shuffles.h"
 #include "vec.h"
 
-/* Whether 16 bytes from the vector's last chunk would pass the end. */
-ALWAYS_INLINE bool near_the_end(int index, int count, unsigned bits)
-{
-  return (unsigned)(count - 1 - index) * CHUNKS * bits + bits < 16;
-}
+/* How many vectors at the end must not touch 16 bytes from the start of each chunk. */
+#define TAIL(bits) (CHUNKS * (bits) + (bits) >= 16 ? 1 : 2)
 
-ALWAYS_INLINE vec load_fields(const uint8_t *in, int index, int count, unsigned bits)
+/* Run `statement` for each `i` below `count`, with `in_tail` as a constant. */
+#define FOR_EACH_VECTOR(count, bits, statement)                                                    \
+  do {                                                                                             \
+    UNROLL_BY_FOUR for (int i = 0; i < (count) - TAIL(bits); i++)                                  \
+    {                                                                                              \
+      const bool in_tail = false;                                                                  \
+      statement;                                                                                   \
+    }                                                                                              \
+    UNROLL for (int i = (count) - TAIL(bits); i < (count); i++)                                    \
+    {                                                                                              \
+      const bool in_tail = true;                                                                   \
+      statement;                                                                                   \
+    }                                                                                              \
+  } while (0)
+
+ALWAYS_INLINE vec load_fields(const uint8_t *in, int index, bool in_tail, unsigned bits)
 {
-  in += (unsigned)index * CHUNKS * bits;
-  if (!near_the_end(index, count, bits)) {
+  in += (size_t)index * CHUNKS * bits;
+  if (!in_tail) {
     return vec_load_chunks(in, bits);
   }
   uint8_t padded[16 * CHUNKS] = {0};
@@ -36,9 +48,9 @@ ALWAYS_INLINE vec align_to_top(vec chunks, unsigned bits)
 }
 
 /* Out: 0 <= r < 2^bits */
-ALWAYS_INLINE vec unpack_vector(const uint8_t *in, int index, int count, unsigned bits)
+ALWAYS_INLINE vec unpack_vector(const uint8_t *in, int index, bool in_tail, unsigned bits)
 {
-  const vec chunks = load_fields(in, index, count, bits);
+  const vec chunks = load_fields(in, index, in_tail, bits);
   if (bits != 11) {
     return vec_shr(align_to_top(chunks, bits), 16 - (int)bits);
   }
@@ -50,7 +62,7 @@ ALWAYS_INLINE vec unpack_vector(const uint8_t *in, int index, int count, unsigne
 
 /* Call this with rising `index`, since it may write into the bytes of later vectors.
  * In: 0 <= a < 2^bits */
-ALWAYS_INLINE void pack_vector(uint8_t *out, vec a, int index, int count, unsigned bits)
+ALWAYS_INLINE void pack_vector(uint8_t *out, vec a, int index, bool in_tail, unsigned bits)
 {
   ASSERT_RANGE(&a, 1, 0, (1 << bits) - 1);
   const field_shuffles *const table = shuffles_for(bits);
@@ -64,8 +76,8 @@ ALWAYS_INLINE void pack_vector(uint8_t *out, vec a, int index, int count, unsign
     chunks |= vec_shuffle_bytes(a, vec_repeat_chunk(table->squeeze[1]));
   }
 
-  out += (unsigned)index * CHUNKS * bits;
-  if (!near_the_end(index, count, bits)) {
+  out += (size_t)index * CHUNKS * bits;
+  if (!in_tail) {
     vec_store_chunks(out, bits, chunks);
     return;
   }
@@ -76,18 +88,34 @@ ALWAYS_INLINE void pack_vector(uint8_t *out, vec a, int index, int count, unsign
   }
 }
 
+/* Four vectors of nibbles fill one register. In: 0 <= values < 16 */
+ALWAYS_INLINE void pack_nibbles(uint8_t *out, const vec values[4])
+{
+  ASSERT_RANGE(values, 4, 0, 15);
+  const vec weights = vec_set(0x1001);
+  const vec low =
+      VEC_BINARY(maddubs_epi16, VEC_BINARY(packus_epi16, values[0], values[1]), weights);
+  const vec high =
+      VEC_BINARY(maddubs_epi16, VEC_BINARY(packus_epi16, values[2], values[3]), weights);
+  const vec bytes = vec_gather_pairs(VEC_BINARY(packus_epi16, low, high));
+  memcpy(out, &bytes, sizeof bytes);
+}
+
 ALWAYS_INLINE void pack_vectors(uint8_t *out, const vec *values, int count, unsigned bits)
 {
-  for (int i = 0; i < count; i++) {
-    pack_vector(out, values[i], i, count, bits);
+  if (bits == 4 && count % 4 == 0) {
+    UNROLL_BY_FOUR
+    for (int i = 0; i < count; i += 4) {
+      pack_nibbles(out + (size_t)i * LANES / 2, &values[i]);
+    }
+    return;
   }
+  FOR_EACH_VECTOR(count, bits, pack_vector(out, values[i], i, in_tail, bits));
 }
 
 ALWAYS_INLINE void unpack_vectors(vec *values, const uint8_t *in, int count, unsigned bits)
 {
-  for (int i = 0; i < count; i++) {
-    values[i] = unpack_vector(in, i, count, bits);
-  }
+  FOR_EACH_VECTOR(count, bits, values[i] = unpack_vector(in, i, in_tail, bits));
 }
 
 #endif

@@ -6,6 +6,9 @@
 
 #define TOP_LAYERS (LAYERS - LANE_LAYERS)
 
+/* One group has too few independent butterflies to fill the pipeline, so groups go in pairs. */
+#define TOGETHER 2
+
 ALWAYS_INLINE void top_twiddles(factor twiddles[GROUPS], const int16_t table[GROUPS], modulus m)
 {
   UNROLL
@@ -49,23 +52,27 @@ ALWAYS_INLINE void split_top(poly *out, const poly *in, bool small, const prime 
 ALWAYS_INLINE void split_groups(poly *a, bool reduced, const prime *restrict field)
 {
   const modulus m = modulus_of(field);
-  for (int g = 0; g < GROUPS; g++) {
-    vec v[D];
-    copy_group(v, &a->v[D * g]);
+  for (int first = 0; first < GROUPS; first += TOGETHER) {
+    vec v[TOGETHER][D];
     UNROLL
     for (int step = 0; step < LANE_LAYERS; step++) {
-      if (step > 0) {
-        zip_group(v, step - 1);
-      }
       UNROLL
-      for (int i = 0; i < D / 2; i++) {
-        split(&v[i], &v[i + D / 2], field->lanes_forward[g][step], m);
+      for (int g = 0; g < TOGETHER; g++) {
+        if (step == 0) {
+          copy_group(v[g], &a->v[D * (first + g)]);
+        } else {
+          zip_group(v[g], step - 1);
+        }
+        UNROLL
+        for (int i = 0; i < D / 2; i++) {
+          split(&v[g][i], &v[g][i + D / 2], field->lanes_forward[first + g][step], m);
+        }
       }
     }
-    ASSERT_BOUND(v, D, BOUND_NTT);
+    ASSERT_BOUND(v, TOGETHER, BOUND_NTT);
     UNROLL
-    for (int i = 0; i < D; i++) {
-      a->v[D * g + i] = reduced ? reduce(v[i], m) : v[i];
+    for (int i = 0; i < TOGETHER * D; i++) {
+      a->v[D * first + i] = reduced ? reduce(v[i / D][i % D], m) : v[i / D][i % D];
     }
   }
 }
@@ -87,20 +94,27 @@ void poly_ntt_wide(poly *residues, const poly *a, const prime *field)
 ALWAYS_INLINE void join_groups(poly *a, const prime *restrict field)
 {
   const modulus m = modulus_of(field);
-  for (int g = 0; g < GROUPS; g++) {
-    vec v[D];
-    copy_group(v, &a->v[D * g]);
+  for (int first = 0; first < GROUPS; first += TOGETHER) {
+    vec v[TOGETHER][D];
     UNROLL
     for (int step = LANE_LAYERS - 1; step >= 0; step--) {
       UNROLL
-      for (int i = 0; i < D / 2; i++) {
-        join(&v[i], &v[i + D / 2], field->lanes_inverse[g][step], TOP_LAYERS + 1 + step, m);
-      }
-      if (step > 0) {
-        unzip_group(v, step - 1);
+      for (int g = 0; g < TOGETHER; g++) {
+        if (step == LANE_LAYERS - 1) {
+          copy_group(v[g], &a->v[D * (first + g)]);
+        }
+        UNROLL
+        for (int i = 0; i < D / 2; i++) {
+          join(&v[g][i], &v[g][i + D / 2], field->lanes_inverse[first + g][step],
+               TOP_LAYERS + 1 + step, m);
+        }
+        if (step > 0) {
+          unzip_group(v[g], step - 1);
+        } else {
+          copy_group(&a->v[D * (first + g)], v[g]);
+        }
       }
     }
-    copy_group(&a->v[D * g], v);
   }
 }
 

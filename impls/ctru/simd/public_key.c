@@ -4,6 +4,9 @@
 #include "layout.h"
 #include "poly.h"
 
+#define IS_LAST(g, i) ((i) == D - 1 && (g) == GROUPS - 1)
+_Static_assert(TAIL(PUBLIC_BITS) == 1, "more than the last vector needs care");
+
 void poly_pack_public(uint8_t out[PUBLIC_KEY_BYTES], const poly *residues)
 {
   const modulus q = modulus_of(&prime_q);
@@ -16,7 +19,7 @@ void poly_pack_public(uint8_t out[PUBLIC_KEY_BYTES], const poly *residues)
     }
     UNROLL
     for (int i = 0; i < D; i++) {
-      pack_vector(out, to_unsigned(v[i], q), D * g + i, VECTORS, PUBLIC_BITS);
+      pack_vector(out, to_unsigned(v[i], q), D * g + i, IS_LAST(g, i), PUBLIC_BITS);
     }
   }
 }
@@ -27,7 +30,7 @@ void poly_unpack_public(poly *residues, const uint8_t in[PUBLIC_KEY_BYTES])
     vec v[D];
     UNROLL
     for (int i = 0; i < D; i++) {
-      v[i] = unpack_vector(in, D * g + i, VECTORS, PUBLIC_BITS);
+      v[i] = unpack_vector(in, D * g + i, IS_LAST(g, i), PUBLIC_BITS);
     }
     UNROLL
     for (int zip = 0; zip < ZIPS; zip++) {

@@ -11,6 +11,7 @@ typedef union {
   __m256i half[2];
   __m128i chunk[4];
   long long quad[8];
+  int pair[16];
   short lane[32];
 } emulated;
 
@@ -32,6 +33,8 @@ typedef union {
 #define _mm512_add_epi8(a, b) BINARY(add_epi8, a, b)
 #define _mm512_add_epi32(a, b) BINARY(add_epi32, a, b)
 #define _mm512_madd_epi16(a, b) BINARY(madd_epi16, a, b)
+#define _mm512_maddubs_epi16(a, b) BINARY(maddubs_epi16, a, b)
+#define _mm512_packus_epi16(a, b) BINARY(packus_epi16, a, b)
 #define _mm512_min_epi16(a, b) BINARY(min_epi16, a, b)
 #define _mm512_mulhi_epi16(a, b) BINARY(mulhi_epi16, a, b)
 #define _mm512_mulhi_epu16(a, b) BINARY(mulhi_epu16, a, b)
@@ -40,6 +43,8 @@ typedef union {
 #define _mm512_shuffle_epi8(a, b) BINARY(shuffle_epi8, a, b)
 #define _mm512_sllv_epi32(a, b) BINARY(sllv_epi32, a, b)
 #define _mm512_srlv_epi64(a, b) BINARY(srlv_epi64, a, b)
+#define _mm512_unpackhi_epi8(a, b) BINARY(unpackhi_epi8, a, b)
+#define _mm512_unpacklo_epi8(a, b) BINARY(unpacklo_epi8, a, b)
 #define _mm512_unpackhi_epi16(a, b) BINARY(unpackhi_epi16, a, b)
 #define _mm512_unpackhi_epi32(a, b) BINARY(unpackhi_epi32, a, b)
 #define _mm512_unpacklo_epi16(a, b) BINARY(unpacklo_epi16, a, b)
@@ -56,6 +61,7 @@ typedef union {
 #define _mm512_castsi128_si512 _mm512_broadcast_i32x4
 #define _mm512_castsi512_si128(a) _mm512_extracti32x4_epi32(a, 0)
 #define _mm512_movm_epi16(mask) EACH(lane, NONE, NONE, (mask) >> i_ & 1 ? -1 : 0)
+#define _mm512_permutexvar_epi32(index, a) EACH(pair, index, a, y_.pair[x_.pair[i_] & 15])
 #define _mm512_permutex2var_epi64(a, index, b)                                                     \
   EACH(quad, a, b, ((index)[i_] & 8 ? y_ : x_).quad[(index)[i_] & 7])
 #define _mm512_test_epi16_mask(a, b)                                                               \
