@@ -52,21 +52,38 @@ ALWAYS_INLINE vec to_unsigned(vec a, modulus m)
   return r + (vec_sign(r) & m.p);
 }
 
-/* a^(Q - 2), in Montgomery form like a: the inverse, or 0 if a is 0. The exponent is public.
+/* The way to a^(Q - 2), which is the inverse, or 0 if a is 0. It keeps Montgomery form.
+ * Each step takes one more bit of that public exponent.
  * In and out: |a| <= BOUND_REDUCED */
-ALWAYS_INLINE vec fermat_inverse(vec a, modulus q)
+#define FERMAT_STEPS 11
+
+typedef struct {
+  vec square, power;
+  unsigned steps;
+} fermat_chain;
+
+ALWAYS_INLINE fermat_chain fermat_begin(vec a)
 {
   ASSERT_BOUND(&a, 1, BOUND_REDUCED);
-  vec power = a;
-  UNROLL
-  for (int bit = 1; bit < 12; bit++) {
-    a = mul(a, a, q);
-    if ((Q - 2) >> bit & 1) {
-      power = mul(power, a, q);
+  return (fermat_chain){a, a, 0};
+}
+
+ALWAYS_INLINE void fermat_advance(fermat_chain *chain, unsigned until, modulus q)
+{
+  while (chain->steps < until) {
+    chain->square = mul(chain->square, chain->square, q);
+    if ((Q - 2) >> ++chain->steps & 1) {
+      chain->power = mul(chain->power, chain->square, q);
     }
   }
-  ASSERT_BOUND(&power, 1, BOUND_REDUCED);
-  return power;
+  ASSERT_BOUND(&chain->power, 1, BOUND_REDUCED);
+}
+
+ALWAYS_INLINE vec fermat_inverse(vec a, modulus q)
+{
+  fermat_chain chain = fermat_begin(a);
+  fermat_advance(&chain, FERMAT_STEPS, q);
+  return chain.power;
 }
 
 #endif

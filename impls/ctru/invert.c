@@ -58,27 +58,26 @@ ALWAYS_INLINE void lift(vec *out, const vec *a, const vec *b, int degree, factor
   }
 }
 
-/* For a with E coefficients, find the polynomial whose product with a is a number, and return that
- * number. It is 0 exactly when a has no inverse. */
-ALWAYS_INLINE vec adjugate_of(vec adjugate[E], const vec a[E], factor gamma, modulus q)
+/* Replace a, with E coefficients, by the polynomial whose product with it is a number. Return that
+ * number, which is 0 exactly when a has no inverse. */
+ALWAYS_INLINE vec adjugate_of(vec a[E], factor gamma, modulus q)
 {
 #if E == 3
-  const vec wrapped[3] = {a[0], mul_by(a[1], gamma, q), mul_by(a[2], gamma, q)};
-  adjugate[0] = mul(a[0], a[0], q) - mul(a[1], wrapped[2], q);
-  adjugate[1] = mul(a[2], wrapped[2], q) - mul(a[1], a[0], q);
-  adjugate[2] = mul(a[1], a[1], q) - mul(a[2], a[0], q);
-  return mul(adjugate[0], a[0], q) + mul(adjugate[1], wrapped[2], q) +
-         mul(adjugate[2], wrapped[1], q);
+  const vec a0 = a[0], a1 = a[1], a2 = a[2];
+  const vec wrapped1 = mul_by(a1, gamma, q), wrapped2 = mul_by(a2, gamma, q);
+  a[0] = mul(a0, a0, q) - mul(a1, wrapped2, q);
+  a[1] = mul(a2, wrapped2, q) - mul(a1, a0, q);
+  a[2] = mul(a1, a1, q) - mul(a2, a0, q);
+  return mul(a[0], a0, q) + mul(a[1], wrapped2, q) + mul(a[2], wrapped1, q);
 #else
   vec norm[E / 2];
   norm_of(norm, a, E, gamma, q);
 #if E == 2
-  adjugate[0] = a[0];
-  adjugate[1] = -a[1];
+  a[1] = -a[1];
   return norm[0];
 #else
   const vec conjugate[2] = {norm[0], -norm[1]};
-  lift(adjugate, a, conjugate, E, gamma, q);
+  lift(a, a, conjugate, E, gamma, q);
   vec number;
   norm_of(&number, norm, 2, gamma, q);
   return number;
@@ -86,49 +85,59 @@ ALWAYS_INLINE vec adjugate_of(vec adjugate[E], const vec a[E], factor gamma, mod
 #endif
 }
 
+ALWAYS_INLINE factor gamma_of(int group, modulus q)
+{
+  return factor_of(group_gamma(&prime_q, group), q);
+}
+
+/* Each stage has a loop to itself, so that the CPU can overlap the groups' chains of products. */
 uint32_t poly_invert(poly *a)
 {
   ASSERT_BOUND(a, 1, BOUND_NTT);
   const modulus q = modulus_of(&prime_q);
   struct {
-    vec adjugate[E];
+    vec half[E]; /* the norm, and then its adjugate */
     vec number;
     vec earlier; /* the product of the numbers of all earlier groups */
   } groups[GROUPS];
 
-  vec running = vec_set(1);
   for (int g = 0; g < GROUPS; g++) {
-    vec block[D], norm[E];
+    vec block[D];
     blocks_from_residues(block, &a->v[D * g]);
     UNROLL
     for (int i = 0; i < D; i++) {
       a->v[D * g + i] = block[i] = reduce(block[i], q);
     }
-    const factor gamma = factor_of(group_gamma(&prime_q, g), q);
-    norm_of(norm, block, D, gamma, q);
-    groups[g].number = adjugate_of(groups[g].adjugate, norm, gamma, q);
+    norm_of(groups[g].half, block, D, gamma_of(g, q), q);
+  }
+
+  vec running = vec_set(1);
+  for (int g = 0; g < GROUPS; g++) {
+    groups[g].number = adjugate_of(groups[g].half, gamma_of(g, q), q);
     groups[g].earlier = running;
     running = mul(running, groups[g].number, q);
   }
-
   const uint32_t singular = vec_any_zero(to_unsigned(running, q));
-  running = fermat_inverse(running, q);
 
+  /* The power is one long chain, so its steps are spread over work that does not need it. */
+  fermat_chain chain = fermat_begin(running);
+  for (int g = 0; g < GROUPS; g++) {
+    fermat_advance(&chain, (unsigned)(g + 1) * FERMAT_STEPS / GROUPS, q);
+    lift(&a->v[D * g], &a->v[D * g], groups[g].half, D, gamma_of(g, q), q);
+  }
+
+  running = chain.power;
   for (int g = GROUPS - 1; g >= 0; g--) {
     const factor reciprocal = factor_of(mul(running, groups[g].earlier, q), q);
     running = mul(running, groups[g].number, q);
-    vec inverse_norm[E], block[D];
-    UNROLL
-    for (int i = 0; i < E; i++) {
-      inverse_norm[i] = mul_by(groups[g].adjugate[i], reciprocal, q);
-    }
-    lift(block, &a->v[D * g], inverse_norm, D, factor_of(group_gamma(&prime_q, g), q), q);
+    vec block[D];
     UNROLL
     for (int i = 0; i < D; i++) {
-      block[i] = reduce(block[i], q);
+      block[i] = mul_by(a->v[D * g + i], reciprocal, q);
     }
     residues_from_blocks(&a->v[D * g], block);
   }
+  ASSERT_BOUND(a, 1, BOUND_REDUCED);
   ct_wipe(groups, sizeof groups);
   return singular ^ 1;
 }

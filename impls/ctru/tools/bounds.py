@@ -104,8 +104,8 @@ class Field:
         adjugate, number = self.adjugate(self.norm(block, degree), degree // 2)
         running = self.reduce()  # any bound will do that the products below preserve
         require(self.mul(running, max(number, running)) <= running, "running products stay small")
-        inverse_norm = self.mul(adjugate, self.mul(running, running))
-        return self.reduce(self.lift(block, inverse_norm, degree))
+        inverse = self.mul(self.lift(block, adjugate, degree), self.mul(running, running))
+        return self.note(f"inverse, degree {degree}", inverse)
 
 
 def check_alternatives(q: Field, ntt: int, degree: int) -> int:
@@ -176,7 +176,7 @@ def prove(sets: list[Parameters]) -> tuple[dict[str, int], list[tuple[str, int]]
 
     ntt = max(max(f.ntt(small, True), f.ntt(wide, False)) for f in fields)
     for degree in degrees:
-        q.invert(ntt, degree)
+        require(q.invert(ntt, degree) <= reduced, "an inverse is as small as a reduced value")
     product = max(f.multiply(FIELD, ntt, degree) for f in fields for degree in degrees)
     intt = max(f.intt(product) for f in fields)
     rounding = intt + max(s.q2 * s.eta + s.q2 // 2 for s in sets)
