@@ -25,6 +25,6 @@ build_front_end() (
   sources=$(find src ./*.html ./*.json ./*.ts -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
   run_if_changed node_modules/.stamp "$(sha256sum package-lock.json)" \
     "installing the npm packages of package-lock.json into $PWD/node_modules" \
-    npm ci --no-audit --no-fund --loglevel=error
+    npm ci --no-audit --no-fund --no-update-notifier --loglevel=error
   run_if_changed dist/.stamp "$sources" "building the front end" npm run --silent build
 )

@@ -3,6 +3,7 @@
 #
 # A program that is already here is used as it is. Others come from conda-forge, into a private
 # folder, or from apt. Each tool says which of the two it prefers; the other is the fallback.
+# With neither conda nor root, the tools that can be moved are unpacked from Debian's packages.
 
 BUILD_TOOLS=(uv gcc cargo)
 SERVER_TOOLS=(postgres redis node)
@@ -16,7 +17,7 @@ if ((EUID == 0)); then
 else
   TOOLS=${KEMBENCH_TOOLS:-${XDG_DATA_HOME:-$HOME/.local/share}/kembench/tools}
 fi
-export PATH=$TOOLS/bin:$TOOLS-uv/bin:$PATH
+export PATH=$TOOLS/bin:$TOOLS-other/bin:$PATH
 
 # tool: "preferred source | conda-forge packages | Debian packages"
 declare -A PACKAGES=(
@@ -29,6 +30,13 @@ declare -A PACKAGES=(
   [clang]="apt|clang|clang"
   [valgrind]="apt|valgrind|valgrind"
   [chromium]="apt||chromium"
+)
+
+# tool: where its programs are in those packages
+declare -A MOVABLE=(
+  [cargo]="usr/bin/cargo usr/bin/rustc"
+  [postgres]="usr/lib/postgresql/*/bin/postgres usr/lib/postgresql/*/bin/initdb"
+  [redis]="usr/bin/redis-server"
 )
 
 say() { printf 'kembench: %s\n' "$*" >&2; }
@@ -69,31 +77,57 @@ install_from_conda() {
     --channel conda-forge "$@"
 }
 
-install_from_apt() {
+# apt_install PACKAGE..., with the command in the array `apt_get`
+apt_install() {
   local packages=("$@")
-  say "installing with ${as_root[*]} apt-get: $*"
+  "${apt_get[@]}" update -qq
+  # Debian 12's own cargo is too old for the sparse registry.
+  if "${apt_get[@]}" install --simulate cargo-web &>/dev/null; then
+    packages=("${packages[@]/#cargo/cargo-web}")
+  fi
+  "${apt_get[@]}" install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
+}
+
+install_from_apt() {
+  local apt_get=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get)
+  say "installing with apt-get${as_root[*]:+, through sudo}: $*"
   if [[ $* =~ postgresql|redis ]]; then
     say "Debian starts a system service for each server. kembench runs its own and leaves those alone."
   fi
-  "${as_root[@]}" apt-get update -qq
-  # Debian 12's own cargo is too old for the sparse registry.
-  if apt-cache show cargo-web &>/dev/null; then
-    packages=("${packages[@]/#cargo/cargo-web}")
-  fi
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
+  apt_install "$@"
+}
+
+# unpack_from_apt PACKAGE...: each program gets a script that points it to its libraries.
+unpack_from_apt() {
+  local tree=$TOOLS-other/debian state=$TOOLS-other/apt file pattern
+  local apt_get=(apt-get --download-only -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state"
+    -o Debug::NoLocking=1)
+  say "unpacking Debian's packages into $tree: $*"
+  mkdir -p "$state"/{lists,archives}/partial "$TOOLS-other/bin"
+  apt_install "$@"
+  for file in "$state"/archives/*.deb; do
+    dpkg-deb --extract "$file" "$tree"
+  done
+  rm -r "$state"
+  while read -r pattern; do
+    compgen -G "$tree/$pattern" | while read -r file; do
+      printf '#!/bin/bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' \
+        "$tree/usr/lib:$tree/usr/lib/$(uname -m)-linux-gnu" "$file" >"$TOOLS-other/bin/${file##*/}"
+      chmod +x "$TOOLS-other/bin/${file##*/}"
+    done || true
+  done < <(tr ' ' '\n' <<<"${MOVABLE[*]}")
 }
 
 install_uv_from_pypi() {
-  say "installing uv $UV_VERSION from PyPI into $TOOLS-uv"
-  python3 -m venv "$TOOLS-uv/venv"
-  "$TOOLS-uv/venv/bin/pip" install --quiet --disable-pip-version-check "uv==$UV_VERSION"
-  mkdir -p "$TOOLS-uv/bin"
-  ln -sf ../venv/bin/uv "$TOOLS-uv/bin/uv"
+  say "installing uv $UV_VERSION from PyPI into $TOOLS-other"
+  python3 -m venv "$TOOLS-other/venv"
+  "$TOOLS-other/venv/bin/pip" install --quiet --disable-pip-version-check "uv==$UV_VERSION"
+  mkdir -p "$TOOLS-other/bin"
+  ln -sf ../venv/bin/uv "$TOOLS-other/bin/uv"
 }
 
 install_tools() {
-  local tool preferred conda apt from_conda=() from_apt=() missing=() as_root=()
+  local tool preferred conda apt from_conda=() from_apt=() unpacked=() missing=() as_root=()
   for tool in "$@"; do
     is_installed "$tool" && continue
     missing+=("$tool")
@@ -105,10 +139,13 @@ install_tools() {
       continue
     elif can_use_apt; then
       from_apt+=($apt)
+    elif [[ ${MOVABLE[$tool]-} ]] && have apt-get; then
+      unpacked+=($apt)
     fi
   done
   ((${#from_apt[@]} == 0)) || install_from_apt "${from_apt[@]}"
   ((${#from_conda[@]} == 0)) || install_from_conda "${from_conda[@]}"
+  ((${#unpacked[@]} == 0)) || unpack_from_apt "${unpacked[@]}"
   if ! have uv && python3 -c 'import ensurepip' 2>/dev/null; then
     install_uv_from_pypi
   fi
