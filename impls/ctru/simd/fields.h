@@ -10,17 +10,18 @@
 #include "vec.h"
 
 /* How many vectors at the end must not touch 16 bytes from the start of each chunk. */
-#define TAIL(bits) (CHUNKS * (bits) + (bits) >= 16 ? 1 : 2)
+#define TAIL(bits) (1 + ((CHUNKS + 1) * (bits) < 16))
 
 /* Run `statement` for each `i` below `count`, with `in_tail` as a constant. */
 #define FOR_EACH_VECTOR(count, bits, statement)                                                    \
   do {                                                                                             \
-    UNROLL_BY_FOUR for (int i = 0; i < (count) - TAIL(bits); i++)                                  \
+    const int body = (count) - TAIL(bits);                                                         \
+    UNROLL_BY_FOUR for (int i = 0; i < body; i++)                                                  \
     {                                                                                              \
       const bool in_tail = false;                                                                  \
       statement;                                                                                   \
     }                                                                                              \
-    UNROLL for (int i = (count) - TAIL(bits); i < (count); i++)                                    \
+    UNROLL for (int i = body; i < (count); i++)                                                    \
     {                                                                                              \
       const bool in_tail = true;                                                                   \
       statement;                                                                                   \
