@@ -78,7 +78,7 @@ def test_a_release_build(name, command, tmp_path):
     assert max(peaks["heap"].values()) == 0
     assert max(peaks["stack"].values()) < 32 * 1024 or "-O0" in command
 
-    if not uses_avx512(built):  # Valgrind cannot run it
+    if not uses_avx512(built) and "native" not in command:  # Valgrind lacks newer extensions
         result = memcheck(name, built, tmp_path)
         assert (result.returncode, result.stderr) == (0, "")
 
