@@ -90,6 +90,9 @@ class Variant(Strict):
     permutations: dict[str, PositiveInt] = Field(
         {}, description="The Keccak-f[1600] functions, each with the states that a call permutes."
     )
+    hash_functions: tuple[str, ...] = Field(
+        (), description="Patterns for the functions whose time, callees included, is hashing."
+    )
 
 
 class Kernel(Strict):

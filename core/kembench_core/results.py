@@ -51,7 +51,7 @@ class Measurement(Model):
 
 
 class Comparison(Model):
-    """An operation against a baseline that was timed in alternation with it."""
+    """An operation against a baseline that was timed in the same batch."""
 
     operation: Label
     metric: Label
@@ -63,12 +63,28 @@ class Comparison(Model):
     speedup: FiniteFloat = Field(description="The baseline's time divided by this run's.")
     low: FiniteFloat
     high: FiniteFloat
-    confidence: FiniteFloat
+    interval: Literal["confidence", "model_error", "quartiles"] = Field(
+        "confidence",
+        description="What `low` and `high` are: a confidence interval, the ratio if both times are "
+        "off by the timing model's mean error, or the ratios of opposite quartiles.",
+    )
+    confidence: FiniteFloat | None = Field(description="Null unless it is a confidence interval.")
     setup_differences: list[Text]
 
     @property
     def is_of_an_alternative(self) -> bool:
         return self.operation != self.baseline_operation
+
+
+class ProfileEntry(Model):
+    """A node of an operation's call tree. Its callees follow it, one level deeper."""
+
+    operation: Label
+    depth: int
+    function: Text
+    calls: int
+    cycles: int = Field(description="With its callees. At depth 0, the operation's `cycles`.")
+    own_cycles: int
 
 
 class Run(Model):
@@ -84,6 +100,7 @@ class Run(Model):
     checks: list[Check] = []
     measurements: list[Measurement] = []
     comparisons: list[Comparison] = []
+    profile: list[ProfileEntry] = []
 
 
 class RunResult(Run):
@@ -97,7 +114,8 @@ class RunResult(Run):
         verdicts = {check.status for check in self.checks}
         if self.status == "passed" and verdicts - {"skipped"} != {"passed"}:
             raise ValueError("a run passes only with a passed check and no failed one")
-        if self.status != "passed" and (self.measurements or self.comparisons or self.samples):
+        figures = (self.measurements, self.comparisons, self.profile, self.samples)
+        if self.status != "passed" and any(figures):
             raise ValueError("only a run that passed can have measurements")
         return self
 

@@ -13,6 +13,7 @@ from kembench_core.toolchain import Toolchain
 from kembench_worker.control import Control
 from kembench_worker.kem_harness import KemHarness
 from kembench_worker.kernel_harness import KernelHarness
+from kembench_worker.process import tool_version
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import host
 from kembench_x86.build import Builder
@@ -77,7 +78,7 @@ def build(name, command=DEBUG, kernels=None, fault=None, runnable=True):
         files[file] = files[file].replace(old.encode(), new.encode())
 
     compiler, flags = command.split(maxsplit=1)
-    if not host.tool_version(compiler):
+    if not tool_version(compiler):
         pytest.skip(f"{compiler} is not installed")
     toolchain = Toolchain.model_construct(compiler=compiler, flags=flags)
     sources, settings = SourceTree(files), RunnerSettings()

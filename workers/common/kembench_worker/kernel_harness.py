@@ -7,9 +7,10 @@ from kembench_worker.protocol import Conversation
 
 KERNEL_TABLE = "kembench_kernels"
 KERNEL_HEADER = "kembench_kernel.h"
+OPERAND_BYTES = 8192
+WORK_BYTES = 32768
 
 _NAME_BYTES = 65
-_OPERAND_BYTES = 8192
 
 
 class _Command(IntEnum):
@@ -38,12 +39,16 @@ class KernelHarness:
     def _sizes(self, name: str) -> list[int]:
         if name not in self._known_sizes:
             sizes = self._conversation.ask_numbers(KERNEL_TABLE, _Command.DESCRIBE, _named(name), 2)
-            if not sizes[1]:
-                raise KemFault(f"{KERNEL_TABLE} has no kernel {name} with an output.")
-            if max(sizes) > _OPERAND_BYTES:
-                raise KemFault(f"The kernel {name} has an operand of over {_OPERAND_BYTES} bytes.")
+            check_sizes(name, *sizes)
             self._known_sizes[name] = sizes
         return self._known_sizes[name]
+
+
+def check_sizes(name: str, input_bytes: int, output_bytes: int) -> None:
+    if not output_bytes:
+        raise KemFault(f"{KERNEL_TABLE} has no kernel {name} with an output.")
+    if max(input_bytes, output_bytes) > OPERAND_BYTES:
+        raise KemFault(f"The kernel {name} has an operand of over {OPERAND_BYTES} bytes.")
 
 
 def _named(name: str) -> bytes:

@@ -2,6 +2,7 @@
 
 import os
 import select
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -80,6 +81,14 @@ def run_command(
     return output
 
 
+def tool_version(tool: str) -> str | None:
+    """The first line of `--version`, or None if the tool is missing or does not work."""
+    if not shutil.which(tool):
+        return None
+    result = subprocess.run([tool, "--version"], capture_output=True, text=True, check=False)
+    return (result.stdout or result.stderr).partition("\n")[0] if result.returncode == 0 else None
+
+
 def _describe_exit(code: int) -> str:
     if code >= 0:
         return f"exited with status {code}"
@@ -122,6 +131,12 @@ class PipeChannel:
         del self._received[:length]
         return data
 
+    def take_printed(self) -> str:
+        """The end of what the child has printed on standard error since the last call."""
+        self._drain_chatter()
+        printed, self._last_words = self._last_words, b""
+        return printed.decode(errors="replace").strip()
+
     def _wait(self, descriptor: int, event: int, deadline: float) -> None:
         poller = select.poll()
         poller.register(descriptor, event)
@@ -146,8 +161,7 @@ class PipeChannel:
             ending = _describe_exit(self._process.wait(timeout=2))
         except subprocess.TimeoutExpired:
             ending = "closed the harness's connection"
-        self._drain_chatter()
-        printed = self._last_words.decode(errors="replace").strip()
+        printed = self.take_printed()
         return ChannelClosed(f"{ending}." + (f"\nIt last printed: {printed}" if printed else ""))
 
 

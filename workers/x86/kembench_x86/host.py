@@ -4,7 +4,6 @@ import os
 import platform
 import re
 import shutil
-import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from kembench_core.errors import InputError, Unsupported
 from kembench_core.toolchain import COMPILER_NAME
+from kembench_worker.process import tool_version
 
 # The compiler's macro for each extension that it may use unasked, and the name in /proc/cpuinfo.
 _FEATURE_MACROS = {
@@ -57,14 +57,6 @@ def timing_cpu(chosen: int | None) -> int:
     if chosen is not None and chosen not in allowed:
         raise InputError(f"KEMBENCH_CPU is {chosen}, but the usable CPUs are {sorted(allowed)}.")
     return max(allowed) if chosen is None else chosen
-
-
-def tool_version(tool: str) -> str | None:
-    """The first line of `--version`, or None if the tool is missing or does not work."""
-    if not shutil.which(tool):
-        return None
-    result = subprocess.run([tool, "--version"], capture_output=True, text=True, check=False)
-    return result.stdout.partition("\n")[0] if result.returncode == 0 else None
 
 
 def installed_compilers() -> list[str]:

@@ -7,20 +7,21 @@ from pathlib import Path
 
 from kembench_core.catalog import Implementation
 from kembench_core.checks import run_checks
-from kembench_core.errors import KembenchError, Unsupported
+from kembench_core.errors import Unsupported
 from kembench_core.kernels import check_kernels
 from kembench_core.plan import BatchRequest
-from kembench_core.results import Check, RunResult
+from kembench_core.results import RunResult
 from kembench_worker.control import Control
 from kembench_worker.crates import CARGO_REMEDY
+from kembench_worker.footprint import footprint
 from kembench_worker.hostlock import host_lock
 from kembench_worker.kem_harness import KemHarness
 from kembench_worker.kernel_harness import KernelHarness
+from kembench_worker.process import tool_version
 from kembench_worker.runner import Requirement
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import host
 from kembench_x86.build import Builder, harness_sources, missing_tool
-from kembench_x86.footprint import footprint
 from kembench_x86.launch import Launcher
 from kembench_x86.permutations import count_permutations
 from kembench_x86.summary import Entry, result_of
@@ -40,15 +41,14 @@ class X86Runner:
         cpu = host.this_cpu()
         compilers = ", ".join(self.compilers()) or None
         avx2 = None if cpu.lacks(["avx2"]) else cpu.name
-        version = host.tool_version
         return [
             Requirement("C compiler", compilers, "every build", "apt install gcc libc6-dev", True),
             Requirement(
-                "binutils", version("objcopy"), "every build", "apt install binutils", True
+                "binutils", tool_version("objcopy"), "every build", "apt install binutils", True
             ),
-            Requirement("gcc", version("gcc"), "--compiler gcc", "apt install gcc"),
-            Requirement("clang", version("clang"), "--compiler clang", "apt install clang"),
-            Requirement("cargo", version("cargo"), "upstream variants", CARGO_REMEDY),
+            Requirement("gcc", tool_version("gcc"), "--compiler gcc", "apt install gcc"),
+            Requirement("clang", tool_version("clang"), "--compiler clang", "apt install clang"),
+            Requirement("cargo", tool_version("cargo"), "upstream variants", CARGO_REMEDY),
             Requirement("AVX2", avx2, "avx2 and upstream variants", "Use a newer CPU."),
         ]
 
@@ -71,13 +71,11 @@ class X86Runner:
             control.progress(
                 _PREPARING_SHARE * done / len(entries), f"Building and checking {entry.label}"
             )
-            try:
-                with host_lock(settings.host_lock, control, exclusive=False):
-                    self._prepare(entry, request, launcher, control)
-            except KembenchError as error:
-                entry.status = "unsupported" if isinstance(error, Unsupported) else "failed"
-                entry.error = str(error)
-                control.log(f"{entry.label}: {entry.status}. {error}")
+            with (
+                entry.ending_on_error(control),
+                host_lock(settings.host_lock, control, exclusive=False),
+            ):
+                self._prepare(entry, request, launcher, control)
 
         self._time(list(entries.values()), request.seed, launcher, control)
         return [result_of(entry, entries) for entry in entries.values()]
@@ -89,18 +87,13 @@ class X86Runner:
         run, implementation = entry.request, entry.request.implementation
         if obstacle := self.obstacle(implementation):
             raise Unsupported(obstacle)
-        entry.setup = {
-            "source_digest": run.source_digest,
-            "tuning": implementation.variant.tuning,
-            "compiler": host.compiler_version(run.toolchain.compiler),
-            "flags": run.toolchain.flags,
-            "variant_flags": " ".join(implementation.variant.flags),
-            "hash_backend": implementation.variant.hash_backend,
-            "machine": host.this_cpu().name,
-            "testbed": self._settings.testbed,
-            "system": host.operating_system(),
-            "harness": harness_sources().digest[:12],
-        }
+        entry.note_setup(
+            compiler=host.compiler_version(run.toolchain.compiler),
+            machine=host.this_cpu().name,
+            testbed=self._settings.testbed,
+            system=host.operating_system(),
+            harness=harness_sources().digest[:12],
+        )
 
         control.log(f"{entry.label}: building.")
         sources = request.sources[run.source_digest]
@@ -114,7 +107,7 @@ class X86Runner:
         with launcher.launch(build.harness) as conversation:
             entry.setup["counter"] = conversation.counter
             harness = KemHarness(conversation, sizes)
-            _accept(entry, run_checks(harness, implementation, request.seed), control)
+            entry.accept(run_checks(harness, implementation, request.seed), control)
             entry.memory = harness.memory(request.seed)
             try:
                 entry.permutations = count_permutations(
@@ -129,7 +122,7 @@ class X86Runner:
             executable = replace(builder, kernels=True).build().harness
             with launcher.launch(executable) as conversation:
                 kernels = KernelHarness(conversation)
-                _accept(entry, [check_kernels(kernels, implementation)], control)
+                entry.accept([check_kernels(kernels, implementation)], control)
                 timer = kernel_timer(kernels, implementation.kernels)
             entry.kernel_timing = Candidate(partial(launcher.launch, executable), timer)
         timer = kem_timer(sizes, entry.permutations)
@@ -157,12 +150,3 @@ class X86Runner:
                 entry.status, entry.error = "failed", faults[0]
                 entry.timing = entry.kernel_timing = None
                 control.log(f"{entry.label}: failed. {entry.error}")
-
-
-def _accept(entry: Entry, checks: list[Check], control: Control) -> None:
-    """Record the verdicts. A failed check ends the run."""
-    entry.checks += checks
-    for check in checks:
-        control.log(f"{entry.label}: {check.name} {check.status}. {check.detail}")
-    if failed := next((check for check in checks if check.status == "failed"), None):
-        raise KembenchError(f"The {failed.name} check failed. {failed.detail}")

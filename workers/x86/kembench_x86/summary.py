@@ -7,39 +7,27 @@ import numpy as np
 
 from kembench_core import stats
 from kembench_core.kem import OPERATIONS
-from kembench_core.plan import RunRequest
 from kembench_core.results import (
-    Check,
     Comparison,
     Measurement,
-    Outcome,
     RunResult,
     Samples,
     setup_differences,
 )
+from kembench_worker.findings import Findings
+from kembench_worker.pairing import pairs_to_compare
 from kembench_x86.launch import COUNTER_UNITS
 from kembench_x86.permutations import Permutation
 from kembench_x86.timing import Candidate
 
 
 @dataclass
-class Entry:
-    """What is known about one run so far."""
-
-    request: RunRequest
-    status: Outcome = "passed"
-    error: str | None = None
-    setup: dict[str, str] = field(default_factory=dict)
-    checks: list[Check] = field(default_factory=list)
+class Entry(Findings):
     memory: dict[str, dict[str, int]] = field(default_factory=dict)
     footprint: dict[str, int] = field(default_factory=dict)
     permutations: list[Permutation] = field(default_factory=list)
     timing: Candidate | None = None
     kernel_timing: Candidate | None = None
-
-    @property
-    def label(self) -> str:
-        return f"{self.request.implementation.name} ({self.request.toolchain})"
 
     @property
     def samples(self) -> dict[str, Samples]:
@@ -100,28 +88,9 @@ def _compare(entry: Entry, operation: str, baseline: Entry, baseline_operation: 
     )
 
 
-def _comparisons(entry: Entry, baseline: Entry | None) -> list[Comparison]:
-    """With the baseline, and then each alternative kernel with the one that the KEM uses."""
-    implementation = entry.request.implementation
-    comparisons = []
-    if baseline:
-        # Kernels of the same name do the same work only within one parameter set.
-        same_set = baseline.request.implementation.set_name == implementation.set_name
-        shared = [
-            op for op in (entry.samples if same_set else OPERATIONS) if op in baseline.samples
-        ]
-        comparisons = [_compare(entry, operation, baseline, operation) for operation in shared]
-    return comparisons + [
-        _compare(entry, name, entry, kernel.computes)
-        for name, kernel in implementation.kernels.items()
-        if kernel.computes and kernel.computes in entry.samples
-    ]
-
-
 def result_of(entry: Entry, entries: dict[int, Entry]) -> RunResult:
-    known = {"error": entry.error, "setup": entry.setup, "checks": entry.checks}
     if not entry.timing:
-        return entry.request.result(entry.status, **known)
+        return entry.result()
     unit = COUNTER_UNITS[entry.setup["counter"]]
     measurements = [
         *(_summary(op, "cycles", samples, unit) for op, samples in entry.samples.items()),
@@ -130,8 +99,5 @@ def result_of(entry: Entry, entries: dict[int, Entry]) -> RunResult:
         *(_exact(None, metric, n) for metric, n in entry.footprint.items()),
         _summary(None, "counter_overhead", entry.timing.overhead, unit),
     ]
-    against = entry.request.baseline_position
-    comparisons = _comparisons(entry, None if against is None else entries[against])
-    return entry.request.result(
-        "passed", **known, measurements=measurements, comparisons=comparisons, samples=entry.samples
-    )
+    comparisons = [_compare(entry, *pair) for pair in pairs_to_compare(entry, entries)]
+    return entry.result(measurements=measurements, comparisons=comparisons, samples=entry.samples)

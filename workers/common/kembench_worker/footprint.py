@@ -5,6 +5,8 @@ from pathlib import Path
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
+_NOT_CODE = (".eh_frame", ".ARM.ex", ".note")
+
 
 def footprint(kem_object: Path) -> dict[str, int]:
     """`code_size` is code, constants and initial data. `static_ram` is all writable data."""
@@ -12,7 +14,7 @@ def footprint(kem_object: Path) -> dict[str, int]:
     with kem_object.open("rb") as file:
         for section in ELFFile(file).iter_sections():
             flags, size = section["sh_flags"], section["sh_size"]
-            if not flags & SH_FLAGS.SHF_ALLOC or section.name.startswith((".eh_frame", ".note")):
+            if not flags & SH_FLAGS.SHF_ALLOC or section.name.startswith(_NOT_CODE):
                 continue
             if section["sh_type"] != "SHT_NOBITS":
                 code_size += size

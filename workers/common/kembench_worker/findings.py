@@ -1,0 +1,57 @@
+"""What a runner has found out about one run so far."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from kembench_core.errors import KembenchError, Unsupported
+from kembench_core.plan import RunRequest
+from kembench_core.results import Check, Outcome, RunResult
+from kembench_worker.control import Control
+
+
+@dataclass
+class Findings:
+    request: RunRequest
+    status: Outcome = "passed"
+    error: str | None = None
+    setup: dict[str, str] = field(default_factory=dict)
+    checks: list[Check] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return f"{self.request.implementation.name} ({self.request.toolchain})"
+
+    def note_setup(self, **platform_fields: str) -> None:
+        variant = self.request.implementation.variant
+        self.setup |= {
+            "source_digest": self.request.source_digest,
+            "tuning": variant.tuning,
+            "flags": self.request.toolchain.flags,
+            "variant_flags": " ".join(variant.flags),
+            "hash_backend": variant.hash_backend,
+            **platform_fields,
+        }
+
+    def accept(self, checks: list[Check], control: Control) -> None:
+        """Record the verdicts. A failed check ends the run."""
+        self.checks += checks
+        for check in checks:
+            control.log(f"{self.label}: {check.name} {check.status}. {check.detail}")
+        if failed := next((check for check in checks if check.status == "failed"), None):
+            raise KembenchError(f"The {failed.name} check failed. {failed.detail}")
+
+    @contextmanager
+    def ending_on_error(self, control: Control) -> Iterator[None]:
+        """An error ends this run, and not its batch."""
+        try:
+            yield
+        except KembenchError as error:
+            self.status = "unsupported" if isinstance(error, Unsupported) else "failed"
+            self.error = str(error)
+            control.log(f"{self.label}: {self.status}. {error}")
+
+    def result(self, **figures: object) -> RunResult:
+        return self.request.result(
+            self.status, error=self.error, setup=self.setup, checks=self.checks, **figures
+        )

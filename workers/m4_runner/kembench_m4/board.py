@@ -1,0 +1,59 @@
+"""Which board is on the bench, and which probe leads to it."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, PositiveFloat, ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from kembench_core.errors import InputError, describe_faults, unknown_name
+from kembench_core.manifest import Strict
+
+_BUILT_IN = Path(__file__).parent / "boards"
+
+
+class BoardSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="KEMBENCH_", env_ignore_empty=True)
+
+    board: str | None = None
+    probe_serial: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")] | None = None
+
+
+class Board(Strict):
+    """A file of boards/ explains the fields."""
+
+    name: str
+    openocd: tuple[str, ...]
+    clock_mhz: PositiveFloat
+    call_timeout: PositiveFloat = 60
+    device_id: int
+    device_id_register: int
+    flash_control_register: int
+    wait_state_mask: int
+    clock_register: int
+
+    @model_validator(mode="after")
+    def _counter_cannot_wrap(self) -> Self:
+        limit = 0.9 * (1 << 32) / (self.clock_mhz * 1e6)  # an RC oscillator may run fast
+        if self.call_timeout > limit:
+            raise ValueError(f"call_timeout is over {limit:.0f} s, where the counter may wrap")
+        return self
+
+
+def built_in_boards() -> list[str]:
+    return sorted(path.stem for path in _BUILT_IN.glob("*.toml"))
+
+
+def load_board(name_or_path: str) -> Board:
+    path = Path(name_or_path)
+    if path.suffix.lower() != ".toml":
+        if name_or_path.lower() not in built_in_boards():
+            raise unknown_name("board", name_or_path, built_in_boards())
+        path = _BUILT_IN / f"{name_or_path.lower()}.toml"
+    try:
+        return Board.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe_faults(error.errors())}") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,119 @@
+"""The target m4-board."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from kembench_core import stats
+from kembench_core.checks import run_checks
+from kembench_core.kernels import check_kernels, random_input
+from kembench_core.results import Provenance, Samples
+from kembench_m4.board import Board, BoardSettings, built_in_boards, load_board
+from kembench_m4.image import Image
+from kembench_m4.kem import FirmwareKem
+from kembench_m4.kernels import FirmwareKernels
+from kembench_m4.mailbox import Mailbox, Reading
+from kembench_m4.openocd import OPENOCD, BoardFault, OpenOcd, attach
+from kembench_m4.runner import CYCLES, EXCHANGES, Entry, M4Runner
+from kembench_worker.control import Control
+from kembench_worker.hostlock import host_lock
+from kembench_worker.process import tool_version
+from kembench_worker.runner import Requirement
+from kembench_worker.settings import RunnerSettings
+
+
+@dataclass(frozen=True)
+class _Bench:
+    """A board whose firmware is running."""
+
+    board: Board
+    session: OpenOcd
+    mailbox: Mailbox
+    overhead: int
+    clock: int
+
+    @property
+    def provenance(self) -> Provenance:
+        return "measured" if self.session.is_physical else "simulated"
+
+    def check_clocks(self) -> None:
+        flash_control = self.session.read_word(self.board.flash_control_register)
+        if wait_states := flash_control & self.board.wait_state_mask:
+            raise BoardFault(f"Flash runs with {wait_states} wait states instead of none.")
+        if self.session.read_word(self.board.clock_register) != self.clock:
+            raise BoardFault("The clock's set-up changed during the run.")
+
+    def cycles(self, reading: Reading) -> int:
+        """Refuse a reading unless the chip still runs as it did at reset."""
+        self.check_clocks()
+        return max(1, reading.cycles - self.overhead)
+
+
+class BoardRunner(M4Runner):
+    def __init__(self, settings: RunnerSettings) -> None:
+        super().__init__(settings)
+        chosen = BoardSettings()
+        self._board = load_board(chosen.board) if chosen.board else None
+        self._serial = chosen.probe_serial
+
+    def _own_requirements(self) -> list[Requirement]:
+        boards = f"set KEMBENCH_BOARD to {', '.join(built_in_boards())} or a .toml file"
+        serial = "set KEMBENCH_PROBE_SERIAL to the iSerial that `lsusb -v` shows"
+        name = self._board.name if self._board else None
+        return [
+            Requirement("OpenOCD", tool_version(OPENOCD), "flashing", "apt install openocd", True),
+            Requirement("A board", name, "every run", boards, True),
+            Requirement("A probe", self._serial, "every run", serial, True),
+        ]
+
+    @contextmanager
+    def _bench(self, entry: Entry, image: Image, control: Control) -> Iterator[_Bench]:
+        board, serial = self._board, self._serial
+        assert board and serial
+        lock = self._settings.host_lock.with_name(f"kembench-probe-{serial}.lock")
+        with host_lock(lock, control, exclusive=True), attach(board, serial, image, control) as ocd:
+            mailbox = Mailbox(ocd, image)
+            overhead = mailbox.call("An empty call", image.exported["harness_nothing"]).cycles
+            if not overhead:
+                raise BoardFault("The chip's cycle counter does not advance.")
+            bench = _Bench(board, ocd, mailbox, overhead, ocd.read_word(board.clock_register))
+            entry.setup |= {
+                "machine": board.name if ocd.is_physical else f"simulated {board.name}",
+                "testbed": self._settings.testbed,
+                "probe": f"{ocd.adapter} {serial}",
+                "counter": "DWT_CYCCNT",
+                "clock": f"{board.clock_mhz:g} MHz from reset (register {bench.clock:#x})",
+                "flash_wait_states": "0",
+            }
+            yield bench
+
+    def _examine_kem(self, entry: Entry, image: Image, seed: int, control: Control) -> None:
+        implementation = entry.request.implementation
+        control.log(f"{entry.label}: flashing.")
+        with self._bench(entry, image, control) as bench:
+            kem = FirmwareKem(bench.mailbox, implementation.parameters.sizes)
+            bench.check_clocks()  # the checks take long, so refuse a bad set-up now
+            entry.accept(run_checks(kem, implementation, seed), control)
+            readings = defaultdict(list)
+            for number in range(EXCHANGES):
+                for operation, reading in kem.exchange(number):
+                    readings[operation].append(bench.cycles(reading))
+            for operation, cycles in readings.items():
+                entry.add_readings(operation, "cycles", cycles, CYCLES, bench.provenance)
+            entry.add_memory(image, kem.stack_depths(), bench.provenance)
+            entry.add(None, "counter_overhead", bench.overhead, CYCLES, bench.provenance)
+
+    def _examine_kernels(self, entry: Entry, image: Image, control: Control) -> None:
+        implementation = entry.request.implementation
+        with self._bench(entry, image, control) as bench:
+            kernels = FirmwareKernels(bench.mailbox)
+            entry.accept([check_kernels(kernels, implementation)], control)
+            for name in implementation.kernels:
+                kernels.load(name, random_input(0, kernels.input_bytes(name)))
+                cycles = [bench.cycles(kernels.time(name))]
+                entry.add_readings(name, "cycles", cycles, CYCLES, bench.provenance)
+
+    def _interval(self, baseline: Samples, own: Samples) -> dict[str, object]:
+        (base_q1, _, base_q3), (q1, _, q3) = stats.quartiles(baseline), stats.quartiles(own)
+        return {"low": base_q1 / q3, "high": base_q3 / q1, "interval": "quartiles"}

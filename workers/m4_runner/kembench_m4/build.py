@@ -1,0 +1,105 @@
+"""Cross-compiles an implementation, and links it with the firmware."""
+
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from kembench_core.errors import Unsupported
+from kembench_core.sources import SourceTree
+from kembench_m4.image import FLASH, RAM, Image, read_symbols
+from kembench_m4.kem import kem_operand_bytes
+from kembench_m4.kernels import KERNEL_OPERAND_BYTES
+from kembench_worker.compiling import DOES_NOT_LINK, SECTION_FLAGS, BuildError, ObjectBuilder
+from kembench_worker.footprint import footprint
+from kembench_worker.process import tool_version
+
+GCC = "arm-none-eabi-gcc"
+GCC_REMEDY = "apt install gcc-arm-none-eabi libnewlib-arm-none-eabi"
+CPU_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16")
+FIRMWARE_FOLDER = Path(__file__).parent / "firmware"
+
+_OBJCOPY = "arm-none-eabi-objcopy"
+_POOL_BYTES = 8192
+_FIRMWARE_BYTES = 2048  # at most, of flash and of RAM, beside the pool and the operands
+_LEAST_STACK = 1024
+_SYSTEM_CALLS = {"_sbrk": "a heap", "_write": "files or a console"}
+
+
+@cache
+def firmware_sources() -> SourceTree:
+    return SourceTree({path.name: path.read_bytes() for path in FIRMWARE_FOLDER.iterdir()})
+
+
+def compiler_version(name: str = "gcc") -> str:
+    if name != "gcc":
+        raise Unsupported(f"Cortex-M4 code is built with {GCC}. Ask for gcc, not {name}.")
+    if version := tool_version(GCC):
+        return version
+    raise Unsupported(f"{GCC} is needed: {GCC_REMEDY}.")
+
+
+class FirmwareBuilder(ObjectBuilder):
+    def build(self) -> Image:
+        """Build, or find the same build in the cache."""
+        inputs = (
+            compiler_version(self.toolchain.compiler),
+            firmware_sources().digest,
+            self._operand_bytes,
+            Path(__file__).read_text(),
+        )
+        return Image(self._cached(self._fill, *inputs))
+
+    @property
+    def _compiler(self) -> list[str]:
+        return [GCC, *self._flags, *CPU_FLAGS, *SECTION_FLAGS]
+
+    @property
+    def _operand_bytes(self) -> int:
+        sizes = self.implementation.parameters.sizes
+        return KERNEL_OPERAND_BYTES if self.kernels else kem_operand_bytes(sizes)
+
+    def _fill(self, entry: Path) -> None:
+        image = Image(entry)
+        with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
+            tree, own = Path(scratch, "code"), Path(scratch, "firmware")
+            self._write_sources(tree)
+            firmware_sources().write(own)
+            # The firmware takes none of the run's flags, so it costs the same for every candidate.
+            compiler = [GCC, "-O2", *CPU_FLAGS, *SECTION_FLAGS]
+            self._run([*compiler, "-c", "give_up.c"], own, DOES_NOT_LINK)
+
+            inputs = [*self._compile(tree), "../firmware/give_up.o", "-lm", "-lc", "-lgcc"]
+            self._combine(inputs, tree, image.kem_object, _OBJCOPY)
+            _refuse_system_calls(image.kem_object)
+
+            link = [*compiler, f"-DOPERAND_BYTES={self._operand_bytes}"]
+            link += [f"-DPOOL_BYTES={_POOL_BYTES}", "-nostartfiles", "-Tlink.ld"]
+            link += [f"-Wl,--defsym=STACK_BYTES={self._stack_bytes(image.kem_object)}"]
+            link += ["-Wl,-z,noexecstack", str(image.kem_object), "core.S", "main.c"]
+            self._run([*link, "-o", str(image.elf)], own, DOES_NOT_LINK)
+            flatten = [_OBJCOPY, "-O", "binary", str(image.elf), str(image.binary)]
+            self._run(flatten, own, DOES_NOT_LINK)
+
+    def _stack_bytes(self, kem_object: Path) -> int:
+        """The stack gets all the RAM that is left."""
+        needs = footprint(kem_object)
+        free = len(RAM) - _POOL_BYTES - _FIRMWARE_BYTES - self._operand_bytes
+        for memory, needed, room, kind in (
+            ("RAM", needs["static_ram"], free - _LEAST_STACK, "STT_OBJECT"),
+            ("flash", needs["code_size"], len(FLASH) - _FIRMWARE_BYTES, None),
+        ):
+            if needed > room:
+                symbols = read_symbols(kem_object)
+                fitting = (s for s in symbols if kind in (s["st_info"]["type"], None))
+                largest = max(fitting, key=lambda symbol: symbol["st_size"], default=symbols[0])
+                raise BuildError(
+                    f"The code overflows {memory}: it needs {needed:,} bytes, and {room:,} are "
+                    f"free. The largest symbol is {largest.name}, of {largest['st_size']:,} bytes."
+                )
+        return (free - needs["static_ram"]) & ~63
+
+
+def _refuse_system_calls(kem_object: Path) -> None:
+    undefined = {s.name for s in read_symbols(kem_object) if s["st_shndx"] == "SHN_UNDEF"}
+    if wanted := [what for name, what in _SYSTEM_CALLS.items() if name in undefined]:
+        raise BuildError(f"The code needs {wanted[-1]}, which the Cortex-M4 firmware lacks.")

@@ -1,0 +1,25 @@
+"""What the mailbox needs from a Cortex-M4, be it emulated or on a bench."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass
+class Derailed(Exception):
+    """The core did not reach the firmware's breakpoint."""
+
+    what: str
+    """Completes a sentence such as "crypto_kem_enc ..."."""
+    pc: int | None
+    lr: int | None
+
+
+class Device(Protocol):
+    """It starts out halted at reset, with the firmware in flash."""
+
+    def write(self, address: int, data: bytes) -> None: ...
+
+    def read(self, address: int, length: int) -> bytes: ...
+
+    def resume(self) -> None:
+        """Run to the firmware's breakpoint, or raise `Derailed`."""

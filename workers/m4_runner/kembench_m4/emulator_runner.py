@@ -1,0 +1,148 @@
+"""The target m4-emu."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+
+import unicorn
+
+from kembench_core import stats
+from kembench_core.catalog import Implementation
+from kembench_core.checks import run_checks
+from kembench_core.kernels import check_kernels, random_input
+from kembench_core.manifest import Variant
+from kembench_core.results import ProfileEntry, Samples
+from kembench_m4 import timing_model
+from kembench_m4.emulator import emulate
+from kembench_m4.image import Image
+from kembench_m4.kem import FirmwareKem
+from kembench_m4.kernels import FirmwareKernels
+from kembench_m4.mailbox import Mailbox
+from kembench_m4.runner import CYCLES, EXCHANGES, Entry, M4Runner
+from kembench_m4.tracer import HOST_COMPILER, CallTree
+from kembench_worker.control import Control
+from kembench_worker.process import tool_version
+from kembench_worker.runner import Requirement
+
+_CYCLE_METRICS = ("cycles", "cycles_l4r5zi")  # for each profile of the timing model
+_INSTRUCTION_BUDGET = 200_000_000  # a slow scheme gets fewer exchanges
+
+
+class EmulatorRunner(M4Runner):
+    def _own_requirements(self) -> list[Requirement]:
+        found, remedy = tool_version(HOST_COMPILER), "apt install gcc libc6-dev"
+        return [Requirement(HOST_COMPILER, found, "the timing model's hook", remedy, True)]
+
+    def _examine_kem(self, entry: Entry, image: Image, seed: int, control: Control) -> None:
+        implementation = entry.request.implementation
+        mean, worst = timing_model.MEAN_ERROR, timing_model.WORST_ERROR
+        entry.setup |= {
+            "machine": f"Cortex-M4 on Unicorn {unicorn.__version__}",
+            "counter": f"timing model {timing_model.VERSION}, {timing_model.PROFILES[0]}",
+            "flash_wait_states": "0",
+            "model_error": f"{mean:.1%} on average, {worst:.1%} at worst",
+        }
+        with emulate(image, self._settings, control) as emulator:
+            kem = FirmwareKem(Mailbox(emulator, image), implementation.parameters.sizes)
+            entry.accept(run_checks(kem, implementation, seed), control)
+            stack = kem.stack_depths()
+
+        for operation, trees in self.trace(image, implementation, control).items():
+            _add_times(entry, operation, trees)
+            median = sorted(trees, key=lambda tree: tree.total_cycles)[len(trees) // 2]
+            _add_hashing(entry, operation, median, implementation.variant, image)
+            entry.profile += _profile(operation, median)
+        entry.add_memory(image, stack, "simulated")
+
+    def trace(
+        self, image: Image, implementation: Implementation, control: Control
+    ) -> dict[str, list[CallTree]]:
+        """Each operation's call tree in an odd number of exchanges."""
+        trees: dict[str, list[CallTree]] = defaultdict(list)
+        with emulate(image, self._settings, control, traced=True) as emulator:
+            assert emulator.tracer
+            kem = FirmwareKem(Mailbox(emulator, image), implementation.parameters.sizes)
+            spent = 0
+            for number in range(EXCHANGES):
+                for operation, _ in kem.exchange(number):
+                    trees[operation].append(emulator.tracer.take_call())
+                    spent += trees[operation][-1].total_instructions
+                if spent > _INSTRUCTION_BUDGET and number % 2 == 0:
+                    break
+        return trees
+
+    def _examine_kernels(self, entry: Entry, image: Image, control: Control) -> None:
+        implementation = entry.request.implementation
+        with emulate(image, self._settings, control) as emulator:
+            kernels = FirmwareKernels(Mailbox(emulator, image))
+            entry.accept([check_kernels(kernels, implementation)], control)
+        with emulate(image, self._settings, control, traced=True) as emulator:
+            assert emulator.tracer
+            kernels = FirmwareKernels(Mailbox(emulator, image))
+            for name in implementation.kernels:
+                kernels.load(name, random_input(0, kernels.input_bytes(name)))
+                emulator.tracer.take_call()
+                kernels.time(name)
+                _add_times(entry, name, [emulator.tracer.take_call()])
+
+    def _interval(self, baseline: Samples, own: Samples) -> dict[str, object]:
+        ratio = stats.quartiles(baseline)[1] / stats.quartiles(own)[1]
+        spread = (1 + timing_model.MEAN_ERROR) / (1 - timing_model.MEAN_ERROR)
+        return {"low": ratio / spread, "high": ratio * spread, "interval": "model_error"}
+
+
+def _add_times(entry: Entry, operation: str, trees: list[CallTree]) -> None:
+    for profile, metric in enumerate(_CYCLE_METRICS):
+        cycles = [tree.total_cycles[profile] for tree in trees]
+        entry.add_readings(operation, metric, cycles, CYCLES, "modelled")
+    counts = [tree.total_instructions for tree in trees]
+    entry.add_readings(operation, "instructions", counts, "instructions", "simulated")
+    unmodelled = [sum(node.unmodelled for _, node in tree.walk()) for tree in trees]
+    if any(unmodelled):
+        entry.add_readings(
+            operation, "unmodelled_instructions", unmodelled, "instructions", "simulated"
+        )
+
+
+def _outermost(tree: CallTree, patterns: Collection[str]) -> list[CallTree]:
+    """A compiler's clone of a function has a suffix such as `.constprop.0`."""
+    if any(fnmatchcase(tree.function.partition(".")[0], pattern) for pattern in patterns):
+        return [tree]
+    return [found for callee in tree.callees for found in _outermost(callee, patterns)]
+
+
+def _add_hashing(
+    entry: Entry, operation: str, tree: CallTree, variant: Variant, image: Image
+) -> None:
+    """A function that the compiler has inlined cannot be told from its caller: no figure then."""
+    linked = {name.partition(".")[0] for _, name in image.functions}
+
+    def add_share(metric: str, patterns: Collection[str]) -> None:
+        cycles = sum(node.total_cycles[0] for node in _outermost(tree, patterns))
+        share = round(100 * cycles / tree.total_cycles[0], 1)
+        entry.add(operation, metric, share, "percent", "modelled")
+
+    if variant.permutations and variant.permutations.keys() <= linked:
+        states = sum(
+            node.calls * states
+            for name, states in variant.permutations.items()
+            for node in _outermost(tree, [name])
+        )
+        entry.add(operation, "keccak_permutations", states, "permutations", "simulated")
+        add_share("keccak_share", variant.permutations)
+    if variant.hash_functions and "-flto" not in entry.request.toolchain.flags:
+        add_share("hashing_share", variant.hash_functions)
+
+
+def _profile(operation: str, tree: CallTree) -> list[ProfileEntry]:
+    return [
+        ProfileEntry(
+            operation=operation,
+            depth=depth,
+            function=node.function,
+            calls=node.calls,
+            cycles=node.total_cycles[0],
+            own_cycles=node.cycles[0],
+        )
+        for depth, node in tree.walk()
+    ]

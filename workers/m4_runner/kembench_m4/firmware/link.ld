@@ -1,0 +1,43 @@
+/* Memory that the STM32F407 and the STM32L4R5 both have, in one SRAM bank. The build defines
+ * STACK_BYTES. The measured stack comes first, so that an overflow leaves RAM and faults. */
+MEMORY
+{
+  flash (rx) : ORIGIN = 0x08000000, LENGTH = 1024K
+  ram (rw) : ORIGIN = 0x20000000, LENGTH = 112K
+}
+
+ENTRY(harness_reset)
+
+SECTIONS
+{
+  /* The code under test starts on a boundary of its own, so that the harness never shifts it. */
+  .text : {
+    KEEP(*(.vectors))
+    . = ALIGN(64);
+    *kem.o(.text .text.*)
+    . = ALIGN(64);
+    *(.text .text.*)
+  } > flash
+  .rodata : ALIGN(8) { *(.rodata .rodata.*) . = ALIGN(8); } > flash
+
+  .stack (NOLOAD) : {
+    harness_stack_bottom = .;
+    . += STACK_BYTES;
+    harness_stack_top = .;
+  } > ram
+  .data : ALIGN(8) {
+    harness_data_start = .;
+    *(.data .data.*)
+    . = ALIGN(8);
+    harness_data_end = .;
+  } > ram AT > flash
+  harness_data_image = LOADADDR(.data);
+  .bss (NOLOAD) : {
+    *(.bss .bss.* COMMON)
+    . = ALIGN(8);
+    harness_bss_end = .;
+  } > ram
+  .noinit (NOLOAD) : { *(.noinit) } > ram
+
+  /DISCARD/ : { *(.ARM.ex*) }
+}

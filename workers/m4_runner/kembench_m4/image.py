@@ -1,0 +1,85 @@
+"""A linked firmware: its bytes, its symbols, and the memory that it runs in."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import Symbol, SymbolTableSection
+
+# firmware/link.ld has the same map.
+FLASH = range(0x0800_0000, 0x0800_0000 + 1024 * 1024)
+RAM = range(0x2000_0000, 0x2000_0000 + 112 * 1024)
+
+
+def read_symbols(elf: Path) -> list[Symbol]:
+    with elf.open("rb") as file:
+        table = ELFFile(file).get_section_by_name(".symtab")
+        assert isinstance(table, SymbolTableSection)
+        return [symbol for symbol in table.iter_symbols() if symbol.name]
+
+
+@dataclass(frozen=True)
+class Image:
+    folder: Path
+
+    @property
+    def kem_object(self) -> Path:
+        """The code that the entry points reach, with the library functions that it calls."""
+        return self.folder / "kem.o"
+
+    @property
+    def elf(self) -> Path:
+        return self.folder / "firmware.elf"
+
+    @property
+    def binary(self) -> Path:
+        return self.folder / "firmware.bin"
+
+    @cached_property
+    def flash(self) -> bytes:
+        return self.binary.read_bytes()
+
+    @cached_property
+    def _symbols(self) -> list[Symbol]:
+        return read_symbols(self.elf)
+
+    @cached_property
+    def exported(self) -> dict[str, int]:
+        """The global symbols. A function's address has the Thumb bit set."""
+        exported = (s for s in self._symbols if s["st_info"]["bind"] == "STB_GLOBAL")
+        return {symbol.name: symbol["st_value"] for symbol in exported}
+
+    @cached_property
+    def functions(self) -> list[tuple[int, str]]:
+        """Each function's first address and its name, in order."""
+        found = (s for s in self._symbols if s["st_info"]["type"] == "STT_FUNC")
+        # Of several names for one address, the last in this order stays: the plainest.
+        ranked = sorted(found, key=lambda s: (not s.name.startswith("_"), s.name))
+        starts = {symbol["st_value"] & ~1: symbol.name for symbol in ranked}
+        return sorted({FLASH.start: "the vector table", **starts}.items())
+
+    @cached_property
+    def code_ranges(self) -> list[range]:
+        """Where instructions lie between the constants, by the assembler's mapping symbols."""
+        marks = sorted(
+            (symbol["st_value"], symbol.name.startswith("$t"))
+            for symbol in self._symbols
+            if symbol.name.startswith("$") and symbol["st_value"] in FLASH
+        )
+        marks.append((FLASH.start + len(self.flash), False))
+        return [range(start, end) for (start, is_code), (end, _) in pairwise(marks) if is_code]
+
+    def function_index(self, address: int) -> int:
+        return bisect_right(self.functions, address, key=lambda function: function[0]) - 1
+
+    def function_at(self, address: int) -> str | None:
+        if not any(address & ~1 in code for code in self.code_ranges):
+            return None
+        return self.functions[self.function_index(address)][1]
+
+    def read(self, address: int, length: int) -> bytes:
+        start = address - FLASH.start
+        return self.flash[start : start + length] if address in FLASH else b""

@@ -1,0 +1,90 @@
+"""A KEM's three entry points, called through the mailbox."""
+
+from collections.abc import Iterator
+
+from kembench_core.catalog import ENTRY_POINTS
+from kembench_core.kem import OPERATIONS, KemDied, KemFault, RandomBytes
+from kembench_core.manifest import Sizes
+from kembench_m4.mailbox import Mailbox, Reading
+
+_FENCE_BYTES = 16
+_OUTPUTS = {
+    "keygen": ("public_key", "secret_key"),
+    "encaps": ("ciphertext", "shared_secret"),
+    "decaps": ("shared_secret",),
+}
+_PAINTS = (0xA5A5A5A5, 0x5A5A5A5A)
+
+
+def _room(length: int) -> int:
+    """With a fence, and up to the next double word."""
+    return (length + _FENCE_BYTES + 7) & ~7
+
+
+def kem_operand_bytes(sizes: Sizes) -> int:
+    return sum(map(_room, sizes.model_dump().values()))
+
+
+class FirmwareKem:
+    """It is a `Kem`, and it also measures."""
+
+    def __init__(self, mailbox: Mailbox, sizes: Sizes) -> None:
+        self._mailbox = mailbox
+        self._sizes: dict[str, int] = sizes.model_dump()
+        self._fill = 0
+
+    def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
+        _, (pk, sk) = self._call("keygen", [], random)
+        return pk, sk
+
+    def encaps(self, pk: bytes, random: RandomBytes) -> tuple[bytes, bytes]:
+        _, (ct, ss) = self._call("encaps", [pk], random)
+        return ct, ss
+
+    def decaps(self, sk: bytes, ct: bytes) -> bytes:
+        return self._call("decaps", [ct, sk], None)[1][0]
+
+    def exchange(self, number: int, paint: int = 0) -> Iterator[tuple[str, Reading]]:
+        """Give each operation's reading as soon as it is made. `number` fixes the random bytes."""
+        reading, (pk, sk) = self._call("keygen", [], 3 * number + 1, paint)
+        yield "keygen", reading
+        reading, (ct, sent) = self._call("encaps", [pk], 3 * number + 2, paint)
+        yield "encaps", reading
+        reading, (received,) = self._call("decaps", [ct, sk], 3 * number + 3, paint)
+        if sent != received:
+            raise KemFault("A timed decapsulation gave another shared secret.")
+        yield "decaps", reading
+
+    def stack_depths(self) -> dict[str, int]:
+        """Two paints, since the deepest word may happen to equal one of them."""
+        depths = dict.fromkeys(OPERATIONS, 0)
+        for number, paint in enumerate(_PAINTS):
+            for operation, reading in self.exchange(number, paint):
+                depths[operation] = max(depths[operation], reading.stack)
+        return depths
+
+    def _call(
+        self, operation: str, inputs: list[bytes], random: RandomBytes | int | None, paint: int = 0
+    ) -> tuple[Reading, list[bytes]]:
+        # A new fill for each call exposes output bytes that are never written.
+        self._fill = (self._fill + 1) % 256
+        fill, mailbox = bytes([self._fill]), self._mailbox
+        blanks = [fill * self._sizes[name] for name in _OUTPUTS[operation]]
+        buffers = [data.ljust(_room(len(data)), fill) for data in (*blanks, *inputs)]
+        a, b, c = (mailbox.operands + sum(map(len, buffers[:count])) for count in range(3))
+
+        name = ENTRY_POINTS[OPERATIONS.index(operation)]
+        function = mailbox.image.exported[name]
+        reading = mailbox.call(name, function, (a, b, c), b"".join(buffers), random, paint)
+        if reading.result:
+            raise KemFault(f"{name} returned {reading.result} instead of 0.")
+
+        written = mailbox.device.read(a, sum(map(len, buffers[: len(blanks)])))
+        outputs = []
+        for output, buffer in zip(_OUTPUTS[operation], buffers, strict=False):
+            size = self._sizes[output]
+            if written[size : len(buffer)] != buffer[size:]:
+                raise KemDied(f"{name} wrote past the end of the {output.replace('_', ' ')}.")
+            outputs.append(written[:size])
+            written = written[len(buffer) :]
+        return reading, outputs

@@ -1,0 +1,162 @@
+"""What the two Cortex-M4 runners share: the build, the order of work, and the comparisons."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from kembench_core import stats
+from kembench_core.catalog import Implementation
+from kembench_core.errors import Unsupported
+from kembench_core.plan import BatchRequest
+from kembench_core.results import (
+    Comparison,
+    Measurement,
+    ProfileEntry,
+    Provenance,
+    RunResult,
+    Samples,
+    setup_differences,
+)
+from kembench_m4.build import GCC, GCC_REMEDY, FirmwareBuilder, compiler_version, firmware_sources
+from kembench_m4.image import Image
+from kembench_worker.control import Control
+from kembench_worker.findings import Findings
+from kembench_worker.footprint import footprint
+from kembench_worker.hostlock import host_lock
+from kembench_worker.pairing import pairs_to_compare
+from kembench_worker.process import tool_version
+from kembench_worker.runner import Requirement
+from kembench_worker.settings import RunnerSettings
+
+EXCHANGES = 15
+"""How many are timed. They are the same in every job, whatever its seed."""
+
+CYCLES = "core_cycles"
+
+
+@dataclass
+class Entry(Findings):
+    measurements: list[Measurement] = field(default_factory=list)
+    profile: list[ProfileEntry] = field(default_factory=list)
+    samples: dict[str, Samples] = field(default_factory=dict)
+
+    def add(
+        self, operation: str | None, metric: str, value: float, unit: str, provenance: Provenance
+    ) -> None:
+        self.measurements.append(
+            Measurement(
+                operation=operation, metric=metric, value=value, unit=unit, provenance=provenance
+            )
+        )
+
+    def add_readings(
+        self, operation: str, metric: str, readings: list[int], unit: str, provenance: Provenance
+    ) -> None:
+        q1, median, q3 = stats.quartiles(readings)
+        self.add(operation, metric, median, unit, provenance)
+        added = self.measurements[-1]
+        added.sample_count = len(readings)
+        if min(readings) != max(readings):
+            added.q1, added.q3 = q1, q3
+        if metric == "cycles":
+            self.samples[operation] = [[readings]]
+
+    def add_memory(self, image: Image, stack: dict[str, int], provenance: Provenance) -> None:
+        for operation, depth in stack.items():
+            self.add(operation, "stack", depth, "bytes", provenance)
+        for metric, size in footprint(image.kem_object).items():
+            self.add(None, metric, size, "bytes", provenance)
+
+
+class M4Runner(ABC):
+    def __init__(self, settings: RunnerSettings) -> None:
+        self._settings = settings
+
+    @abstractmethod
+    def _own_requirements(self) -> list[Requirement]: ...
+
+    @abstractmethod
+    def _examine_kem(self, entry: Entry, image: Image, seed: int, control: Control) -> None:
+        """Check, and then measure."""
+
+    @abstractmethod
+    def _examine_kernels(self, entry: Entry, image: Image, control: Control) -> None: ...
+
+    @abstractmethod
+    def _interval(self, baseline: Samples, own: Samples) -> dict[str, object]:
+        """The fields `low`, `high` and `interval` of a comparison."""
+
+    def requirements(self) -> list[Requirement]:
+        compiler = Requirement(GCC, tool_version(GCC), "every build", GCC_REMEDY, True)
+        return [compiler, *self._own_requirements()]
+
+    def compilers(self) -> list[str]:
+        return ["gcc"] if tool_version(GCC) else []
+
+    def obstacle(self, implementation: Implementation) -> str | None:
+        return self._lack
+
+    @cached_property
+    def _lack(self) -> str | None:
+        lacking = (need for need in self.requirements() if need.essential and not need.found)
+        return next((f"{need.name} is needed: {need.remedy}." for need in lacking), None)
+
+    def run(self, request: BatchRequest, workdir: Path, control: Control) -> list[RunResult]:
+        entries = {run.position: Entry(run) for run in request.runs}
+        for done, entry in enumerate(entries.values()):
+            control.progress(done / len(entries), f"Checking and timing {entry.label}")
+            with entry.ending_on_error(control):
+                self._examine(entry, request, control)
+            if entry.status != "passed":
+                entry.measurements, entry.profile, entry.samples = [], [], {}
+        return [self._result(entry, entries) for entry in entries.values()]
+
+    def _examine(self, entry: Entry, request: BatchRequest, control: Control) -> None:
+        run = entry.request
+        if self._lack:
+            raise Unsupported(self._lack)
+        entry.note_setup(
+            compiler=compiler_version(run.toolchain.compiler),
+            harness=firmware_sources().digest[:12],
+        )
+        sources = request.sources[run.source_digest]
+        builder = FirmwareBuilder(
+            run.implementation, sources, run.toolchain, self._settings, control
+        )
+        # The host's clock plays no part here, but this work would disturb an x86 run's timing.
+        with host_lock(self._settings.host_lock, control, exclusive=False):
+            control.log(f"{entry.label}: building.")
+            image = builder.build()
+            entry.setup["build_digest"] = hashlib.sha256(image.flash).hexdigest()
+            self._examine_kem(entry, image, request.seed, control)
+            if run.kernels:
+                control.log(f"{entry.label}: building the kernels.")
+                self._examine_kernels(entry, replace(builder, kernels=True).build(), control)
+
+    def _result(self, entry: Entry, entries: dict[int, Entry]) -> RunResult:
+        if entry.status != "passed":
+            return entry.result()
+        return entry.result(
+            measurements=entry.measurements,
+            comparisons=[self._compare(entry, *pair) for pair in pairs_to_compare(entry, entries)],
+            profile=entry.profile,
+            samples=entry.samples,
+        )
+
+    def _compare(self, entry: Entry, operation: str, baseline: Entry, against: str) -> Comparison:
+        theirs, ours = baseline.samples[against], entry.samples[operation]
+        return Comparison.model_validate(
+            {
+                "operation": operation,
+                "metric": "cycles",
+                "baseline": baseline.request.implementation.name,
+                "baseline_position": baseline.request.position,
+                "baseline_operation": against,
+                "speedup": stats.quartiles(theirs)[1] / stats.quartiles(ours)[1],
+                "confidence": None,
+                "setup_differences": setup_differences(entry.setup, baseline.setup),
+                **self._interval(theirs, ours),
+            }
+        )

@@ -1,0 +1,69 @@
+"""Cycles of Cortex-M4 instructions, run from flash with no wait state.
+
+docs/cortex-m4.md gives each rule's source and the model's error. Unaligned data costs more, which
+tracer.c adds, since only it knows the addresses. A change to a rule needs a new VERSION and a new
+validation.
+"""
+
+from kembench_m4.decoding import Branch, Instruction
+
+VERSION = 1
+MEAN_ERROR = 0.011
+WORST_ERROR = 0.054
+
+PROFILES = ("STM32F407", "STM32L4R5ZI")
+
+_TAKEN = {Branch.IMMEDIATE: 1, Branch.REGISTER: 2, Branch.LOAD: 3, Branch.TABLE: 5}
+_DIVISION = 7  # the middle of 2 to 12, which depends on the operands
+
+
+def taken_penalty(instruction: Instruction) -> int:
+    """What a branch costs more if it is taken."""
+    return _TAKEN[instruction.branch] if instruction.branch else 0
+
+
+def cycles(this: Instruction, before: Instruction | None) -> tuple[int, int]:
+    """The cost in each profile. `before` is None if a taken branch led here."""
+    cost = _alone(this) + (_after(before, this) if before else this.straddles)
+    # On that chip a load that is not pipelined takes longer, probably in its upper SRAM.
+    slow_load = _is_single_load(this) and not (before and _pipelines(before, this))
+    return cost, cost + slow_load
+
+
+def _is_single_load(instruction: Instruction) -> bool:
+    return instruction.is_single and instruction.access is not None and instruction.access.is_load
+
+
+def _pipelines(before: Instruction, this: Instruction) -> bool:
+    """A single access overlaps a single load that writes none of its address registers."""
+    if not (_is_single_load(before) and this.is_single and this.access):
+        return False
+    return not before.writes & this.access.address_registers
+
+
+def _alone(this: Instruction) -> int:
+    if this.access and this.is_single:
+        return 1 + (this.access.is_load or this.access.index is not None)
+    if this.access:
+        return 1 + this.access.words
+    return _DIVISION if this.is_division else 1 + this.moves_two_registers
+
+
+def _after(before: Instruction, this: Instruction) -> int:
+    earlier = before.access
+    store = earlier if earlier and before.is_single and not earlier.is_load else None
+    if this.is_it:
+        return -(before.size == 2)
+    if this.mnemonic == "nop":
+        return -(_is_single_load(before) or (store is not None and store.index is not None))
+    if not this.access:
+        return 0
+
+    waits_for_address = bool(before.writes & this.access.address_registers)
+    extra = -_pipelines(before, this)
+    extra += waits_for_address and earlier is None
+    if store:
+        extra += store.index is None if this.access.is_load else waits_for_address
+    if _is_single_load(before) and _is_single_load(this):
+        extra += before.straddles and this.straddles
+    return extra

@@ -1,0 +1,173 @@
+/* A Unicorn hook that prices each instruction and keeps a call tree. It runs on the host, and
+ * tracer.py has the same structures.
+ *
+ * Unicorn's memory hooks corrupt IT blocks, so addresses are worked out from the registers. A code
+ * hook misses the instructions that an IT block skips, so gaps are filled in afterwards. */
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <unicorn/unicorn.h>
+
+#define PROFILES 2
+#define MAX_NODES 2048
+#define MAX_DEPTH 256
+
+enum { PROBLEM_NONE, PROBLEM_NOT_CODE, PROBLEM_UNALIGNED };
+
+typedef struct {
+  int32_t size; /* 0 where no instruction starts */
+  int32_t function;
+  int32_t in_line[PROFILES], after_branch[PROFILES];
+  int32_t taken; /* 0 unless it can branch */
+  int32_t is_call, is_unmodelled;
+  int32_t base, index, shift, offset; /* base is 0 unless it loads or stores through a register */
+  int32_t width, must_be_aligned;
+} instruction;
+
+typedef struct {
+  int32_t function, parent, first_child, next_sibling;
+  uint64_t calls, cycles[PROFILES], instructions, unmodelled; /* without its callees */
+} node;
+
+typedef struct {
+  uint32_t return_address;
+  int32_t caller, callee;
+} frame;
+
+typedef struct {
+  const instruction *table; /* by halfword */
+  uint32_t origin, length;
+  uint64_t clock;       /* all cycles so far, in the first profile */
+  uint64_t fingerprint; /* of every address that was run, read or written */
+  uint32_t last;        /* the address of the instruction that ran last, or 0 */
+  int32_t problem, current, node_count, depth;
+  node nodes[MAX_NODES];
+  frame frames[MAX_DEPTH];
+} tracer;
+
+static const instruction *at(const tracer *t, uint32_t address)
+{
+  static const instruction none;
+  return address - t->origin < t->length ? &t->table[(address - t->origin) / 2] : &none;
+}
+
+static void charge(tracer *t, int32_t cycles)
+{
+  for (int profile = 0; profile < PROFILES; profile++) {
+    t->nodes[t->current].cycles[profile] += (uint64_t)cycles;
+  }
+  t->clock += (uint64_t)cycles;
+}
+
+/* Go to the function under `parent`. Recursion, and what a full tree cannot hold, stay there. */
+static void enter(tracer *t, int32_t parent, int32_t function)
+{
+  int32_t found = t->nodes[parent].function == function ? parent : t->nodes[parent].first_child;
+  while (found != 0 && t->nodes[found].function != function) {
+    found = t->nodes[found].next_sibling;
+  }
+  if (found == 0 && t->node_count < MAX_NODES) {
+    found = t->node_count++;
+    t->nodes[found] = (node){function, parent, 0, t->nodes[parent].first_child, 0, {0}, 0, 0};
+    t->nodes[parent].first_child = found;
+  }
+  t->current = found != 0 ? found : parent;
+  t->nodes[t->current].calls += t->current != parent;
+}
+
+static void follow_branch(tracer *t, const instruction *branch, uint32_t target)
+{
+  const int32_t function = at(t, target)->function;
+  const frame *const top = &t->frames[t->depth];
+  if (branch->is_call && t->depth + 1 < MAX_DEPTH) {
+    const int32_t caller = t->current;
+    enter(t, caller, function);
+    t->frames[++t->depth] = (frame){t->last + (uint32_t)branch->size, caller, t->current};
+  } else if (t->depth > 0 && target == top->return_address) {
+    t->current = top->caller;
+    t->depth--;
+  } else if (function != t->nodes[t->current].function) {
+    enter(t, top->callee, function); /* a tail call */
+  }
+}
+
+static void note_address(tracer *t, uint32_t address)
+{
+  t->fingerprint = (t->fingerprint ^ address) * 0x100000001B3u;
+}
+
+static void check_data(uc_engine *uc, tracer *t, const instruction *this)
+{
+  uint32_t base = 0, index = 0;
+  uc_reg_read(uc, this->base, &base);
+  if (this->index != 0) {
+    uc_reg_read(uc, this->index, &index);
+  }
+  const uint32_t address = base + (index << this->shift) + (uint32_t)this->offset;
+  note_address(t, address);
+  if (address % (uint32_t)this->width == 0) {
+    return;
+  }
+  charge(t, this->width == 4 && address % 2 != 0 ? 2 : 1);
+  if (this->must_be_aligned) {
+    t->problem = PROBLEM_UNALIGNED;
+    uc_emu_stop(uc);
+  }
+}
+
+static void on_instruction(uc_engine *uc, uint64_t wide_address, uint32_t size, void *context)
+{
+  (void)size;
+  tracer *const t = context;
+  const uint32_t address = (uint32_t)wide_address;
+  const instruction *const this = at(t, address), *const before = at(t, t->last);
+  if (this->size == 0) {
+    t->problem = PROBLEM_NOT_CODE;
+    uc_emu_stop(uc);
+    return;
+  }
+
+  uint32_t next = t->last + (uint32_t)before->size;
+  const bool jumped = before->taken != 0 && address != next;
+  if (jumped) {
+    charge(t, before->taken);
+    follow_branch(t, before, address);
+  } else {
+    for (; next < address && at(t, next)->size != 0; next += (uint32_t)at(t, next)->size) {
+      charge(t, 1);
+      t->nodes[t->current].instructions++;
+    }
+  }
+
+  const int32_t *const cycles = jumped ? this->after_branch : this->in_line;
+  node *const owner = &t->nodes[t->current];
+  for (int profile = 0; profile < PROFILES; profile++) {
+    owner->cycles[profile] += (uint64_t)cycles[profile];
+  }
+  t->clock += (uint64_t)cycles[0];
+  owner->instructions++;
+  owner->unmodelled += (uint64_t)this->is_unmodelled;
+  note_address(t, address);
+  t->last = address;
+  if (this->base != 0) {
+    check_data(uc, t, this);
+  }
+}
+
+/* Forget the tree. Node 0 is its root, and stands for the function that is running. */
+void tracer_clear(tracer *t)
+{
+  t->nodes[0] = (node){.function = -1};
+  t->frames[0] = (frame){0};
+  t->node_count = 1;
+  t->current = t->depth = 0;
+  t->fingerprint = 0;
+}
+
+int tracer_attach(uc_engine *uc, tracer *t, uint32_t flash_bytes)
+{
+  uc_hook hook;
+  tracer_clear(t);
+  return uc_hook_add(uc, &hook, UC_HOOK_CODE, (void *)on_instruction, t, (uint64_t)t->origin,
+                     (uint64_t)t->origin + flash_bytes - 1);
+}

@@ -1,0 +1,181 @@
+"""The Python end of tracer.c."""
+
+import ctypes
+from collections.abc import Iterator
+from ctypes import POINTER, Structure, c_int32, c_uint32, c_uint64
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import unicorn
+from unicorn import Uc, arm_const
+
+from kembench_core.errors import KembenchError
+from kembench_m4 import timing_model
+from kembench_m4.decoding import Instruction, decode
+from kembench_m4.image import FLASH, Image
+from kembench_worker.cache import cache_key, cached_folder
+from kembench_worker.control import Control
+from kembench_worker.process import run_command
+from kembench_worker.settings import RunnerSettings
+
+HOST_COMPILER = "gcc"
+SOURCE = Path(__file__).with_suffix(".c")
+UNICORN = Path(unicorn.__file__).parent
+_PROFILES = len(timing_model.PROFILES)
+_PROBLEMS = (
+    None,
+    "jumped to memory that holds no code",
+    "made an unaligned access of several words, which faults on silicon,",
+)
+
+
+def _fields(kind: type, names: str) -> list[tuple[str, type]]:
+    return [(name, kind) for name in names.split()]
+
+
+class _Instruction(Structure):
+    _fields_ = (
+        *_fields(c_int32, "size function"),
+        *_fields(c_int32 * _PROFILES, "in_line after_branch"),
+        *_fields(c_int32, "taken is_call is_unmodelled base index shift offset width aligned"),
+    )
+
+
+class _Node(Structure):
+    _fields_ = (
+        *_fields(c_int32, "function parent first_child next_sibling"),
+        ("calls", c_uint64),
+        ("cycles", c_uint64 * _PROFILES),
+        *_fields(c_uint64, "instructions unmodelled"),
+    )
+
+
+class _State(Structure):
+    _fields_ = (
+        ("table", POINTER(_Instruction)),
+        *_fields(c_uint32, "origin length"),
+        *_fields(c_uint64, "clock fingerprint"),
+        ("last", c_uint32),
+        *_fields(c_int32, "problem current node_count depth"),
+        ("nodes", _Node * 2048),
+        ("frames", c_int32 * 3 * 256),
+    )
+
+
+@dataclass(frozen=True)
+class CallTree:
+    """The figures are the function's own, without its callees."""
+
+    function: str
+    calls: int
+    cycles: tuple[int, ...]
+    """For each profile of the timing model."""
+    instructions: int
+    unmodelled: int
+    callees: list["CallTree"]
+
+    def walk(self, depth: int = 0) -> Iterator[tuple[int, "CallTree"]]:
+        """The costliest callee comes first."""
+        yield depth, self
+        for callee in sorted(self.callees, key=lambda c: (-c.total_cycles[0], c.function)):
+            yield from callee.walk(depth + 1)
+
+    @cached_property
+    def total_cycles(self) -> tuple[int, ...]:
+        parts = (self.cycles, *(callee.total_cycles for callee in self.callees))
+        return tuple(map(sum, zip(*parts, strict=True)))
+
+    @property
+    def total_instructions(self) -> int:
+        return sum(node.instructions for _, node in self.walk())
+
+
+def _library(settings: RunnerSettings, control: Control) -> ctypes.CDLL:
+    def compile_into(folder: Path) -> None:
+        command = [HOST_COMPILER, "-O2", "-shared", "-fPIC", f"-I{UNICORN / 'include'}"]
+        command += [str(SOURCE), str(UNICORN / "lib/libunicorn.so.2"), "-o", "tracer.so"]
+        run_command(command, cwd=folder, control=control, timeout=settings.build_timeout)
+
+    key = cache_key(SOURCE.read_text(), unicorn.__version__)
+    folder = cached_folder(settings.cache_dir / "builds", key, compile_into)
+    return ctypes.CDLL(str(folder / "tracer.so"))  # it finds the Unicorn that is already loaded
+
+
+def _register(name: str | None) -> int:
+    """The program counter gives 0, as its literals are aligned and no secret picks them."""
+    return 0 if name in (None, "pc") else int(getattr(arm_const, f"UC_ARM_REG_{name}".upper()))
+
+
+def _priced(this: Instruction, before: Instruction | None, function: int) -> _Instruction:
+    entry = _Instruction(
+        size=this.size,
+        function=function,
+        in_line=timing_model.cycles(this, before),
+        after_branch=timing_model.cycles(this, None),
+        taken=timing_model.taken_penalty(this),
+        is_call=this.is_call,
+        is_unmodelled=this.is_division or this.is_float,
+    )
+    if access := this.access:
+        entry.base, entry.index = _register(access.base), _register(access.index)
+        entry.shift, entry.offset = access.shift, access.offset
+        entry.width, entry.aligned = access.width, access.must_be_aligned
+    return entry
+
+
+class Tracer:
+    """Watches one emulator. It must outlive it."""
+
+    def __init__(self, uc: Uc, image: Image, settings: RunnerSettings, control: Control) -> None:
+        self._image = image
+        self._table = (_Instruction * (len(image.flash) // 2 + 1))()
+        before = None
+        for code in image.code_ranges:
+            for this in decode(image.read(code.start, len(code)), code.start):
+                adjacent = before and before.address + before.size == this.address
+                function = image.function_index(this.address)
+                entry = _priced(this, before if adjacent else None, function)
+                self._table[(this.address - FLASH.start) // 2], before = entry, this
+
+        self._state = _State(self._table, FLASH.start, len(image.flash))
+        self._library = _library(settings, control)
+        # The bindings offer no other way to a hook in C, which is 20 times faster than Python's.
+        if self._library.tracer_attach(uc._uch, ctypes.byref(self._state), len(FLASH)):
+            raise KembenchError("Unicorn refused the timing model's hook.")
+
+    @property
+    def clock(self) -> int:
+        return int(self._state.clock)
+
+    @property
+    def fingerprint(self) -> int:
+        """It differs between two calls if they ran, read or wrote different addresses."""
+        return int(self._state.fingerprint)
+
+    @property
+    def problem(self) -> str | None:
+        """Why it stopped the emulator. This completes a sentence about the call."""
+        return _PROBLEMS[int(self._state.problem)]
+
+    @property
+    def last_address(self) -> int:
+        return int(self._state.last)
+
+    def take_call(self) -> CallTree:
+        """Give the tree of the mailbox's one call since the last time, and start afresh."""
+        nodes = self._state.nodes[1 : self._state.node_count]
+        caller = self._image.function_index(self._image.exported["harness_call"])
+        tree = self._tree(next(node for node in nodes if node.function == caller).first_child)
+        self._library.tracer_clear(ctypes.byref(self._state))
+        return tree
+
+    def _tree(self, index: int) -> CallTree:
+        node, callees = self._state.nodes[index], []
+        child = node.first_child
+        while child:
+            callees.append(self._tree(child))
+            child = self._state.nodes[child].next_sibling
+        name = self._image.functions[node.function][1]
+        own = (tuple(node.cycles), node.instructions, node.unmodelled)
+        return CallTree(name, node.calls, *own, callees)
