@@ -66,7 +66,7 @@ class Comparison(Model):
     interval: Literal["confidence", "model_error", "quartiles"] = Field(
         "confidence",
         description="What `low` and `high` are: a confidence interval, the ratio if both times are "
-        "off by the timing model's mean error, or the ratios of opposite quartiles.",
+        "off by the timing model's worst error, or the ratios of opposite quartiles.",
     )
     confidence: FiniteFloat | None = Field(description="Null unless it is a confidence interval.")
     setup_differences: list[Text]

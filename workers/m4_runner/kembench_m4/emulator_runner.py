@@ -40,7 +40,7 @@ class EmulatorRunner(M4Runner):
             "machine": f"Cortex-M4 on Unicorn {unicorn.__version__}",
             "counter": f"timing model {timing_model.VERSION}, {timing_model.PROFILES[0]}",
             "flash_wait_states": "0",
-            "model_error": f"{mean:.1%} on average, {worst:.1%} at worst",
+            "model_error": f"{mean:.1%} on average, {worst:.1%} at worst, on ML-KEM and Saber",
         }
         with emulate(image, self._settings, control) as emulator:
             kem = FirmwareKem(Mailbox(emulator, image), implementation.parameters.sizes)
@@ -87,7 +87,7 @@ class EmulatorRunner(M4Runner):
 
     def _interval(self, baseline: Samples, own: Samples) -> dict[str, object]:
         ratio = stats.quartiles(baseline)[1] / stats.quartiles(own)[1]
-        spread = (1 + timing_model.MEAN_ERROR) / (1 - timing_model.MEAN_ERROR)
+        spread = (1 + timing_model.WORST_ERROR) / (1 - timing_model.WORST_ERROR)
         return {"low": ratio / spread, "high": ratio * spread, "interval": "model_error"}
 
 

@@ -8,8 +8,8 @@ validation.
 from kembench_m4.decoding import Branch, Instruction
 
 VERSION = 1
-MEAN_ERROR = 0.011
-WORST_ERROR = 0.054
+MEAN_ERROR = 0.006
+WORST_ERROR = 0.020
 
 PROFILES = ("STM32F407", "STM32L4R5ZI")
 
