@@ -5,6 +5,8 @@
 /* For helpers whose sizes and indices must become constants in the caller, at -Os too. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+#define NEVER_INLINE __attribute__((noinline))
+
 /* Unroll the next loop completely, so that the arrays it indexes can live in registers.
  * Unroll by four a loop whose body is so short that counting would cost as much. */
 #if defined(__clang__)

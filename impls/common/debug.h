@@ -8,14 +8,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static inline void debug_check_range(const void *values, size_t bytes, int low, int high,
+#include "compiler.h"
+
+ALWAYS_INLINE void debug_check_range(const void *values, size_t bytes, int low, int high,
                                      const char *function)
 {
   for (size_t offset = 0; offset < bytes; offset += sizeof(int16_t)) {
     int16_t value;
     memcpy(&value, (const char *)values + offset, sizeof value);
     if (value < low || value > high) {
+#ifdef __linux__ /* firmware has no console; its runner names the function that aborted */
       fprintf(stderr, "%s: coefficient %d is outside [%d, %d]\n", function, value, low, high);
+#endif
+      (void)function;
       abort();
     }
   }

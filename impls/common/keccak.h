@@ -6,7 +6,17 @@
 
 #define KECCAK_WORDS 25
 
-/* Word x + 5y of `state` is lane (x, y) of FIPS 202. */
+/* A variant defines KECCAK_INTERLEAVED as 1 if its back end keeps the even bits of a lane in the
+ * low half of the word, and the odd bits in the high half. */
+#ifdef KECCAK_INTERLEAVED
+#include "keccak/interleave.h"
+#else
+#define KECCAK_INTERLEAVED 0
+#define keccak_word_of_lane(lane) (lane)
+#define keccak_lane_of_word(word) (word)
+#endif
+
+/* Word x + 5y of `state` holds lane (x, y) of FIPS 202. */
 void keccak_f1600(uint64_t state[KECCAK_WORDS]);
 
 /* A variant defines KECCAK_X2 if it links a back end that permutes two states at once. */

@@ -11,9 +11,21 @@ static size_t bytes_that_fit(const sponge *s, size_t length)
   return length < room ? length : room;
 }
 
-static void xor_byte(sponge *s, size_t position, uint8_t byte)
+/* The bytes must end within the lane of `position`. */
+static void xor_bytes(sponge *s, size_t position, const uint8_t *in, size_t length)
 {
-  s->state[position / 8] ^= (uint64_t)byte << (8 * (position % 8));
+  uint64_t lane = 0;
+  while (length > 0) {
+    lane = lane << 8 | in[--length];
+  }
+  s->state[position / 8] ^= keccak_word_of_lane(lane << 8 * (position % 8));
+}
+
+/* How many of `length` bytes from `position` on are in its lane. */
+static size_t bytes_in_lane(size_t position, size_t length)
+{
+  const size_t room = 8 - position % 8;
+  return length < room ? length : room;
 }
 
 /* Absorb up to the end of the block. Returns the number of bytes taken. */
@@ -22,8 +34,11 @@ static size_t fill_block(sponge *s, const uint8_t *in, size_t length)
   const size_t taken = bytes_that_fit(s, length);
   const size_t end = s->position + taken;
   size_t position = s->position;
-  while (position % 8 != 0 && position < end) {
-    xor_byte(s, position++, *in++);
+  if (position % 8 != 0) {
+    const size_t head = bytes_in_lane(position, taken);
+    xor_bytes(s, position, in, head);
+    position += head;
+    in += head;
   }
   uint64_t *word = &s->state[position / 8];
   const size_t words = (end - position) / 8;
@@ -33,10 +48,10 @@ static size_t fill_block(sponge *s, const uint8_t *in, size_t length)
     /* The barrier keeps this loop scalar. The permutation has just stored single words, and a
      * vector load of several would stall. */
     __asm__("" : "+r"(in));
-    *word++ ^= load_le(in, 8);
+    *word++ ^= keccak_word_of_lane(load_le(in, 8));
   }
-  while (position < end) {
-    xor_byte(s, position++, *in++);
+  if (position < end) {
+    xor_bytes(s, position, in, end - position);
   }
   s->position = end;
   return taken;
@@ -99,19 +114,30 @@ void sponge_finish(sponge *s)
 {
   sponge_absorb(s, s->deferred, s->deferred_length);
   sponge_defer(s, NULL, 0);
-  xor_byte(s, s->position, s->kind.suffix);
-  xor_byte(s, s->kind.rate - 1u, 0x80);
+  xor_bytes(s, s->position, &s->kind.suffix, 1);
+  s->state[s->kind.rate / 8 - 1] ^= keccak_word_of_lane((uint64_t)1 << 63);
   s->position = s->kind.rate; /* the first squeeze permutes */
 }
 
 static void copy_out(uint8_t *out, const sponge *s, size_t length)
 {
-  if (HOST_IS_LITTLE_ENDIAN) {
+  if (HOST_IS_LITTLE_ENDIAN && !KECCAK_INTERLEAVED) {
     memcpy(out, (const uint8_t *)s->state + s->position, length);
     return;
   }
-  for (size_t position = s->position; position < s->position + length; position++) {
-    *out++ = (uint8_t)(s->state[position / 8] >> (8 * (position % 8)));
+  const uint64_t *word = &s->state[s->position / 8];
+  const size_t skipped = s->position % 8;
+  if (skipped != 0) {
+    const size_t head = bytes_in_lane(skipped, length);
+    store_le(out, keccak_lane_of_word(*word++) >> 8 * skipped, head);
+    out += head;
+    length -= head;
+  }
+  for (; length >= 8; length -= 8, out += 8) {
+    store_le(out, keccak_lane_of_word(*word++), 8);
+  }
+  if (length > 0) {
+    store_le(out, keccak_lane_of_word(*word), length);
   }
 }
 

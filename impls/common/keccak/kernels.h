@@ -13,13 +13,13 @@
   static void name##_load(void *work, const uint8_t *input)                                        \
   {                                                                                                \
     for (int i = 0; i < (states) * KECCAK_WORDS; i++) {                                            \
-      ((uint64_t *)work)[i] = load_le(input + 8 * i, 8);                                           \
+      ((uint64_t *)work)[i] = keccak_word_of_lane(load_le(input + 8 * i, 8));                      \
     }                                                                                              \
   }                                                                                                \
   static void name##_store(uint8_t *output, void *work)                                            \
   {                                                                                                \
     for (int i = 0; i < (states) * KECCAK_WORDS; i++) {                                            \
-      store_le(output + 8 * i, ((uint64_t *)work)[i], 8);                                          \
+      store_le(output + 8 * i, keccak_lane_of_word(((uint64_t *)work)[i]), 8);                     \
     }                                                                                              \
   }
 

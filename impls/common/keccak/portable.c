@@ -49,7 +49,7 @@ ALWAYS_INLINE void keccak_round(uint64_t *out, const uint64_t *in, uint64_t roun
   out[0] ^= round_constant;
 }
 
-__attribute__((noinline)) void keccak_f1600(uint64_t state[KECCAK_WORDS])
+NEVER_INLINE void keccak_f1600(uint64_t state[KECCAK_WORDS])
 {
   uint64_t other[KECCAK_WORDS];
   for (int round = 0; round < KECCAK_ROUNDS; round += 2) {
