@@ -65,7 +65,9 @@ int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk)
   return failed ? -1 : 0;
 }
 
-int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk)
+/* Its buffers and decryption's are never on the stack together. */
+static NEVER_INLINE void accept_or_reject(uint8_t *ss, const uint8_t *ct, const uint8_t *sk,
+                                          const uint8_t message[MESSAGE_BYTES])
 {
   struct {
     encapsulation work;
@@ -76,7 +78,7 @@ int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk)
   const uint8_t *const pk = sk + PK_OFFSET;
 
   hash_begin(&secret.rejection, pk, sk + Z_OFFSET, SEED_BYTES, ct, CIPHERTEXT_BYTES, NULL);
-  pke_decrypt(secret.work.message, sk, ct);
+  memcpy(secret.work.message, message, MESSAGE_BYTES);
   encapsulate(secret.expected, &secret.work, pk, &secret.rejection);
   hash_end(secret.rejection_secret, &secret.rejection);
 
@@ -84,5 +86,13 @@ int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk)
   ct_copy_if(secret.work.digest, secret.rejection_secret, SHARED_SECRET_BYTES, rejected);
   memcpy(ss, secret.work.digest, SHARED_SECRET_BYTES);
   ct_wipe(&secret, sizeof secret);
+}
+
+int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk)
+{
+  uint8_t message[MESSAGE_BYTES];
+  pke_decrypt(message, sk, ct);
+  accept_or_reject(ss, ct, sk, message);
+  ct_wipe(message, sizeof message);
   return 0;
 }
