@@ -1,6 +1,11 @@
 import pytest
 from hypothesis import settings
 
+from kembench_core.catalog import Catalog
+from kembench_core.plan import BatchRequest, JobSpec, plan_job
+from kembench_worker.control import Control
+from kembench_worker.runner import load_runner, run_batch
+from kembench_worker.settings import RunnerSettings
 from support.stack import running_stack
 from support.toy_catalog import write_toy_catalog
 
@@ -30,3 +35,20 @@ def stack(tmp_path_factory, toy_root):
     data = tmp_path_factory.mktemp("data")
     with running_stack(data, "--no-starter", impls=toy_root, call_timeout=2) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def measure(toy_root):
+    """Runs variants of the toy, or built-in implementations, as one batch."""
+
+    def run(*names, control=None, settings=None, **options):
+        built_in = "/" in names[0]
+        spec = JobSpec(implementations=[n if built_in else f"toy/{n}" for n in names], **options)
+        plan = plan_job(spec, Catalog.load(None if built_in else toy_root))
+        settings = settings or RunnerSettings(call_timeout=2)
+        request = BatchRequest(plan.runs, plan.sources, plan.seed)
+        return run_batch(
+            load_runner(spec.targets[0], settings), request, settings, control or Control()
+        )
+
+    return run

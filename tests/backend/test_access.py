@@ -14,7 +14,7 @@ RULES = {
     r"POST /jobs.*": {"submit", "admin"},
     r"(PUT /workers|\w+ /batches)/.*": {"worker", "admin"},
     r"GET /sources/.*": {"worker", *READERS},
-    r"GET /(jobs.*|results.*|catalog|workers)": READERS,
+    r"GET /(jobs.*|results.*|catalog|published|workers)": READERS,
 }
 
 

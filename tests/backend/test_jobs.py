@@ -1,6 +1,7 @@
 """Jobs over REST, through PostgreSQL, Redis and the Celery worker."""
 
 import io
+import shutil
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -121,7 +122,12 @@ def test_the_catalog_says_what_the_workers_can_run(api):
     entries = {entry["name"]: entry for entry in catalog["implementations"]}
     assert entries["toy/ok"]["available"]
     assert entries["toy/future"]["unavailable_reason"] == "This CPU lacks avx1024."
-    assert {t["name"]: t["available"] for t in catalog["targets"]} == {"x86": True, "bench": False}
+    assert {t["name"]: t["available"] for t in catalog["targets"]} == {
+        "x86": True,
+        "m4-emu": bool(shutil.which("arm-none-eabi-gcc")),
+        "m4-board": False,
+        "bench": False,
+    }
 
 
 @pytest.mark.parametrize(

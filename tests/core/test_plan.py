@@ -34,7 +34,7 @@ def test_a_run_is_compared_within_its_toolchain():
     ("name", "options", "message"),
     [
         ("ctru-786/avx2", {}, "Did you mean 'ctru-768/avx2'"),
-        ("CTRU-768", {}, "'ctru-768/avx2' or 'ctru-768/avx512' or 'ctru-768/ref'"),
+        ("CTRU-768", {}, "'ctru-768/avx2' or 'ctru-768/avx512' or 'ctru-768/m4'"),
         ("ctru-768/ref", {"targets": ["x68"]}, "Unknown target 'x68'. Did you mean 'x86'"),
         ("ctru-768/ref", {"baseline": "ctru-512/ref"}, "not among the implementations"),
         ("ml-kem-768/upstream", {"kernels": True}, "none of these implementations declares any"),

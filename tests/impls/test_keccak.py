@@ -10,7 +10,7 @@ MOST = 700
 KINDS = ("sha3_256", "sha3_512", "shake_128", "shake_256")
 
 
-@pytest.mark.parametrize("variant", ["ref", "avx2", "avx512"])
+@pytest.mark.parametrize("variant", ["ref", "avx2", "avx512", "m4"])
 def test_the_sponge_and_its_passenger_agree_with_hashlib(variant):
     name = f"ctru-512/{variant}"
     needs_cpu(CATALOG.implementation(name))  # assembly cannot be emulated

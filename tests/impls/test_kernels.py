@@ -7,7 +7,7 @@ import pytest
 
 from kembench_core.kernels import check_kernels, output_digest
 from support import ctru_model as model
-from support.builds import CATALOG, CTRU, STRICT, running_kernels
+from support.builds import CATALOG, CTRU, CTRU_M4, STRICT, running_kernels
 from support.ctru_model import Q, R
 
 SETS = sorted({name.partition("/")[0] for name in CTRU})
@@ -79,7 +79,7 @@ def test_the_recorded_digests_are_the_models(set_name):
     assert implementation.kernel_digests == {name: output_digest(kernels, name) for name in names}
 
 
-@pytest.mark.parametrize("name", CTRU)
+@pytest.mark.parametrize("name", CTRU + CTRU_M4)
 def test_each_kernel_gives_its_answers_and_can_be_repeated(name):
     implementation = CATALOG.implementation(name)
     with running_kernels(name, command=f"gcc -O0 -DKEMBENCH_DEBUG {STRICT}") as harness:

@@ -6,11 +6,11 @@ from kembench_core import kat
 from kembench_core.checks import run_checks
 from kembench_core.drbg import Drbg
 from support import ctru_model as model
-from support.builds import CATALOG, CTRU, DEBUG, running_kem
+from support.builds import CATALOG, CTRU, CTRU_M4, DEBUG, ON_X86, running_kem
 from support.vectors import read_records, read_text
 
 
-@pytest.fixture(scope="module", params=CATALOG.implementations)
+@pytest.fixture(scope="module", params=[*ON_X86, *CTRU_M4])
 def subject(request):
     implementation = CATALOG.implementation(request.param)
     command = "gcc -O3" if implementation.variant.tuning == "upstream" else DEBUG
@@ -54,7 +54,7 @@ def test_rejection_vectors(subject):
         assert kem.decaps(sk, ct) == ss
 
 
-@pytest.mark.parametrize("name", [name for name in CTRU if "-768/" in name])
+@pytest.mark.parametrize("name", [name for name in CTRU + CTRU_M4 if "-768/" in name])
 def test_a_key_that_needs_a_retry(name):
     (record,) = read_records(f"{name.partition('/')[0]}.retry.rsp")
     generator, calls = Drbg(bytes.fromhex(record["seed"])), []
@@ -70,7 +70,7 @@ def test_a_key_that_needs_a_retry(name):
     assert [o.hex().upper() for o in outputs] == [record[field] for field in kat.OUTPUT_FIELDS]
 
 
-@pytest.mark.parametrize("name", CTRU)
+@pytest.mark.parametrize("name", CTRU + CTRU_M4)
 def test_unreduced_key_fields_and_malformed_secret_keys(name):
     random = Drbg(bytes(48))
     with running_kem(name) as kem:

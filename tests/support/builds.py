@@ -10,22 +10,29 @@ import pytest
 from kembench_core.catalog import Catalog
 from kembench_core.sources import SourceTree
 from kembench_core.toolchain import Toolchain
+from kembench_m4.build import GCC
+from kembench_m4.image import Image
+from kembench_m4.kem import FirmwareKem
+from kembench_m4.kernels import FirmwareKernels
 from kembench_worker.control import Control
 from kembench_worker.kem_harness import KemHarness
 from kembench_worker.kernel_harness import KernelHarness
-from kembench_worker.process import tool_version
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import host
 from kembench_x86.build import Builder
 from kembench_x86.launch import Launcher
+from support.firmware import cross_build, emulated, needs
 from support.vectors import REPO
 
 CATALOG = Catalog.load(REPO / "impls")
-CTRU = [name for name, i in CATALOG.implementations.items() if i.family == "ctru"]
+ON_X86 = [name for name, i in CATALOG.implementations.items() if "x86" in i.variant.targets]
+CTRU = [name for name in ON_X86 if CATALOG.implementation(name).family == "ctru"]
+CTRU_M4 = [name for name in CATALOG.implementations if name.endswith("/m4")]
 STRICT = "-Wall -Wextra -Werror"
 # Traps need no run-time library. In scalar code an overflow shows as a truncation.
 TRAPS = "-fsanitize=undefined,implicit-signed-integer-truncation -fsanitize-trap=all"
 DEBUG = f"clang -O0 -DKEMBENCH_DEBUG {STRICT} {TRAPS}"
+M4_DEBUG = f"{GCC} -O2 -DKEMBENCH_DEBUG {STRICT}"
 TESTS = REPO / "tests" / "impls"
 
 
@@ -57,8 +64,10 @@ def build(name, command=DEBUG, kernels=None, fault=None, runnable=True):
     """`kernels` is True for the real ones, or a file of tests/impls that replaces their table.
 
     `fault` is (file, old text, new text). A build that is not `runnable` is never emulated.
+    It is for the Cortex-M4 if `command` names that compiler, or if the code runs nowhere else.
     """
     implementation = CATALOG.implementation(name)
+    command = M4_DEBUG if command == DEBUG and name not in ON_X86 else command
     if runnable and name.endswith("/avx512") and host.this_cpu().lacks(["avx512bw"]):
         implementation = _emulated(implementation)
     if runnable:
@@ -66,7 +75,7 @@ def build(name, command=DEBUG, kernels=None, fault=None, runnable=True):
     files = dict(CATALOG.sources(implementation).files)
     files |= {f"tests/{p.relative_to(TESTS)}": p.read_bytes() for p in TESTS.rglob("*.[ch]")}
     if isinstance(kernels, str):
-        files.pop("ctru/kernels/kernels.c", None)
+        files = {file: text for file, text in files.items() if "kernels/kernels.c" not in file}
         implementation = with_variant(
             implementation,
             kernel_sources=(*implementation.variant.kernel_sources, f"tests/{kernels}"),
@@ -78,8 +87,9 @@ def build(name, command=DEBUG, kernels=None, fault=None, runnable=True):
         files[file] = files[file].replace(old.encode(), new.encode())
 
     compiler, flags = command.split(maxsplit=1)
-    if not tool_version(compiler):
-        pytest.skip(f"{compiler} is not installed")
+    needs(compiler)
+    if compiler == GCC:
+        return cross_build(implementation, files, flags, bool(kernels))
     toolchain = Toolchain.model_construct(compiler=compiler, flags=flags)
     sources, settings = SourceTree(files), RunnerSettings()
     return Builder(implementation, sources, toolchain, settings, Control(), bool(kernels)).build()
@@ -95,11 +105,16 @@ def launched(built):
 
 @contextmanager
 def running_kem(name, command=DEBUG, fault=None):
-    with launched(build(name, command, fault=fault)) as conversation:
-        yield KemHarness(conversation, CATALOG.implementation(name).parameters.sizes)
+    built, sizes = build(name, command, fault=fault), CATALOG.implementation(name).parameters.sizes
+    start, wrap = (emulated, FirmwareKem) if isinstance(built, Image) else (launched, KemHarness)
+    with start(built) as connection:
+        yield wrap(connection, sizes)
 
 
 @contextmanager
 def running_kernels(name, kernels=True, command=DEBUG, fault=None):
-    with launched(build(name, command, kernels, fault)) as conversation:
-        yield KernelHarness(conversation)
+    built = build(name, command, kernels, fault)
+    on_m4 = isinstance(built, Image)
+    start, wrap = (emulated, FirmwareKernels) if on_m4 else (launched, KernelHarness)
+    with start(built) as connection:
+        yield wrap(connection)

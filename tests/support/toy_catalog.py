@@ -15,6 +15,8 @@ VARIANTS = {
     "slow": {"EXTRA_HASHES": 1},
     "frame": {"FRAME": 4096},
     "big-frame": {"FRAME": 4096 + 65536},
+    "huge-frame": {"FRAME": 1 << 17},
+    "huge-ballast": {"BALLAST": 1 << 17},
     "heap": {"HEAP": 5000},
     "ballast": {"BALLAST": 10000},
     "short-compare": {"COMPARED": 60},
@@ -25,6 +27,7 @@ VARIANTS = {
             *("SYNTAX_ERROR", "MISSING_FUNCTION", "CRASH", "LATE_CRASH", "HANG", "OVERRUN"),
             *("CHATTER", "RARE_MISTAKE", "WRONG_SECRET", "WRONG_REJECTION", "TELLS"),
             *("WRONG_KERNEL", "MISSING_KERNEL"),
+            *("ABORTS", "DIVIDES", "UNALIGNED_PAIR", "CLOBBERS"),
         )
     },
 }
@@ -47,7 +50,7 @@ _VARIANT = """
 [variants.{name}]
 description = "A toy"
 tuning = "portable"
-targets = ["x86", "bench"] # no worker serves the second
+targets = {targets}
 hash_backend = "portable"
 sources = ["toy/toy.c", "common/sponge.c", "common/keccak/portable.c"]
 kernel_sources = ["toy/toy_kernels.c"]
@@ -55,6 +58,7 @@ include_dirs = ["common"]
 flags = {flags}
 cpu_features = {features}
 permutations = {{ {permutation} = 1 }}
+hash_functions = ["sponge_*"]
 """
 
 
@@ -70,9 +74,13 @@ class ToyModel:
 
 
 def _variant(name, macros=None, features=(), permutation="keccak_f1600"):
+    # No worker serves `bench`.
+    targets = json.dumps(["x86", "bench", *([] if features else ["m4-emu", "m4-board"])])
     flags = json.dumps([f"-D{macro}={value}" for macro, value in (macros or {}).items()])
     features = json.dumps(list(features))
-    return _VARIANT.format(name=name, flags=flags, features=features, permutation=permutation)
+    return _VARIANT.format(
+        name=name, targets=targets, flags=flags, features=features, permutation=permutation
+    )
 
 
 def write_toy_catalog(root):

@@ -11,7 +11,7 @@
 #endif
 
 #ifdef BALLAST
-const volatile uint8_t constants[BALLAST] = {1};
+const uint8_t constants[BALLAST] = {1};
 volatile uint8_t variables[BALLAST];
 #endif
 
@@ -33,7 +33,7 @@ int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
   randombytes(sk, 64);
   memcpy(pk, sk, 32);
 #ifdef BALLAST
-  variables[0] = constants[0];
+  variables[0] = constants[sk[0]];
 #endif
 #ifdef FRAME
   volatile uint8_t frame[FRAME];
@@ -73,6 +73,30 @@ static void encapsulate(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8
   hash(ss, pk, m, 32);
 }
 
+__attribute__((noinline)) void misbehave(uint8_t *ct)
+{
+#ifdef CRASH
+  *(volatile uint8_t *)(uintptr_t)(0x70000000 + (ct[0] & 1)) = 0;
+#endif
+#ifdef HANG
+  for (volatile int forever = 1; forever;) {
+  }
+#endif
+#ifdef ABORTS
+  abort();
+#endif
+#ifdef DIVIDES
+  __asm__ volatile("" : : "r"(ct[0] / (ct[1] + 1)));
+#endif
+#ifdef UNALIGNED_PAIR
+  __asm__ volatile("ldrd r2, r3, [%0]" : : "r"(ct + 2) : "r2", "r3");
+#endif
+#ifdef CLOBBERS
+  __asm__ volatile("vmov s17, %0" : : "r"(ct));
+#endif
+  __asm__ volatile("" : : "r"(ct));
+}
+
 int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk)
 {
   uint8_t m[32];
@@ -82,13 +106,7 @@ int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk)
   m[1] ^= m[0] < 16;
 #endif
   encapsulate(ct, ss, pk, m);
-#ifdef CRASH
-  *(volatile uint8_t *)(uintptr_t)(ct[0] & 1) = 0;
-#endif
-#ifdef HANG
-  for (volatile int forever = 1; forever;) {
-  }
-#endif
+  misbehave(ct);
   return 0;
 }
 
