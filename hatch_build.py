@@ -1,4 +1,4 @@
-"""Puts the implementations, the migrations and the built front end into the wheel."""
+"""Puts the data folders and the built front end into the wheel."""
 
 import subprocess
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-BUNDLED = ("impls", "migrations", "frontend/dist")
+BUNDLED = ("impls", "published", "migrations", "frontend/dist")
 
 
 class BundleHook(BuildHookInterface):  # type: ignore[type-arg]

@@ -7,7 +7,8 @@
 
 BUILD_TOOLS=(uv gcc cargo)
 SERVER_TOOLS=(postgres redis node)
-TEST_TOOLS=(clang valgrind chromium)
+M4_TOOLS=(arm-gcc)
+TEST_TOOLS=(clang valgrind chromium openocd qemu-system-arm)
 
 UV_VERSION=0.12.21
 
@@ -30,6 +31,9 @@ declare -A PACKAGES=(
   [clang]="apt|clang|clang"
   [valgrind]="apt|valgrind|valgrind"
   [chromium]="apt||chromium"
+  [arm-gcc]="apt||gcc-arm-none-eabi libnewlib-arm-none-eabi"
+  [openocd]="apt||openocd"
+  [qemu-system-arm]="apt||qemu-system-arm"
 )
 
 # tool: where its programs are in those packages
@@ -37,6 +41,7 @@ declare -A MOVABLE=(
   [cargo]="usr/bin/cargo usr/bin/rustc"
   [postgres]="usr/lib/postgresql/*/bin/postgres usr/lib/postgresql/*/bin/initdb"
   [redis]="usr/bin/redis-server"
+  [arm-gcc]="usr/bin/arm-none-eabi-gcc usr/bin/arm-none-eabi-objcopy"
 )
 
 say() { printf 'kembench: %s\n' "$*" >&2; }
@@ -46,6 +51,7 @@ has_header() { gcc -E -x c - <<<"#include <$1>" &>/dev/null; }
 is_installed() {
   case $1 in
   gcc) has_header stdio.h && have objcopy ;;
+  arm-gcc) [[ $(arm-none-eabi-gcc -print-file-name=libc.a 2>/dev/null) == /* ]] ;;
   cargo) cargo --version &>/dev/null ;;
   postgres)
     [[ ${KEMBENCH_DATABASE_URL-} ]] || have postgres ||
@@ -109,6 +115,10 @@ unpack_from_apt() {
     dpkg-deb --extract "$file" "$tree"
   done
   rm -r "$state"
+  if [[ -d $tree/usr/include/newlib ]]; then # the links that its package makes when it is installed
+    ln -sfn ../../include/newlib "$tree/usr/lib/arm-none-eabi/include"
+    ln -sfn newlib "$tree/usr/lib/arm-none-eabi/lib"
+  fi
   while read -r pattern; do
     compgen -G "$tree/$pattern" | while read -r file; do
       printf '#!/bin/bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' \
@@ -156,8 +166,8 @@ install_tools() {
     IFS='|' read -r preferred conda apt <<<"${PACKAGES[$tool]}"
     say "$tool is missing or too old, and cannot be installed from this account." \
       "As root: apt-get install $apt.${conda:+ Without root: put micromamba on PATH, and run this again.}"
-    # Without cargo only the upstream variants are lost, and the tests that need a tool say so.
-    [[ " cargo ${TEST_TOOLS[*]} " == *" $tool "* ]] || failed=1
+    # Without one of these only some variants or targets are lost, and tests that need it say so.
+    [[ " cargo ${M4_TOOLS[*]} ${TEST_TOOLS[*]} " == *" $tool "* ]] || failed=1
   done
   return "$failed"
 }

@@ -27,6 +27,9 @@ class ImplementationEntry(Model):
     kernels: dict[str, str] = Field(description="Its kernels, each with a description.")
     available: bool
     unavailable_reason: str | None = Field(description="With the remedy, if there is one.")
+    unavailable_on: dict[str, str] = Field(
+        description="The reason for each target whose workers all cannot run it."
+    )
 
 
 class TargetEntry(Model):
@@ -52,7 +55,7 @@ def list_catalog(catalog: Catalog, workers: Sequence[Presence]) -> Listing:
             for name, p in sets.items()
         ],
         implementations=[_implementation(entry, workers) for entry in implementations],
-        targets=[_target(target, workers) for target in catalog.targets],
+        targets=[_target(target, catalog, workers) for target in catalog.targets],
     )
 
 
@@ -60,12 +63,13 @@ def _implementation(
     implementation: Implementation, workers: Sequence[Presence]
 ) -> ImplementationEntry:
     variant = implementation.variant
-    obstacles = [
-        worker.unavailable.get(implementation.name)
-        for worker in workers
-        if worker.target in variant.targets
-    ] or [f"No worker serves {' or '.join(variant.targets)}."]
-    reason = None if None in obstacles else obstacles[0]
+    serving = [worker for worker in workers if worker.target in variant.targets]
+    able = {w.target for w in serving if implementation.name not in w.unavailable}
+    unavailable_on = {
+        w.target: w.unavailable[implementation.name] for w in serving if w.target not in able
+    }
+    reasons = (unavailable_on[target] for target in variant.targets if target in unavailable_on)
+    reason = None if able else next(reasons, f"No worker serves {' or '.join(variant.targets)}.")
     return ImplementationEntry(
         name=implementation.name,
         set=implementation.set_name,
@@ -75,10 +79,12 @@ def _implementation(
         kernels={name: kernel.description for name, kernel in implementation.kernels.items()},
         available=reason is None,
         unavailable_reason=reason,
+        unavailable_on=unavailable_on,
     )
 
 
-def _target(target: str, workers: Sequence[Presence]) -> TargetEntry:
-    serving = [worker for worker in workers if worker.target == target]
+def _target(target: str, catalog: Catalog, workers: Sequence[Presence]) -> TargetEntry:
+    suited = {name for name, i in catalog.implementations.items() if target in i.variant.targets}
+    serving = [w for w in workers if w.target == target and suited - w.unavailable.keys()]
     compilers = dict.fromkeys(name for worker in serving for name in worker.compilers)
     return TargetEntry(name=target, available=bool(serving), compilers=list(compilers))

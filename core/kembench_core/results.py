@@ -24,7 +24,7 @@ Number = Annotated[int | FiniteFloat, AfterValidator(lambda n: int(n) if n == in
 Samples = list[list[list[Annotated[int, Field(ge=0, lt=1 << 63)]]]]
 """Raw counter readings, indexed by process launch, block and call."""
 
-_DESCRIBES_THE_SUBJECT = frozenset({"source_digest", "build_digest", "tuning"})
+_DESCRIBES_THE_SUBJECT = frozenset({"source_digest", "build_digest", "tuning", "claimed_level"})
 
 
 class Model(BaseModel):

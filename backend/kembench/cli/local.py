@@ -33,6 +33,7 @@ def run(
     samples: Annotated[
         bool, typer.Option("--samples", help="Print JSON that includes the raw samples.")
     ] = False,
+    profile: options.Profile = False,
 ) -> None:
     """Build, check and measure here, with no server."""
     spec = options.job_spec(
@@ -59,7 +60,7 @@ def run(
         document = {"status": "passed" if passed else "failed", "seed": plan.seed, "runs": dumps}
         print(json.dumps(document, indent=None if samples else 2))
     else:
-        print_tables(build_tables(results))
+        print_tables(build_tables(results, profiles=profile))
     raise typer.Exit(0 if passed else 1)
 
 

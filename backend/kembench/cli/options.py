@@ -35,6 +35,9 @@ Seed = Annotated[
 Kernels = Annotated[
     bool, typer.Option("--kernels", help="Also time building blocks such as the NTT.")
 ]
+Profile = Annotated[
+    bool, typer.Option("--profile", help="Also print the call trees that m4-emu records.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 
 

@@ -32,6 +32,7 @@ def submit(
     idempotency_key: Annotated[
         str | None, typer.Option(help="Repeating a key returns the job that it first made.")
     ] = None,
+    profile: options.Profile = False,
 ) -> None:
     """Queue a job on the server in KEMBENCH_URL, with the token in KEMBENCH_TOKEN."""
     spec = options.job_spec(
@@ -54,7 +55,7 @@ def submit(
     if as_json:
         print(job.model_dump_json(indent=2))
     elif wait:
-        print_tables(build_tables(job.runs))
+        print_tables(build_tables(job.runs, profiles=profile))
     else:
         print(job.id)
     raise typer.Exit(1 if job.status in ("failed", "cancelled") else 0)

@@ -15,10 +15,12 @@ from kembench.cli.display import messages
 from kembench.settings import ServerSettings
 from kembench.stack.datadir import default_data_dir
 from kembench.stack.network import LOOPBACK
+from kembench_core.catalog import Catalog
 from kembench_core.plan import DEFAULT_TARGET
 from kembench_core.work import Claim
 from kembench_worker.client import Client, ClientSettings
-from kembench_worker.runner import installed_targets
+from kembench_worker.runner import installed_targets, load_runner, what_is_lacking
+from kembench_worker.settings import RunnerSettings
 
 
 def _stop_once(number: int, frame: object) -> None:
@@ -26,6 +28,16 @@ def _stop_once(number: int, frame: object) -> None:
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, signal.SIG_IGN)
     raise KeyboardInterrupt
+
+
+def _targets_to_serve() -> list[str]:
+    targets = []
+    for target in sorted(set(installed_targets()) & set(Catalog.load().targets)):
+        if lack := what_is_lacking(load_runner(target, RunnerSettings())):
+            messages.print(f"No worker for {target} here. {lack}", style="dim", soft_wrap=True)
+        else:
+            targets.append(target)
+    return targets
 
 
 def up(
@@ -52,7 +64,7 @@ def up(
     messages.print(f"Starting kembench in {folder} ...", soft_wrap=True)
     with (
         suppress(KeyboardInterrupt),
-        run_stack(folder, host, port, installed_targets(), starter=starter) as stack,
+        run_stack(folder, host, port, _targets_to_serve(), starter=starter) as stack,
     ):
         token_file = shlex.quote(str(stack.admin_token_file))
         starter_line = f"\n  A first comparison is running as job {stack.starter_job}."

@@ -10,7 +10,7 @@ _COLUMNS = (
     *("position", "implementation", "target", "toolchain", "status"),
     *Measurement.model_fields,
     *("baseline", "baseline_position", "speedup", "speedup_low", "speedup_high", "confidence"),
-    *("setup_differences", "error"),
+    *("setup_differences", "error", "interval"),
 )
 
 
@@ -25,6 +25,7 @@ def _rows(run: Run) -> Iterator[dict[str, object]]:
     comparisons = {
         (c.operation, c.metric): {
             **c.model_dump(include={"baseline", "baseline_position", "speedup", "confidence"}),
+            "interval": c.interval,
             "speedup_low": c.low,
             "speedup_high": c.high,
             "setup_differences": " ".join(c.setup_differences),
@@ -39,6 +40,7 @@ def _rows(run: Run) -> Iterator[dict[str, object]]:
             "alternative_speedup_low": c.low,
             "alternative_speedup_high": c.high,
             "confidence": c.confidence,
+            "interval": c.interval,
         }
         for c in run.comparisons
         if c.is_of_an_alternative

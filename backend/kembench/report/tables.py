@@ -4,14 +4,24 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from kembench_core.kem import is_kernel
+from kembench_core.kem import OPERATIONS, is_kernel
+from kembench_core.published import published_rivals
 from kembench_core.results import Comparison, Measurement, Run
 
-_METRICS = {"cycles": "Time", "static_ram": "Static RAM"}
+_METRICS = {"cycles": "Time", "cycles_l4r5zi": "Time of an L4R5ZI", "static_ram": "Static RAM"}
 _QUARTILES = "Median (lower quartile-upper quartile)."
 _METHODS = {
     "Keccak permutations": "A call that permutes several states counts each of them.",
-    "Keccak share": "The counted calls times the cost of a call alone, over the operation's time.",
+    "Keccak share": "The part of the operation's time that its permutations take. On x86 that is "
+    "the counted calls times the cost of a call alone.",
+    "Hashing share": "The part of the operation's time that whole hash functions take.",
+    "Unmodelled instructions": "Divisions and floating-point arithmetic. Their time is a guess.",
+}
+_INTERVALS = {
+    "model_error": "The baseline's modelled time over the implementation's (the range if both are "
+    "off by the model's worst error).",
+    "quartiles": "The baseline's median time over the implementation's (the range between "
+    "opposite quartiles).",
 }
 _UNITS = {"tsc_ticks": "time-stamp counter ticks"}
 
@@ -48,7 +58,7 @@ def run_labels(runs: Sequence[Run]) -> dict[int, str]:
     }
 
 
-def build_tables(runs: Sequence[Run]) -> list[Table]:
+def build_tables(runs: Sequence[Run], *, profiles: bool = False) -> list[Table]:
     labels = run_labels(runs)
     tables = []
     for target in dict.fromkeys(run.target for run in runs):
@@ -58,6 +68,8 @@ def build_tables(runs: Sequence[Run]) -> list[Table]:
             *_measurements(own, labels),
             _speedups(own, labels),
             _kernel_speedups(own, labels),
+            _published(own),
+            *(_profile(run, labels[run.position]) for run in own if profiles),
             _setups(own, labels),
         ]
     return [table for table in tables if table.rows]
@@ -87,7 +99,9 @@ def _measurements(runs: Sequence[Run], labels: dict[int, str]) -> list[Table]:
     for run in runs:
         for m in run.measurements:
             subject = _metric(m.metric) if m.operation else "Whole build"
-            subject = f"Kernel {subject.lower()}" if is_kernel(m.operation) else subject
+            subject = (
+                f"Kernel {subject[0].lower()}{subject[1:]}" if is_kernel(m.operation) else subject
+            )
             column = m.operation or _metric(m.metric)
             groups[subject, m.unit, m.provenance][run.position, column] = m
 
@@ -105,9 +119,15 @@ def _measurements(runs: Sequence[Run], labels: dict[int, str]) -> list[Table]:
             grid = [list(row) for row in zip(*grid, strict=True)]
             grid[0][0] = "Kernel"
         note = _QUARTILES if sampled else _METHODS.get(subject)
+        notes = ([note] if note else []) + (_model_error(runs) if unit == "core_cycles" else [])
         title = f"{subject} on {runs[0].target}, in {_unit(unit)} ({provenance})"
-        tables.append(Table(title, grid[0], grid[1:], notes=[note] if note else []))
+        tables.append(Table(title, grid[0], grid[1:], notes=notes))
     return tables
+
+
+def _model_error(runs: Sequence[Run]) -> list[str]:
+    errors = {run.setup["model_error"] for run in runs if "model_error" in run.setup}
+    return [f"An estimate. The timing model is off by {error}." for error in sorted(errors)]
 
 
 def _ratio(comparison: Comparison | None) -> str:
@@ -129,9 +149,11 @@ def _speedup_notes(
     for run, c in shown:
         label, baseline = labels[run.position], labels[c.baseline_position]
         notes.append(
-            f"The baseline's time over the implementation's, timed in alternation "
+            _INTERVALS.get(c.interval)
+            or f"The baseline's time over the implementation's, timed in alternation "
             f"({c.confidence:.0%} confidence interval)."
         )
+        notes += _model_error([run])
         if c.baseline_position in portable - {run.position}:
             notes.append(f"{baseline} is portable C, not the scheme authors' tuned code.")
         if c.setup_differences:
@@ -167,6 +189,37 @@ def _kernel_speedups(runs: Sequence[Run], labels: dict[int, str]) -> Table:
     header = ["Implementation", "Kernel", "Baseline", "Speed-up"]
     notes = _speedup_notes(runs, labels, shown)
     return Table(_speedup_title("Kernel speed-up", runs), header, rows, 3, notes)
+
+
+def _published(runs: Sequence[Run]) -> Table:
+    levels = {run.setup.get("claimed_level", "") for run in runs if run.measurements}
+    rows = [
+        [
+            *(entry.implementation, entry.board, entry.source),
+            *(f"{cycles:,}" for cycles in entry.values("cycles")),
+            f"{max(entry.values('stack')):,}",
+        ]
+        for entry in published_rivals(runs[0].target, levels)
+    ]
+    header = ["Implementation", "Board", "Source", *OPERATIONS, "Most stack, in bytes"]
+    note = "Each scheme's fastest code, as others measured it with their own compilers."
+    return Table(
+        "Time of others at the same levels, in core cycles (published)", header, rows, 3, [note]
+    )
+
+
+def _profile(run: Run, label: str) -> Table:
+    totals = {entry.operation: entry.cycles for entry in run.profile if entry.depth == 0}
+    rows = [
+        [
+            "  " * entry.depth + entry.function,
+            *(f"{number:,}" for number in (entry.calls, entry.cycles, entry.own_cycles)),
+            f"{entry.cycles / totals[entry.operation]:.1%}",
+        ]
+        for entry in run.profile
+    ]
+    header = ["Function", "Calls", "With callees", "Own", "Share"]
+    return Table(f"Profile of {label}, in core cycles (modelled)", header, rows)
 
 
 def _setups(runs: Sequence[Run], labels: dict[int, str]) -> Table:

@@ -48,6 +48,7 @@ class RunRow(Base):
     setup: Mapped[dict[str, Any]] = mapped_column(default=dict)
     checks: Mapped[list[Any]] = mapped_column(default=list)
     comparisons: Mapped[list[Any]] = mapped_column(default=list)
+    profile: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
     finished_at: Mapped[datetime | None]
 
     measurements: Mapped[list[MeasurementRow]] = relationship(order_by=MeasurementRow.id)

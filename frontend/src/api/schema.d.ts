@@ -182,6 +182,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/published": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Published
+         * @description Figures that others have measured on their own boards, with their sources.
+         */
+        get: operations["list_published"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workers": {
         parameters: {
             query?: never;
@@ -431,9 +451,9 @@ export interface components {
         };
         /**
          * Comparison
-         * @description An operation against a baseline that was timed in alternation with it.
+         * @description An operation against a baseline that was timed in the same batch.
          */
-        Comparison: {
+        "Comparison-Input": {
             /** Operation */
             operation: string;
             /** Metric */
@@ -459,8 +479,63 @@ export interface components {
             low: number;
             /** High */
             high: number;
-            /** Confidence */
-            confidence: number;
+            /**
+             * Interval
+             * @description What `low` and `high` are: a confidence interval, the ratio if both times are off by the timing model's worst error, or the ratios of opposite quartiles.
+             * @default confidence
+             * @enum {string}
+             */
+            interval?: "confidence" | "model_error" | "quartiles";
+            /**
+             * Confidence
+             * @description Null unless it is a confidence interval.
+             */
+            confidence: number | null;
+            /** Setup Differences */
+            setup_differences: string[];
+        };
+        /**
+         * Comparison
+         * @description An operation against a baseline that was timed in the same batch.
+         */
+        "Comparison-Output": {
+            /** Operation */
+            operation: string;
+            /** Metric */
+            metric: string;
+            /** Baseline */
+            baseline: string;
+            /**
+             * Baseline Position
+             * @description The baseline's index among the job's runs.
+             */
+            baseline_position: number;
+            /**
+             * Baseline Operation
+             * @description The same operation, or the kernel that this one is an alternative to.
+             */
+            baseline_operation: string;
+            /**
+             * Speedup
+             * @description The baseline's time divided by this run's.
+             */
+            speedup: number;
+            /** Low */
+            low: number;
+            /** High */
+            high: number;
+            /**
+             * Interval
+             * @description What `low` and `high` are: a confidence interval, the ratio if both times are off by the timing model's worst error, or the ratios of opposite quartiles.
+             * @default confidence
+             * @enum {string}
+             */
+            interval: "confidence" | "model_error" | "quartiles";
+            /**
+             * Confidence
+             * @description Null unless it is a confidence interval.
+             */
+            confidence: number | null;
             /** Setup Differences */
             setup_differences: string[];
         };
@@ -553,6 +628,13 @@ export interface components {
              * @description With the remedy, if there is one.
              */
             unavailable_reason: string | null;
+            /**
+             * Unavailable On
+             * @description The reason for each target whose workers all cannot run it.
+             */
+            unavailable_on: {
+                [key: string]: string;
+            };
         };
         /** Job */
         Job: {
@@ -916,6 +998,63 @@ export interface components {
             };
         };
         /**
+         * ProfileEntry
+         * @description A node of an operation's call tree. Its callees follow it, one level deeper.
+         */
+        ProfileEntry: {
+            /** Operation */
+            operation: string;
+            /** Depth */
+            depth: number;
+            /** Function */
+            function: string;
+            /** Calls */
+            calls: number;
+            /**
+             * Cycles
+             * @description With its callees. At depth 0, the operation's `cycles`.
+             */
+            cycles: number;
+            /** Own Cycles */
+            own_cycles: number;
+        };
+        /** Published */
+        Published: {
+            /**
+             * Implementation
+             * @description As its source names it, such as `saber/m4fspeed`.
+             */
+            implementation: string;
+            /**
+             * Level
+             * @description The NIST security level that is claimed.
+             */
+            level: number;
+            /** Platform */
+            platform: string;
+            /** Board */
+            board: string;
+            /** Source */
+            source: string;
+            /** Url */
+            url: string;
+            /** Setup */
+            setup: {
+                [key: string]: string;
+            };
+            /**
+             * Measurements
+             * @description Cycles are the source's means.
+             */
+            measurements: components["schemas"]["Measurement-Output"][];
+            /**
+             * Fastest
+             * @description Of its scheme's implementations on its board.
+             * @default false
+             */
+            fastest: boolean;
+        };
+        /**
          * RejectionPart
          * @description A slice of one input. Negative positions count from the end.
          */
@@ -1017,7 +1156,12 @@ export interface components {
              * Comparisons
              * @default []
              */
-            comparisons?: components["schemas"]["Comparison"][];
+            comparisons?: components["schemas"]["Comparison-Input"][];
+            /**
+             * Profile
+             * @default []
+             */
+            profile?: components["schemas"]["ProfileEntry"][];
             /**
              * Samples
              * @default {}
@@ -1108,7 +1252,12 @@ export interface components {
              * Comparisons
              * @default []
              */
-            comparisons: components["schemas"]["Comparison"][];
+            comparisons: components["schemas"]["Comparison-Output"][];
+            /**
+             * Profile
+             * @default []
+             */
+            profile: components["schemas"]["ProfileEntry"][];
             /** Id */
             id: number;
             /** Job Id */
@@ -1229,6 +1378,12 @@ export interface components {
             permutations?: {
                 [key: string]: number;
             };
+            /**
+             * Hash Functions
+             * @description Patterns for the functions whose time, callees included, is hashing.
+             * @default []
+             */
+            hash_functions?: string[];
         };
         /** Viewer */
         Viewer: {
@@ -1613,6 +1768,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Listing"];
+                };
+            };
+            /** @description An RFC 9457 problem. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_published: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Published"][];
                 };
             };
             /** @description An RFC 9457 problem. */

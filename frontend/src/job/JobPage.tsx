@@ -9,6 +9,8 @@ import { formatDuration, formatTime } from "../common/time";
 import { Comparison } from "../results/Comparison";
 import { Kernels } from "../results/Kernels";
 import { labelRuns } from "../results/labels";
+import { Profile } from "../results/Profile";
+import { Published } from "../results/Published";
 import { Checks } from "./Checks";
 import { JobLog } from "./JobLog";
 import { Setup } from "./Setup";
@@ -61,8 +63,10 @@ export function JobPage() {
         </Stack>
       )}
       <Comparison runs={runs} />
+      <Published runs={runs} />
       <Checks runs={runs} />
       <Kernels runs={runs} />
+      <Profile runs={runs} />
       <Setup runs={runs} />
       {token && <JobLog key={id} jobId={id} />}
     </Stack>

@@ -1,4 +1,4 @@
-import { SegmentedControl, Skeleton, Text } from "@mantine/core";
+import { SegmentedControl, Select, Skeleton, Text } from "@mantine/core";
 import { lazy, Suspense, useMemo } from "react";
 import { useSearchParams } from "react-router";
 
@@ -9,6 +9,7 @@ import { buildViews, categories, type Series, type View } from "./views";
 
 const BarChart = lazy(() => import("./BarChart"));
 const CHART_HEIGHT = 400;
+const MOST_CHARACTERS_IN_A_ROW = 100;
 
 function columns(view: View): Column<Series>[] {
   const figures = categories(view).map((category): Column<Series> => ({
@@ -43,14 +44,18 @@ export function Comparison({ runs }: { runs: LabelledRun[] }) {
   const view = views.find(({ name }) => name === params.get("view")) ?? views[0];
   if (!view) return null;
 
-  const switcher = (
-    <SegmentedControl
-      aria-label="View"
-      data={views.map(({ name }) => name)}
-      value={view.name}
-      onChange={(name) => setParams({ view: name }, { replace: true })}
-    />
-  );
+  const choice = {
+    "aria-label": "View",
+    data: views.map(({ name }) => name),
+    value: view.name,
+    onChange: (name: string | null) => setParams({ view: name ?? view.name }, { replace: true }),
+  };
+  const switcher =
+    choice.data.join("").length > MOST_CHARACTERS_IN_A_ROW ? (
+      <Select {...choice} allowDeselect={false} w={440} maw="100%" />
+    ) : (
+      <SegmentedControl {...choice} />
+    );
   return (
     <Section title="Comparison" aside={switcher}>
       <Suspense fallback={<Skeleton h={CHART_HEIGHT} />}>

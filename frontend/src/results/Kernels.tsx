@@ -3,7 +3,15 @@ import { Text } from "@mantine/core";
 import { api } from "../api/client";
 import { type Column, DataTable } from "../common/DataTable";
 import { Section } from "../common/Section";
-import { formatNumber, formatRatio, isKernel, type LabelledRun, unique, unitName } from "./labels";
+import {
+  formatNumber,
+  formatRatio,
+  isKernel,
+  type LabelledRun,
+  modelErrors,
+  unique,
+  unitName,
+} from "./labels";
 
 const timings = (run: LabelledRun) =>
   run.measurements.filter((m) => m.metric === "cycles" && isKernel(m.operation));
@@ -66,7 +74,9 @@ export function Kernels({ runs }: { runs: LabelledRun[] }) {
           ]}
         />
         <Text size="xs" c="dimmed">
-          Medians of calls in a row. The exports have quartiles and confidence intervals.
+          {own[0]?.target === "x86"
+            ? "Medians of calls in a row. The exports have quartiles and confidence intervals."
+            : ["One call each.", ...modelErrors(own)].join(" ")}
         </Text>
       </Section>
     );

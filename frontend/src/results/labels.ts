@@ -11,6 +11,11 @@ export const formatNumber = (value: number) => value.toLocaleString("en");
 export const formatRatio = (value: number) => `${value.toFixed(3)}×`;
 export const unique = <T>(values: T[]) => [...new Set(values)];
 
+export const modelErrors = (runs: Run[]) =>
+  unique(runs.flatMap((run) => run.setup.model_error ?? [])).map(
+    (error) => `An estimate: the timing model is off by ${error}.`,
+  );
+
 /** Gives each run the shortest label that tells it from the others. */
 export function labelRuns(runs: Run[]): LabelledRun[] {
   const toolchain = (run: Run) => `${run.toolchain.compiler} ${run.toolchain.flags}`;

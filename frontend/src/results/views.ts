@@ -1,4 +1,12 @@
-import { formatNumber, formatRatio, isKernel, type LabelledRun, unique, unitName } from "./labels";
+import {
+  formatNumber,
+  formatRatio,
+  isKernel,
+  type LabelledRun,
+  modelErrors,
+  unique,
+  unitName,
+} from "./labels";
 
 export type Point = { category: string; value: number; range?: [number, number] };
 export type Series = { run: LabelledRun; against?: string; points: Point[] };
@@ -16,16 +24,33 @@ export type View = {
 
 const METRICS: Record<string, string> = {
   cycles: "Time",
+  cycles_l4r5zi: "Time of an L4R5ZI",
+  instructions: "Instructions",
+  unmodelled_instructions: "Unmodelled instructions",
   stack: "Stack",
   code_size: "Code size",
   heap: "Heap",
   keccak_permutations: "Keccak permutations",
   keccak_share: "Keccak share",
+  hashing_share: "Hashing share",
 };
 const NOTES: Record<string, string> = {
   keccak_permutations: "A call that permutes several states counts each of them.",
-  keccak_share: "The counted calls times the cost of a call alone, over the operation’s time.",
+  keccak_share:
+    "The part of the operation’s time that its permutations take. On x86 that is the counted calls times the cost of a call alone.",
+  hashing_share: "The part of the operation’s time that whole hash functions take.",
+  unmodelled_instructions: "Divisions and floating-point arithmetic. Their time is a guess.",
 };
+
+function ratioNote({ interval, confidence }: LabelledRun["comparisons"][number]): string {
+  return {
+    confidence: `The baseline’s time over the implementation’s, timed in alternation, with a ${100 * (confidence ?? 0)}% confidence interval.`,
+    model_error:
+      "The baseline’s modelled time over the implementation’s, with the range if both are off by the model’s worst error.",
+    quartiles:
+      "The baseline’s median time over the implementation’s, with the range between opposite quartiles.",
+  }[interval];
+}
 
 export function categories(view: View): string[] {
   return unique(view.series.flatMap(({ points }) => points.map((point) => point.category)));
@@ -59,6 +84,7 @@ function metricViews(runs: LabelledRun[], metric: string, name: string): View[] 
       sampled
         ? "Medians, with the lower and upper quartiles. Lower is better."
         : (NOTES[metric] ?? "Lower is better."),
+      ...(metric.startsWith("cycles") ? modelErrors(series.map(({ run }) => run)) : []),
     ];
     return { name: axes.length > 1 ? axis : name, axis, format: formatNumber, series, notes };
   });
@@ -72,9 +98,7 @@ function speedupView(runs: LabelledRun[], target: string, name: string): View {
     const first = kemComparisons(run)[0];
     const baseline = runs.find(({ position }) => position === first?.baseline_position);
     if (!first || !baseline || run.target !== target) return [];
-    notes.push(
-      `The baseline’s time over the implementation’s, timed in alternation, with a ${100 * first.confidence}% confidence interval. Higher is better.`,
-    );
+    notes.push(`${ratioNote(first)} Higher is better.`, ...modelErrors([run]));
     if (baseline.setup.tuning === "portable") {
       notes.push(`${baseline.label} is portable C, not the scheme authors’ tuned code.`);
     }

@@ -14,12 +14,10 @@ const variant = (entry: Schemas["ImplementationEntry"]) => entry.name.slice(entr
 /** A row for each parameter set, with a box for each variant that runs on the target. */
 export function ImplementationPicker({ catalog, target, chosen, onChange }: Props) {
   const suited = catalog.implementations.filter((entry) => entry.targets.includes(target));
-  // With no worker online nothing is known, and the job can wait for one.
-  const served = catalog.targets.some(({ name, available }) => name === target && available);
   const schemes = catalog.schemes.filter(({ name }) => suited.some((entry) => entry.set === name));
   const obstacles = new Set(
     suited.flatMap((entry) =>
-      served && entry.unavailable_reason ? `${variant(entry)}: ${entry.unavailable_reason}` : [],
+      entry.unavailable_on[target] ? `${variant(entry)}: ${entry.unavailable_on[target]}` : [],
     ),
   );
   return (
@@ -45,7 +43,7 @@ export function ImplementationPicker({ catalog, target, chosen, onChange }: Prop
                     {suited
                       .filter((entry) => entry.set === name)
                       .map((entry) => (
-                        <VariantBox key={entry.name} entry={entry} served={served} />
+                        <VariantBox key={entry.name} entry={entry} target={target} />
                       ))}
                   </Group>
                 </Table.Td>
@@ -67,8 +65,9 @@ export function ImplementationPicker({ catalog, target, chosen, onChange }: Prop
   );
 }
 
-function VariantBox({ entry, served }: { entry: Schemas["ImplementationEntry"]; served: boolean }) {
-  const obstacle = served ? entry.unavailable_reason : null;
+function VariantBox({ entry, target }: { entry: Schemas["ImplementationEntry"]; target: string }) {
+  // With no worker online nothing is known, and the job can wait for one.
+  const obstacle = entry.unavailable_on[target];
   return (
     <Tooltip
       label={obstacle ?? entry.description}

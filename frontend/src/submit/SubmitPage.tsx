@@ -34,12 +34,17 @@ export function SubmitPage() {
   );
 }
 
+function compilersOf(catalog: Schemas["Listing"], target: string) {
+  const known = catalog.targets.find(({ name }) => name === target)?.compilers;
+  return known?.length ? known : ["gcc", "clang"];
+}
+
 function SubmitForm({ catalog }: { catalog: Schemas["Listing"] }) {
   const navigate = useNavigate();
   const [implementations, setImplementations] = useState<string[]>([]);
   const [target, setTarget] = useState("x86");
   const served = catalog.targets.find(({ name }) => name === target);
-  const offered = served?.compilers.length ? served.compilers : ["gcc", "clang"];
+  const offered = compilersOf(catalog, target);
   const [compilers, setCompilers] = useState(offered.slice(0, 1));
   const [flagText, setFlagText] = useState("-O3");
   const [wantedBaseline, setBaseline] = useState<string | null>(null);
@@ -90,6 +95,7 @@ function SubmitForm({ catalog }: { catalog: Schemas["Listing"] }) {
               onChange={(value) => {
                 setTarget(value ?? target);
                 setImplementations([]);
+                setCompilers(compilersOf(catalog, value ?? target).slice(0, 1));
               }}
             />
             {!served?.available && (

@@ -26,6 +26,7 @@ class Findings:
         variant = self.request.implementation.variant
         self.setup |= {
             "source_digest": self.request.source_digest,
+            "claimed_level": str(self.request.implementation.parameters.level),
             "tuning": variant.tuning,
             "flags": self.request.toolchain.flags,
             "variant_flags": " ".join(variant.flags),

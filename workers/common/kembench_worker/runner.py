@@ -52,6 +52,12 @@ def load_runner(target: str, settings: RunnerSettings) -> Runner:
     return runner
 
 
+def what_is_lacking(runner: Runner) -> str | None:
+    """Why the runner can run nothing at all on this machine, with the remedy."""
+    lacking = (need for need in runner.requirements() if need.essential and not need.found)
+    return next((f"{need.name} is needed: {need.remedy.rstrip('.')}." for need in lacking), None)
+
+
 def describe_runner(runner: Runner, target: str, catalog: Catalog) -> Presence:
     suited = (i for i in catalog.implementations.values() if target in i.variant.targets)
     unavailable = {i.name: reason for i in suited if (reason := runner.obstacle(i))}

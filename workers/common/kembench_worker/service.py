@@ -7,10 +7,11 @@ import time
 from celery import Celery, signals
 
 from kembench_core.catalog import Catalog
+from kembench_core.errors import Unsupported
 from kembench_core.work import PRESENCE_SECONDS, RUN_BATCH_TASK, Welcome, queue_name
 from kembench_worker.client import Client, Refused, Unreachable
 from kembench_worker.executor import Executor
-from kembench_worker.runner import describe_runner, load_runner
+from kembench_worker.runner import describe_runner, load_runner, what_is_lacking
 from kembench_worker.settings import RunnerSettings
 
 _log = logging.getLogger(__name__)
@@ -20,6 +21,8 @@ def serve(target: str, name: str, client: Client, broker_url: str | None) -> Non
     """Work until SIGTERM or Ctrl-C. Without `broker_url`, use the one that the server names."""
     settings = RunnerSettings()
     runner = load_runner(target, settings)
+    if lack := what_is_lacking(runner):  # it would take jobs from workers that can do them
+        raise Unsupported(f"This machine cannot serve {target}. {lack}")
     presence = describe_runner(runner, target, Catalog.load())
 
     def announce() -> Welcome:

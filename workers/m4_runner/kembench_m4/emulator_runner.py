@@ -40,7 +40,7 @@ class EmulatorRunner(M4Runner):
             "machine": f"Cortex-M4 on Unicorn {unicorn.__version__}",
             "counter": f"timing model {timing_model.VERSION}, {timing_model.PROFILES[0]}",
             "flash_wait_states": "0",
-            "model_error": f"{mean:.1%} on average, {worst:.1%} at worst, on ML-KEM and Saber",
+            "model_error": f"{mean:.1%} on average and {worst:.1%} at worst for ML-KEM and Saber",
         }
         with emulate(image, self._settings, control) as emulator:
             kem = FirmwareKem(Mailbox(emulator, image), implementation.parameters.sizes)

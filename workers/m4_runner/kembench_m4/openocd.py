@@ -20,7 +20,7 @@ from kembench_worker.protocol import ChannelClosed
 
 OPENOCD = "openocd"
 
-_PHYSICAL_ADAPTERS = {"hla", "st-link", "cmsis-dap", "jlink", "ftdi"}
+PHYSICAL_ADAPTERS = {"hla", "st-link", "cmsis-dap", "jlink", "ftdi"}
 _COMMAND_SECONDS = 20
 _FLASH_SECONDS = 600
 _END = b"\x1a"
@@ -61,7 +61,7 @@ class OpenOcd:
     @property
     def is_physical(self) -> bool:
         """Any other adapter may lead to a simulator."""
-        return self.adapter in _PHYSICAL_ADAPTERS
+        return self.adapter in PHYSICAL_ADAPTERS
 
     def flash(self) -> None:
         """Unlike `program`, this never runs `reset init`, which sets flash wait states."""
@@ -121,7 +121,8 @@ class OpenOcd:
             raise _Refused(f"OpenOCD {closed}") from None
         text, printed = reply[:-1].decode(errors="replace"), channel.take_printed()
         if head.startswith(b"1"):
-            raise _Refused(f"{printed}\n{text}".strip())
+            errors = [line for line in printed.splitlines() if line.startswith("Error")]
+            raise _Refused("\n".join(errors) or text)
         return text
 
 

@@ -27,7 +27,7 @@ from kembench_worker.footprint import footprint
 from kembench_worker.hostlock import host_lock
 from kembench_worker.pairing import pairs_to_compare
 from kembench_worker.process import tool_version
-from kembench_worker.runner import Requirement
+from kembench_worker.runner import Requirement, what_is_lacking
 from kembench_worker.settings import RunnerSettings
 
 EXCHANGES = 15
@@ -100,8 +100,7 @@ class M4Runner(ABC):
 
     @cached_property
     def _lack(self) -> str | None:
-        lacking = (need for need in self.requirements() if need.essential and not need.found)
-        return next((f"{need.name} is needed: {need.remedy}." for need in lacking), None)
+        return what_is_lacking(self)
 
     def run(self, request: BatchRequest, workdir: Path, control: Control) -> list[RunResult]:
         entries = {run.position: Entry(run) for run in request.runs}

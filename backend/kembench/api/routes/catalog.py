@@ -4,6 +4,7 @@ from kembench.api.auth import READER, READER_OR_PUBLIC
 from kembench.api.deps import Db, ServerDep
 from kembench.listing import Listing, list_catalog
 from kembench.workers.registry import Worker, all_workers
+from kembench_core.published import Published, published_figures
 
 router = APIRouter(tags=["server"])
 
@@ -12,6 +13,12 @@ router = APIRouter(tags=["server"])
 def get_catalog(db: Db, server: ServerDep) -> Listing:
     """Schemes, implementations and targets, with what the online workers can run."""
     return list_catalog(server.catalog, [worker for worker in all_workers(db) if worker.online])
+
+
+@router.get("/published", dependencies=[READER_OR_PUBLIC])
+def list_published() -> list[Published]:
+    """Figures that others have measured on their own boards, with their sources."""
+    return published_figures()
 
 
 @router.get("/workers", dependencies=[READER])
