@@ -1,7 +1,7 @@
 /* Inversion by norms, as ../invert.c explains, with one power for all blocks.
  * Values count as being multiplied by -2^32, which each reduction takes out of a product. */
-#include "block.h"
 #include "ct.h"
+#include "ring.h"
 
 typedef struct __attribute__((may_alias)) {
   int16_t adjugate[E]; /* of the norm */
@@ -24,22 +24,35 @@ ALWAYS_INLINE int32_t wrapped(int32_t a, uint32_t gamma, modulus q)
   return value_of(bottom_times((pair)a, gamma, q));
 }
 
-/* norm(x^2) = a(x) a(-x) */
+/* norm(x^2) = a(x) a(-x)
+ * In:  |a| <= BOUND_NTT
+ * Out: |norm| <= BOUND_REDUCED */
 ALWAYS_INLINE void norm_of(int32_t norm[E], const pair a[E], uint32_t gamma, modulus q)
 {
-  const extended_block x = extend(a, gamma, q);
+  /* At index E + u, (a_2u, a_2u+1) and (a_2u, a_2u-1). x^D = gamma gives meaning to u < 0. */
+  pair rising[2 * E], falling[2 * E];
+  UNROLL
+  for (int s = 0; s < E; s++) {
+    rising[E + s] = a[s];
+    rising[s] = s == 0 ? top_times(a[s], gamma, q) : pair_times(a[s], gamma, q);
+  }
+  UNROLL
+  for (int i = 1; i < 2 * E; i++) {
+    falling[i] = bottom_and_top(rising[i], rising[i - 1]);
+  }
   UNROLL
   for (int k = 0; k < E; k++) {
-    uint32_t sum = smusd(x.rising[E], x.falling[E + k]);
+    uint32_t sum = smusd(rising[E], falling[E + k]);
     UNROLL
     for (int s = 1; s < E; s++) {
-      sum = smlsd(x.rising[E + s], x.falling[E + k - s], sum);
+      sum = smlsd(rising[E + s], falling[E + k - s], sum);
     }
     norm[k] = value_of(reduce(sum, q));
   }
 }
 
-/* `out` is the polynomial whose product with a is a number. Return that number. */
+/* `out` is the polynomial whose product with a is a number. Return that number.
+ * In and out: at most BOUND_REDUCED */
 ALWAYS_INLINE int32_t adjugate_of(int32_t out[E], const int32_t a[E], uint32_t gamma, modulus q)
 {
 #if E == 2
@@ -65,7 +78,7 @@ ALWAYS_INLINE int32_t adjugate_of(int32_t out[E], const int32_t a[E], uint32_t g
 #endif
 }
 
-/* a^(Q - 2), which is the inverse, or 0 if a is 0. */
+/* a^(Q - 2), which is the inverse, or 0 if a is 0. In and out: at most BOUND_REDUCED */
 static int32_t fermat_inverse(int32_t a, modulus q)
 {
   int32_t power = a;
@@ -78,7 +91,9 @@ static int32_t fermat_inverse(int32_t a, modulus q)
   return power;
 }
 
-/* a(x) = a(-x) adjugate(x^2) reciprocal */
+/* a(x) = a(-x) adjugate(x^2) reciprocal
+ * In:  |a| <= BOUND_NTT, and the others at most BOUND_REDUCED
+ * Out: |a| <= BOUND_REDUCED */
 ALWAYS_INLINE void lift(pair a[E], const int16_t adjugate[E], int32_t reciprocal, uint32_t gamma,
                         modulus q)
 {

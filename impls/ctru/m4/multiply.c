@@ -1,27 +1,32 @@
 /* Schoolbook multiplication of blocks, with one reduction for each coefficient. */
-#include "block.h"
+#include "ring.h"
 
 void blocks_multiply(pair *a, const pair *b, int first, int count, const prime *field)
 {
   const modulus m = field->m;
-  const uint32_t *gamma = &field->gammas[first];
+  const uint32_t *gammas = &field->gammas[first];
   for (const pair *const end = a + count * E; a != end; a += E, b += E) {
     ASSERT_BOUND(a, E, BOUND_NTT);
     ASSERT_BOUND(b, E, BOUND_NTT);
-    const extended_block right = extend(b, *gamma++, m);
-    pair left[E];
+    const uint32_t gamma = *gammas++;
+    pair left[E], right[E];
     UNROLL
     for (int s = 0; s < E; s++) {
       left[s] = a[s];
+      right[s] = b[s];
     }
+    /* From the top down, each pair of b is used for the last time and then wraps round, since
+     * x^D = gamma. That takes few enough registers. */
     UNROLL
-    for (int t = 0; t < E; t++) {
-      uint32_t even = smuad(left[0], right.falling[E + t]);
-      uint32_t odd = smuadx(left[0], right.rising[E + t]);
+    for (int t = E - 1; t >= 0; t--) {
+      uint32_t even = smulbb(left[0], right[t]), odd = smuadx(left[0], right[t]);
+      right[t] = t > 0 ? pair_times(right[t], gamma, m) : top_times(right[t], gamma, m);
+      even = smlatt(left[E - 1], right[t], even);
       UNROLL
       for (int s = 1; s < E; s++) {
-        even = smlad(left[s], right.falling[E + t - s], even);
-        odd = smladx(left[s], right.rising[E + t - s], odd);
+        const pair factor = right[s <= t ? t - s : t - s + E];
+        even = smlatt(left[s - 1], factor, smlabb(left[s], factor, even));
+        odd = smladx(left[s], factor, odd);
       }
       a[t] = tops(reduce(even, m), reduce(odd, m));
     }
