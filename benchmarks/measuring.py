@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from pydantic import BaseModel
 
 from kembench.report.markup import to_markdown
 from kembench.report.tables import Table
+from kembench_core.kem import OPERATIONS
 from kembench_core.results import Run
 
 KEMBENCH = [sys.executable, "-m", "kembench"]
@@ -17,15 +19,23 @@ class _Output(BaseModel):
     runs: list[Run]
 
 
-def run_together(*arguments: str) -> list[Run]:
+def run_together(*arguments: str, env: Mapping[str, str] | None = None) -> list[Run]:
     """One `kembench run`. It stops the benchmark if a run fails."""
     result = subprocess.run(
-        [*KEMBENCH, "run", "--json", *arguments], capture_output=True, text=True
+        [*KEMBENCH, "run", "--json", *arguments], capture_output=True, text=True, env=env
     )
     runs = _Output.model_validate_json(result.stdout).runs if result.stdout else []
     if not runs or any(run.status == "failed" for run in runs):
         sys.exit(result.stderr)
     return runs
+
+
+def operation_values(run: Run, metric: str) -> list[float]:
+    return [m.value for m in run.measurements if m.metric == metric and m.operation in OPERATIONS]
+
+
+def triple(values: Iterable[float], spec: str) -> str:
+    return " / ".join(format(value, spec) for value in values) or "-"
 
 
 @dataclass(frozen=True)

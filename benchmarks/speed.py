@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 
-from measuring import Goal, report, run_together
+from measuring import Goal, operation_values, report, run_together, triple
 
 from kembench.report.tables import Table
 from kembench_core.catalog import Catalog
@@ -27,22 +27,14 @@ PAPER_C = {
 }
 
 
-def _values(run: Run, metric: str) -> list[float]:
-    return [m.value for m in run.measurements if m.metric == metric and m.operation in OPERATIONS]
-
-
-def _triple(values: Iterable[float], spec: str) -> str:
-    return " / ".join(format(value, spec) for value in values) or "-"
-
-
 def _row(run: Run) -> list[str]:
     return [
         run.implementation,
-        _triple(_values(run, "cycles"), ","),
-        _triple((c.speedup for c in run.comparisons if c.operation in OPERATIONS), ".2f"),
-        _triple(_values(run, "keccak_permutations"), "d"),
-        _triple((100 / share for share in _values(run, "keccak_share")), ".2f"),
-        f"{max(_values(run, 'stack')):,}",
+        triple(operation_values(run, "cycles"), ","),
+        triple((c.speedup for c in run.comparisons if c.operation in OPERATIONS), ".2f"),
+        triple(operation_values(run, "keccak_permutations"), "d"),
+        triple((100 / share for share in operation_values(run, "keccak_share")), ".2f"),
+        f"{max(operation_values(run, 'stack')):,}",
     ]
 
 
@@ -50,12 +42,12 @@ def _goals(runs: dict[str, Run]) -> Iterable[Goal]:
     for name, targets in SPEEDUP_TARGETS.items():
         found = [c for c in runs[name].comparisons if c.operation in OPERATIONS]
         met = all(c.low >= t for c, t in zip(found, targets, strict=True)) if found else None
-        speedups = _triple((c.speedup for c in found), ".2f")
-        yield Goal(f"{name}, speed-up", _triple(targets, "g"), speedups, met)
+        speedups = triple((c.speedup for c in found), ".2f")
+        yield Goal(f"{name}, speed-up", triple(targets, "g"), speedups, met)
     for name, limits in PAPER_C.items():
-        thousands = [value / 1000 for value in _values(runs[name], "cycles")]
+        thousands = [value / 1000 for value in operation_values(runs[name], "cycles")]
         met = all(own <= limit for own, limit in zip(thousands, limits, strict=True))
-        yield Goal(f"{name}, thousands", _triple(limits, "g"), _triple(thousands, ".0f"), met)
+        yield Goal(f"{name}, thousands", triple(limits, "g"), triple(thousands, ".0f"), met)
 
 
 def main() -> None:

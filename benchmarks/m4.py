@@ -1,0 +1,77 @@
+"""CTRU and CNTR on the Cortex-M4 timing model. Options go to `kembench run`."""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+
+from measuring import Goal, operation_values, report, run_together, triple
+
+from kembench.report.tables import Table
+from kembench_core.catalog import Catalog
+from kembench_core.results import Run
+
+TARGET = ("--target", "m4-emu")
+LIMITS = {
+    ("ctru-768/m4", "cycles"): (170_000, 175_000, 480_000),
+    ("cntr-768/m4", "cycles"): (200_000, 165_000, 470_000),
+    ("ctru-768/m4", "stack"): (4500, 4000, 6500),
+}
+PORTABLE = ("ctru-768/ref", "ctru-768/ref-asm-keccak")
+
+
+def _single(run: Run, metric: str, operation: str | None = None) -> float:
+    return next(m.value for m in run.measurements if (m.metric, m.operation) == (metric, operation))
+
+
+def _at_most(subject: str, found: list[float], limits: tuple[int, ...]) -> Goal:
+    met = all(own <= limit for own, limit in zip(found, limits, strict=True))
+    return Goal(subject, triple(limits, ","), triple(found, ","), met)
+
+
+def _goals(runs: dict[str, Run], seconds: float) -> Iterable[Goal]:
+    for (name, metric), limits in LIMITS.items():
+        yield _at_most(f"{name}, {metric}", operation_values(runs[name], metric), limits)
+    yield _at_most(
+        "Keccak-f, cycles", [_single(runs["ctru-768/m4"], "cycles", "keccak")], (10_000,)
+    )
+    for metric, limit in (("code_size", 64 * 1024 - 1), ("static_ram", 0)):
+        yield _at_most(f"most {metric}", [max(_single(r, metric) for r in runs.values())], (limit,))
+    yield _at_most("ctru-768/m4 with its build, seconds", [round(seconds, 1)], (30,))
+
+
+def _seconds_with_an_empty_cache() -> float:
+    with tempfile.TemporaryDirectory() as cache:
+        began = time.monotonic()
+        run_together("ctru-768/m4", *TARGET, env=os.environ | {"KEMBENCH_CACHE_DIR": cache})
+        return time.monotonic() - began
+
+
+def main() -> None:
+    names = [name for name in Catalog.load().implementations if name.endswith("/m4")]
+    runs = run_together(*names, *PORTABLE, *TARGET, "--kernels", *sys.argv[1:])
+    if unsupported := [run.error for run in runs if run.status != "passed"]:
+        sys.exit(unsupported[0])
+    rows = [
+        [
+            run.implementation,
+            *(triple(operation_values(run, metric), ",") for metric in ("cycles", "stack")),
+            triple(operation_values(run, "hashing_share"), ".0f"),
+            f"{_single(run, 'code_size'):,}",
+        ]
+        for run in runs
+    ]
+    setup = runs[0].setup
+    table = Table(
+        "keygen / encaps / decaps",
+        ["Implementation", "Modelled cycles", "Stack", "Hashing, %", "Flash"],
+        rows,
+        notes=[f"{setup['counter']}; {setup['compiler']}; {setup['flags']}."],
+    )
+    by_name = {run.implementation: run for run in runs}
+    report(list(_goals(by_name, _seconds_with_an_empty_cache())), table)
+
+
+if __name__ == "__main__":
+    main()
