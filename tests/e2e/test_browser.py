@@ -5,8 +5,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from kembench_m4.build import GCC
 from support.builds import CATALOG, needs_cpu
+from support.firmware import needs
 from support.stack import running_stack
+from support.vectors import REPO
 
 PAIR = ("ctru-768/avx2", "ml-kem-768/upstream")
 PATIENCE = {"timeout": 240_000}
@@ -76,6 +79,38 @@ def test_from_the_form_to_the_chart(page, real_stack):
     expect(page.locator(".js-plotly-plot .bars .point")).to_have_count(3)
     ratios = [c["speedup"] for c in runs[0]["comparisons"][:3]]
     assert plotted(page) == [[" against ".join(PAIR), operations, ratios]]
+
+
+def test_a_cortex_m4_job(page, real_stack):
+    needs(GCC)
+    sign_in(page, real_stack)
+    page.goto(f"{real_stack.url}/submit")
+    page.get_by_role("combobox", name="Target").click()
+    page.get_by_role("option", name="m4-emu").click()
+    for name in ("ctru-768/ref-asm-keccak", "ctru-768/m4"):
+        page.get_by_role("checkbox", name=name, exact=True).check()
+    expect(page.get_by_role("checkbox", name="ctru-768/avx2")).to_have_count(0)
+    page.screenshot(path=REPO / "test-results/m4-form.png", full_page=True)
+    page.get_by_role("button", name="Submit 2 runs").click()
+
+    expect(page.get_by_role("status")).to_have_text("passed", **PATIENCE)
+    first, _ = real_stack.admin.json(f"/jobs/{page.url.rpartition('/')[2]}")["runs"]
+    chart = page.get_by_role("img", name="Time on m4-emu, in core cycles (modelled)")
+    expect(chart).to_be_visible()
+    expect(page.get_by_text("the timing model is off by").first).to_be_visible()
+    published = page.get_by_role("region", name=re.compile(r"\(published\)"))
+    expect(published.get_by_role("row", name=re.compile("^saber/m4fspeed"))).to_contain_text(
+        "STM32F4DISCOVERY"
+    )
+
+    profile = page.get_by_role("region", name=re.compile("^Profile"))
+    profile.get_by_text("decaps", exact=True).click()
+    total = next(
+        m["value"]
+        for m in first["measurements"]
+        if (m["operation"], m["metric"]) == ("decaps", "cycles")
+    )
+    expect(profile.get_by_role("row", name=f"crypto_kem_dec 1 {total:,}")).to_contain_text("100.0%")
 
 
 def test_the_form_shows_a_refusal_and_keeps_its_input(page, real_stack):

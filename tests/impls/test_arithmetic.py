@@ -3,72 +3,20 @@
 These are debug builds, which assert each bound and trap on overflow.
 """
 
-import re
-from contextlib import contextmanager
-
 import numpy as np
 import pytest
 
 from kembench_core.kem import KemDied
 from support import ctru_model as model
-from support.builds import CATALOG, CTRU, running_kernels
+from support.builds import CTRU, CTRU_M4
 from support.ctru_model import Q, R
-from support.vectors import REPO, read_records
+from support.probes import probing
+from support.vectors import read_records
 
-BOUNDS = {
-    name: int(value)
-    for name, value in re.findall(r"BOUND_(\w+) (\d+)", (REPO / "impls/ctru/bounds.h").read_text())
-}
 PRIMES = (Q, 1153)
 
 
-class Probe:
-    """The Python end of probe.c."""
-
-    def __init__(self, name, harness):
-        self.set_name = name.partition("/")[0]
-        self.parameters = model.Parameters.of(CATALOG.implementation(name))
-        self.n = self.parameters.n
-        self._harness = harness
-        self.random = np.random.default_rng(self.n)
-
-    def __call__(self, kernel, a, b=0, codewords=0, p=Q):
-        """Returns a. Leaves b, the codewords and the flag in attributes."""
-        n = self.n
-        data = b"".join(np.broadcast_to(x, n).astype("<i2").tobytes() for x in (a, b))
-        data += model.pack(np.broadcast_to(codewords, n), 1) + bytes([p != Q, 0])
-        output = self._harness.run(kernel, data)
-        self.b, self.codewords, self.flag = output[2 * n : 4 * n], output[4 * n : -2], output[-2]
-        return np.frombuffer(output[: 2 * n], "<i2").astype(int)
-
-    def with_bytes(self, kernel, data):
-        return self(kernel, *np.frombuffer(data.ljust(4 * self.n, b"\0"), "<i2").reshape(2, -1))
-
-    def inputs(self, bound):
-        """Both extremes, every pattern of signs that a layer lines up with, and random ones."""
-        index = np.arange(self.n)
-        runs = (1, 2, *(self.n >> layer for layer in range(1, 8)))
-        signs = [np.ones(self.n, int), *(1 - 2 * (index // run % 2) for run in runs)]
-        signs += [self.random.choice([-1, 1], self.n) for _ in range(8)]
-        spread = [self.random.integers(-bound, bound + 1, self.n) for _ in range(8)]
-        return [side * bound * sign for sign in signs for side in (1, -1)] + spread
-
-    def pairs(self, first, second):
-        a, b = self.inputs(first), self.inputs(second)
-        return [*zip(a, b, strict=True), *zip(a, b[1:] + b[:1], strict=True)]
-
-    def variants_of(self, kernel):
-        declared = CATALOG.implementation(f"{self.set_name}/ref").kernels
-        return [kernel, *(name for name, k in declared.items() if k.computes == kernel)]
-
-
-@contextmanager
-def probing(name, fault=None):
-    with running_kernels(name, "probe.c", fault=fault) as harness:
-        yield Probe(name, harness)
-
-
-@pytest.fixture(scope="module", params=CTRU)
+@pytest.fixture(scope="module", params=CTRU + CTRU_M4)
 def probe(request):
     with probing(request.param) as opened:
         yield opened
@@ -81,31 +29,31 @@ def same(a, b):
 def test_ntt(probe):
     for p in PRIMES:
         for kernel, bound in (("ntt_small", "SMALL"), ("ntt_wide", "WIDE")):
-            for a in probe.inputs(BOUNDS[bound]):
+            for a in probe.inputs(probe.bounds[bound]):
                 same(probe(kernel, a, p=p) % p, model.residues(a, p))
 
 
 def test_inverse_ntt(probe):
     for p in PRIMES:
-        for a in probe.inputs(BOUNDS["PRODUCT"]):
-            same(probe("intt", a, p=p) % p, model.coefficients(a, p) * R % p)
+        for a in probe.inputs(probe.bounds["PRODUCT"]):
+            same(probe("intt", a, p=p) % p, model.coefficients(a, p) * probe.radix % p)
 
 
 def test_block_products(probe):
     cases = [("multiply", 1153), *((kernel, Q) for kernel in probe.variants_of("multiply"))]
-    for a, b in probe.pairs(BOUNDS["FIELD"], BOUNDS["NTT"]):
+    for a, b in probe.pairs(probe.bounds["FIELD"], probe.bounds["NTT"]):
         for kernel, p in cases:
-            same(probe(kernel, a, b, p=p) * R % p, model.multiply(a, b, p))
+            same(probe(kernel, a, b, p=p) * probe.radix % p, model.multiply(a, b, p))
 
 
 def test_inversion(probe):
-    for a in probe.inputs(BOUNDS["NTT"]) + probe.inputs(Q // 2):
+    for a in probe.inputs(probe.bounds["NTT"]) + probe.inputs(Q // 2):
         expected = model.invert(a)
         for kernel in probe.variants_of("invert"):
             inverse = probe(kernel, a)
             assert probe.flag == (expected is not None), kernel
             if probe.flag:
-                same(inverse % Q, expected * R * R % Q)
+                same(inverse % Q, expected * R % Q * probe.radix % Q)
 
 
 def test_one_singular_block_is_found_wherever_it_is(probe):
@@ -113,22 +61,23 @@ def test_one_singular_block_is_found_wherever_it_is(probe):
     assert model.invert(a) is not None
     for block in range(128):
         spoiled = a.reshape(128, -1).copy()
-        spoiled[block] = Q * probe.random.integers(-5, 6, probe.n // 128)
+        most = probe.bounds["NTT"] // Q
+        spoiled[block] = Q * probe.random.integers(-most, most + 1, probe.n // 128)
         for kernel in probe.variants_of("invert"):
             probe(kernel, spoiled.ravel())
             assert probe.flag == 0, (kernel, block)
 
 
 def test_rounding_of_every_value(probe):
-    parameters, bound = probe.parameters, BOUNDS["INTT"]
+    parameters, bound = probe.parameters, probe.bounds["INTT"]
     values = np.resize(np.arange(-bound, bound + 1), (2 * bound // probe.n + 1, probe.n))
-    for scaled in values:
-        sigma = scaled * pow(parameters.q2, -1, Q)
+    for a in values:
         for e in range(-parameters.eta, parameters.eta + 1):
-            first = probe.random.integers(0, 2, probe.n)
-            for codewords in (first, 1 - first):
-                expected = model.round_ciphertext(sigma, e, codewords, parameters)
-                same(probe("round", scaled, e, codewords), expected)
+            first = probe.random.bytes(probe.n // 16)
+            # Bits 1 and 3 of a nibble together invert its codeword.
+            for message in (first, bytes(byte ^ 0xAA for byte in first)):
+                found, sigma = probe.round(a, e, message)
+                same(found, model.round_ciphertext(sigma, e, model.encode(message), parameters))
 
 
 def test_exact_product(probe):
@@ -151,14 +100,17 @@ def test_decoding_with_many_ties(probe):
         assert probe.codewords[: probe.n // 16] == model.decode(v, q2)
 
 
-def test_encoding(probe):
-    message = probe.random.bytes(probe.n // 16)
-    probe.with_bytes("encode", message)
+@pytest.mark.parametrize("name", CTRU)  # the Cortex-M4 encodes as it rounds
+def test_encoding(name):
+    with probing(name) as probe:
+        message = probe.random.bytes(probe.n // 16)
+        probe.with_bytes("encode", message)
     assert probe.codewords == model.pack(model.encode(message), 1)
 
 
 def test_any_residue_packs_to_its_reduced_field(probe):
-    for a in np.resize(np.arange(-(1 << 15), 1 << 15), ((1 << 16) // probe.n + 1, probe.n)):
+    bound = probe.bounds["PACKABLE"]
+    for a in np.resize(np.arange(-bound, bound + 1), (2 * bound // probe.n + 1, probe.n)):
         probe("pack_public", a)
         assert probe.b[: 3 * probe.n // 2] == model.pack(a % Q, 12)
 
@@ -182,13 +134,22 @@ def test_singular_vectors(probe):
         assert probe.flag == 1
 
 
-@pytest.mark.parametrize("name", ["ctru-1024/ref", "ctru-1024/avx2"])
-def test_a_missing_reduction_is_caught(name):
-    fault = ("ctru/butterfly.h", "layer == 7 || layer == 4", "layer == 7")
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [
+        ("ctru-1024/ref", ("ctru/butterfly.h", "layer == 7 || layer == 4", "layer == 7")),
+        ("ctru-1024/avx2", ("ctru/butterfly.h", "layer == 7 || layer == 4", "layer == 7")),
+        ("ctru-1024/m4", ("ctru/m4/ntt.S", "reduce r2, r3", "reduce r3")),
+    ],
+)
+def test_a_missing_reduction_is_caught(name, fault):
     with probing(name, fault) as faulty, pytest.raises((KemDied, AssertionError)):
         test_inverse_ntt(faulty)
 
 
-def test_an_input_past_its_bound_is_caught():
-    with probing("ctru-768/avx2") as probe, pytest.raises(KemDied, match="poly_ntt_small: coeff"):
-        probe("ntt_small", BOUNDS["SMALL"] + 1)
+@pytest.mark.parametrize(
+    ("name", "message"), [("ctru-768/avx2", "poly_ntt_wide: coeff"), ("ctru-768/m4", "in abort")]
+)
+def test_an_input_past_its_bound_is_caught(name, message):
+    with probing(name) as probe, pytest.raises(KemDied, match=message):
+        probe("ntt_wide", probe.bounds["WIDE"] + 1)

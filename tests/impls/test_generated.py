@@ -48,6 +48,8 @@ def test_an_edited_table_is_found_and_rewritten(copy):
             "(1 << 26) + 9 * Q.p",
             "rounding is exact",
         ),
+        ("ctru/tools/m4_bounds.py", "TOP_PASS_REDUCES = 1", "TOP_PASS_REDUCES = 0", "16 bits"),
+        ("ctru/tools/m4_bounds.py", "ROUNDING = 1 << 15", "ROUNDING = 1 << 14", "Plantard"),
         (
             "ctru/impl.toml",
             "CTRU_Q2 = 2048, CTRU_ETA = 2",

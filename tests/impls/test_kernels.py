@@ -79,7 +79,14 @@ def test_the_recorded_digests_are_the_models(set_name):
     assert implementation.kernel_digests == {name: output_digest(kernels, name) for name in names}
 
 
-@pytest.mark.parametrize("name", CTRU + CTRU_M4)
+@pytest.mark.parametrize("name", CTRU_M4)
+def test_each_m4_kernel_gives_its_answers(name):
+    with running_kernels(name) as harness:
+        check = check_kernels(harness, CATALOG.implementation(name))
+    assert check.status == "passed", check.detail
+
+
+@pytest.mark.parametrize("name", CTRU)
 def test_each_kernel_gives_its_answers_and_can_be_repeated(name):
     implementation = CATALOG.implementation(name)
     with running_kernels(name, command=f"gcc -O0 -DKEMBENCH_DEBUG {STRICT}") as harness:

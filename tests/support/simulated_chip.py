@@ -18,18 +18,13 @@ DEVICE_ID, FLASH_ACR, FLASH_KEYR, FLASH_CR = 0xE0042000, 0x40023C00, 0x40023C04,
 
 AT_RESET = {
     0xE000ED00: 0x410FC241,  # CPUID
-    0xE000EF40: 0x10110021,  # MVFR0
-    0xE000EF44: 0x11000011,  # MVFR1
     0x1FFF7A20: 1024 << 16,  # the flash's size
     0x40023C14: 0x0FFFAAED,  # option bytes: no protection
     FLASH_CR: 1 << 31,  # locked
     DEVICE_ID: 0x10076413,
 }
-REGISTERS = {
-    **{n: getattr(arm, f"UC_ARM_REG_R{n}") for n in range(15)},
-    **{64 + n: getattr(arm, f"UC_ARM_REG_S{n}") for n in range(32)},
-    17: arm.UC_ARM_REG_SP,
-}
+# The debugger is told of no FPU, whose registers it would read at every halt.
+REGISTERS = {n: getattr(arm, f"UC_ARM_REG_R{n}") for n in range(15)} | {17: arm.UC_ARM_REG_SP}
 PC, XPSR = 15, 16
 SECTORS = [16 << 10] * 4 + [64 << 10] + [128 << 10] * 7
 HALT_REQUEST, BREAKPOINT, VECTOR_CATCH = 1, 2, 8
