@@ -113,6 +113,19 @@ def test_a_cortex_m4_job(page, real_stack):
     expect(profile.get_by_role("row", name=f"crypto_kem_dec 1 {total:,}")).to_contain_text("100.0%")
 
 
+def test_a_job_on_two_targets_never_shares_a_chart(page, stack):
+    needs(GCC)
+    job = stack.admin.submit("toy/ok", "toy/slow", targets=["x86", "m4-emu"])
+    sign_in(page, stack)
+    page.goto(f"{stack.url}/jobs/{job}")
+    expect(page.get_by_role("status")).to_have_text("passed", **PATIENCE)
+    page.get_by_role("combobox", name="View").click()
+    page.get_by_role("option", name="Time on m4-emu, in core cycles (modelled)").click()
+    expect(page.get_by_role("img", name=re.compile("^Time on m4-emu"))).to_be_visible()
+    expect(page.locator(".js-plotly-plot .bars .point")).to_have_count(6)
+    assert [name for name, _, _ in plotted(page)] == ["toy/ok (m4-emu)", "toy/slow (m4-emu)"]
+
+
 def test_the_form_shows_a_refusal_and_keeps_its_input(page, real_stack):
     sign_in(page, real_stack)
     page.goto(f"{real_stack.url}/submit")

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from kembench_core.errors import InputError
-from kembench_m4 import board
+from kembench_m4 import board, board_runner
 from kembench_m4.build import GCC
 from kembench_m4.image import FLASH
 from kembench_m4.openocd import OPENOCD, PHYSICAL_ADAPTERS
@@ -139,6 +139,19 @@ def test_a_pulled_cable_is_not_blamed_on_the_code(on_board, toy_image):
         (run,) = on_board(port, "ok")
     assert run.error.startswith("The connection to the board was lost.")
     assert (run.status, run.checks) == ("failed", [])
+
+
+def test_a_changed_clock_is_refused(on_board, toy_image, monkeypatch):
+    chip = Chip([toy_image("ok")])
+
+    def change_the_clock(*_):
+        chip.stuck[DISCOVERY.clock_register] = 2
+        return []
+
+    monkeypatch.setattr(board_runner, "run_checks", change_the_clock)
+    with simulated_probe(chip) as port:
+        (run,) = on_board(port, "ok")
+    assert (run.error, run.measurements) == ("The clock's set-up changed during the run.", [])
 
 
 def test_a_probe_serves_one_run_at_a_time(on_board):

@@ -124,6 +124,7 @@ FAULTS = {
     "clobbers": "crypto_kem_enc did not restore s17",
     "huge-frame": "crypto_kem_keypair overflowed the stack in ",
     "huge-ballast": "overflows RAM: it needs 131,0.. bytes.* largest symbol is variables",
+    "huge-constants": "overflows flash: .* largest symbol is constants",
     "heap": "needs a heap",
     "chatter": "needs files or a console",
     "overrun": "crypto_kem_keypair wrote past the end of the public key",

@@ -17,6 +17,7 @@ VARIANTS = {
     "big-frame": {"FRAME": 4096 + 65536},
     "huge-frame": {"FRAME": 1 << 17},
     "huge-ballast": {"BALLAST": 1 << 17},
+    "huge-constants": {"BALLAST": 1, "CONSTANTS": 1 << 20},
     "heap": {"HEAP": 5000},
     "ballast": {"BALLAST": 10000},
     "short-compare": {"COMPARED": 60},

@@ -3,14 +3,14 @@ import { type ColumnDef, flexRender, getCoreRowModel, useReactTable } from "@tan
 
 export type Column<Row> = ColumnDef<Row> & { meta?: { numeric?: boolean } };
 
-type Props<Row> = { label: string; rows: Row[]; columns: Column<Row>[] };
+type Props<Row> = { label: string; rows: Row[]; columns: Column<Row>[]; maxHeight?: number };
 
-export function DataTable<Row>({ label, rows, columns }: Props<Row>) {
+export function DataTable<Row>({ label, rows, columns, maxHeight }: Props<Row>) {
   const table = useReactTable({ data: rows, columns, getCoreRowModel: getCoreRowModel() });
   const align = (index: number) => (columns[index]?.meta?.numeric ? "right" : "left");
   return (
-    <Table.ScrollContainer minWidth={560} type="native">
-      <Table aria-label={label} tabularNums highlightOnHover>
+    <Table.ScrollContainer minWidth={560} maxHeight={maxHeight} type="native">
+      <Table aria-label={label} tabularNums highlightOnHover stickyHeader={Boolean(maxHeight)}>
         <Table.Thead>
           <Table.Tr>
             {table.getFlatHeaders().map((header, index) => (

@@ -74,7 +74,12 @@ export function Profile({ runs }: { runs: LabelledRun[] }) {
   );
   return (
     <Section title={TITLE} aside={choices}>
-      <DataTable label={TITLE} rows={rows} columns={columns(rows[0]?.cycles ?? 1)} />
+      <DataTable
+        label={TITLE}
+        rows={rows}
+        columns={columns(rows[0]?.cycles ?? 1)}
+        maxHeight={520}
+      />
       <Text size="xs" c="dimmed">
         The call with the median time. An inlined function counts as part of its caller.
       </Text>

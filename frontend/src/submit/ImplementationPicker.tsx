@@ -39,7 +39,7 @@ export function ImplementationPicker({ catalog, target, chosen, onChange }: Prop
                   {name}
                 </Table.Th>
                 <Table.Td>
-                  <Group gap="lg">
+                  <Group gap="lg" wrap="nowrap" style={{ whiteSpace: "nowrap" }}>
                     {suited
                       .filter((entry) => entry.set === name)
                       .map((entry) => (

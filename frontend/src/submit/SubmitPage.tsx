@@ -110,7 +110,7 @@ function SubmitForm({ catalog }: { catalog: Schemas["Listing"] }) {
             </Checkbox.Group>
             <Textarea
               label="Flags"
-              description="Each line is one build, such as -O2 -march=native."
+              description={`Each line is one build, such as ${target === "x86" ? "-O2 -march=native" : "-Os"}.`}
               value={flagText}
               onChange={(event) => setFlagText(event.currentTarget.value)}
               styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}

@@ -11,7 +11,10 @@
 #endif
 
 #ifdef BALLAST
-const uint8_t constants[BALLAST] = {1};
+#ifndef CONSTANTS
+#define CONSTANTS BALLAST
+#endif
+const uint8_t constants[CONSTANTS] = {1};
 volatile uint8_t variables[BALLAST];
 #endif
 
