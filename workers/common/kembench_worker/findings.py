@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from kembench_core.errors import KembenchError, Unsupported
-from kembench_core.plan import RunRequest
+from kembench_core.plan import DEFAULT_TARGET, RunRequest
 from kembench_core.results import Check, Outcome, RunResult
 from kembench_worker.control import Control
 
@@ -20,7 +20,9 @@ class Findings:
 
     @property
     def label(self) -> str:
-        return f"{self.request.implementation.name} ({self.request.toolchain})"
+        run = self.request
+        place = "" if run.target == DEFAULT_TARGET else f" on {run.target}"
+        return f"{run.implementation.name} ({run.toolchain}){place}"
 
     def note_setup(self, **platform_fields: str) -> None:
         variant = self.request.implementation.variant

@@ -23,7 +23,7 @@ class BoardSettings(BaseSettings):
 class Board(Strict):
     """A file of boards/ explains the fields."""
 
-    name: str
+    name: str = Field(min_length=1)
     openocd: tuple[str, ...]
     clock_mhz: PositiveFloat
     call_timeout: PositiveFloat = 60
