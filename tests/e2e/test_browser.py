@@ -99,9 +99,7 @@ def test_a_cortex_m4_job(page, real_stack):
     expect(chart).to_be_visible()
     expect(page.get_by_text("the timing model is off by").first).to_be_visible()
     published = page.get_by_role("region", name=re.compile(r"\(published\)"))
-    expect(published.get_by_role("row", name="saber/m4fspeed")).to_contain_text(
-        "STM32F4DISCOVERY"
-    )
+    expect(published.get_by_role("row", name="saber/m4fspeed")).to_contain_text("STM32F4DISCOVERY")
 
     profile = page.get_by_role("region", name=re.compile("^Profile"))
     profile.get_by_text("decaps", exact=True).click()
