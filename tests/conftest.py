@@ -24,6 +24,14 @@ def pytest_collection_modifyitems(config, items):
                 item.add_marker(pytest.mark.skip(reason="needs --slow"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_host_lock(tmp_path_factory):
+    """No test needs a quiet host, so test processes do not wait for one another."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KEMBENCH_HOST_LOCK", str(tmp_path_factory.mktemp("locks") / "host"))
+        yield
+
+
 @pytest.fixture(scope="session")
 def toy_root(tmp_path_factory):
     return write_toy_catalog(tmp_path_factory.mktemp("impls"))

@@ -8,7 +8,7 @@ import pytest
 
 from kembench_core.kem import KemDied
 from support import ctru_model as model
-from support.builds import CTRU, CTRU_M4
+from support.builds import CTRU, CTRU_M4, mostly_slow
 from support.ctru_model import Q, R
 from support.probes import probing
 from support.vectors import read_records
@@ -16,7 +16,7 @@ from support.vectors import read_records
 PRIMES = (Q, 1153)
 
 
-@pytest.fixture(scope="module", params=CTRU + CTRU_M4)
+@pytest.fixture(scope="module", params=mostly_slow(CTRU + CTRU_M4))
 def probe(request):
     with probing(request.param) as opened:
         yield opened

@@ -7,7 +7,7 @@ import pytest
 
 from kembench_core.kernels import check_kernels, output_digest
 from support import ctru_model as model
-from support.builds import CATALOG, CTRU, CTRU_M4, STRICT, running_kernels
+from support.builds import CATALOG, CTRU, CTRU_M4, DEBUG, STRICT, mostly_slow, running_kernels
 from support.ctru_model import Q, R
 
 SETS = sorted({name.partition("/")[0] for name in CTRU})
@@ -79,17 +79,18 @@ def test_the_recorded_digests_are_the_models(set_name):
     assert implementation.kernel_digests == {name: output_digest(kernels, name) for name in names}
 
 
-@pytest.mark.parametrize("name", CTRU_M4)
+@pytest.mark.parametrize("name", mostly_slow(CTRU_M4))
 def test_each_m4_kernel_gives_its_answers(name):
     with running_kernels(name) as harness:
         check = check_kernels(harness, CATALOG.implementation(name))
     assert check.status == "passed", check.detail
 
 
-@pytest.mark.parametrize("name", CTRU)
+@pytest.mark.parametrize("name", mostly_slow(CTRU))
 def test_each_kernel_gives_its_answers_and_can_be_repeated(name):
     implementation = CATALOG.implementation(name)
-    with running_kernels(name, command=f"gcc -O0 -DKEMBENCH_DEBUG {STRICT}") as harness:
+    command = f"gcc -O0 -DKEMBENCH_DEBUG {STRICT}" if name.startswith("ctru-768/") else DEBUG
+    with running_kernels(name, command=command) as harness:
         check = check_kernels(harness, implementation)
         assert check.status == "passed", check.detail
         for kernel in implementation.kernels:  # a broken bound would abort

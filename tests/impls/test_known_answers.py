@@ -6,11 +6,11 @@ from kembench_core import kat
 from kembench_core.checks import run_checks
 from kembench_core.drbg import Drbg
 from support import ctru_model as model
-from support.builds import CATALOG, CTRU, CTRU_M4, DEBUG, ON_X86, running_kem
+from support.builds import CATALOG, CTRU, CTRU_M4, DEBUG, ON_X86, mostly_slow, running_kem
 from support.vectors import read_records, read_text
 
 
-@pytest.fixture(scope="module", params=[*ON_X86, *CTRU_M4])
+@pytest.fixture(scope="module", params=mostly_slow(ON_X86 + CTRU_M4))
 def subject(request):
     implementation = CATALOG.implementation(request.param)
     command = "gcc -O3" if implementation.variant.tuning == "upstream" else DEBUG
@@ -34,8 +34,9 @@ def test_the_fingerprints_are_current(subject):
     assert kat.render_fingerprints(kat.generate(kem)) == implementation.kat_fingerprints
 
 
-def test_the_catalog_has_the_shared_digest(subject):
-    _, implementation = subject
+@pytest.mark.parametrize("name", ON_X86)
+def test_the_catalog_has_the_shared_digest(name):
+    implementation = CATALOG.implementation(name)
     listing = read_text("ctru.sha256") + read_text("others.sha256")
     digests = {
         row[1].removesuffix(".rsp"): row[0]
@@ -54,7 +55,7 @@ def test_rejection_vectors(subject):
         assert kem.decaps(sk, ct) == ss
 
 
-@pytest.mark.parametrize("name", [name for name in CTRU + CTRU_M4 if "-768/" in name])
+@pytest.mark.parametrize("name", mostly_slow(n for n in CTRU + CTRU_M4 if "-768/" in n))
 def test_a_key_that_needs_a_retry(name):
     (record,) = read_records(f"{name.partition('/')[0]}.retry.rsp")
     generator, calls = Drbg(bytes.fromhex(record["seed"])), []
@@ -70,7 +71,7 @@ def test_a_key_that_needs_a_retry(name):
     assert [o.hex().upper() for o in outputs] == [record[field] for field in kat.OUTPUT_FIELDS]
 
 
-@pytest.mark.parametrize("name", CTRU + CTRU_M4)
+@pytest.mark.parametrize("name", mostly_slow(CTRU + CTRU_M4))
 def test_unreduced_key_fields_and_malformed_secret_keys(name):
     random = Drbg(bytes(48))
     with running_kem(name) as kem:

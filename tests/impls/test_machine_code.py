@@ -13,11 +13,12 @@ from support.builds import CATALOG, CTRU, STRICT, TESTS, build, needs_cpu, runni
 
 OURS = [*CTRU, "ctru-768-sha2/ref"]
 LEVELS = ("-O0", "-O1", "-O2", "-O3", "-Os", "-O3 -flto", "-O3 -march=native")
-# Each of these meets every variant, and they differ in n, q2, eta and scheme.
+# Each of these meets every variant. They include the sets whose debug builds need --slow, so that
+# every variant gives its known answers in a quick run.
 QUICK = {
     "ctru-768": "gcc -O3",
-    "cntr-512": "clang -O3",
-    "ctru-1024": "gcc -Os",
+    "ctru-512": "clang -O3",
+    "cntr-1024": "gcc -Os",
     "cntr-768": "clang -Os",
     "ctru-768-sha2": "clang -O2",
 }

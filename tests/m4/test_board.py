@@ -11,6 +11,7 @@ from functools import partial
 import psutil
 import pytest
 
+from kembench_core import checks
 from kembench_core.errors import InputError
 from kembench_m4 import board, board_runner
 from kembench_m4.build import GCC
@@ -83,7 +84,10 @@ def assert_agrees_with_the_emulator(run, emulated):
     assert figures(run, "cycles") == expected
 
 
-def test_from_flashing_to_cycles(on_board, measure, toy_image):
+def test_from_flashing_to_cycles(on_board, measure, toy_image, monkeypatch):
+    # Each call takes thousands of simulated JTAG clocks. test_a_real_kem makes them all.
+    monkeypatch.setattr(checks, "ROUND_TRIPS", 2)
+    monkeypatch.setattr(checks, "REJECTION_KEYS", 1)
     with simulated_probe(Chip([toy_image("ok"), toy_image("ok", kernels=True)])) as port:
         (run,) = on_board(port, "ok", kernels=True)
     assert_agrees_with_the_emulator(run, *measure("ok", targets=["m4-emu"], kernels=True))

@@ -31,9 +31,16 @@ CTRU_M4 = [name for name in CATALOG.implementations if name.endswith("/m4")]
 STRICT = "-Wall -Wextra -Werror"
 # Traps need no run-time library. In scalar code an overflow shows as a truncation.
 TRAPS = "-fsanitize=undefined,implicit-signed-integer-truncation -fsanitize-trap=all"
-DEBUG = f"clang -O0 -DKEMBENCH_DEBUG {STRICT} {TRAPS}"
+# With modules, clang parses immintrin.h once for a build, not once for each file.
+DEBUG = f"clang -O0 -fmodules -DKEMBENCH_DEBUG {STRICT} {TRAPS}"
 M4_DEBUG = f"{GCC} -O2 -DKEMBENCH_DEBUG {STRICT}"
 TESTS = REPO / "tests" / "impls"
+
+
+def mostly_slow(names):
+    """As parameters. Three CTRU sets stay quick, and have every n, q2 and scheme between them."""
+    slow = ("ctru-512/", "cntr-768/", "cntr-1024/")
+    return [pytest.param(n, marks=[pytest.mark.slow] if n.startswith(slow) else []) for n in names]
 
 
 def needs_cpu(implementation):

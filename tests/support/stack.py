@@ -12,11 +12,12 @@ import httpx
 import psutil
 
 COMMAND = [sys.executable, "-m", "kembench"]
+INHERITED = ("KEMBENCH_CACHE_DIR", "KEMBENCH_HOST_LOCK")
 
 
 def environment(**settings):
-    """This process's, with only the given kembench settings and the build cache."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith("KEMBENCH_") or "CACHE" in k}
+    """This process's, with only the given kembench settings, the build cache and the lock."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("KEMBENCH_") or k in INHERITED}
     return kept | {f"KEMBENCH_{name.upper()}": str(value) for name, value in settings.items()}
 
 
