@@ -1,4 +1,4 @@
-"""Every CTRU and CNTR variant against ML-KEM, in one paired run. Options go to `kembench run`."""
+"""Every x86 variant of CTRU and CNTR against ML-KEM, in one run. Options go to `kembench run`."""
 
 import sys
 from collections.abc import Iterable
@@ -52,7 +52,11 @@ def _goals(runs: dict[str, Run]) -> Iterable[Goal]:
 
 def main() -> None:
     catalog = Catalog.load().implementations
-    names = [name for name, entry in catalog.items() if entry.family in ("ctru", "ml-kem")]
+    names = [
+        name
+        for name, entry in catalog.items()
+        if entry.family in ("ctru", "ml-kem") and "x86" in entry.variant.targets
+    ]
     runs = run_together(*names, *sys.argv[1:])
     passed = [run for run in runs if run.status == "passed"]
     setup, unit = passed[0].setup, passed[0].measurements[0].unit

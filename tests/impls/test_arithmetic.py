@@ -100,7 +100,7 @@ def test_decoding_with_many_ties(probe):
         assert probe.codewords[: probe.n // 16] == model.decode(v, q2)
 
 
-@pytest.mark.parametrize("name", CTRU)  # the Cortex-M4 encodes as it rounds
+@pytest.mark.parametrize("name", mostly_slow(CTRU))  # the Cortex-M4 encodes as it rounds
 def test_encoding(name):
     with probing(name) as probe:
         message = probe.random.bytes(probe.n // 16)
