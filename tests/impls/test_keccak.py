@@ -8,14 +8,18 @@ from support.builds import CATALOG, needs_cpu, running_kernels
 
 MOST = 700
 KINDS = ("sha3_256", "sha3_512", "shake_128", "shake_256")
+OTHER_VENDOR = ("common/keccak/by_vendor.S", "sete", "setne")
 
 
-@pytest.mark.parametrize("variant", ["ref", "avx2", "avx512", "m4"])
-def test_the_sponge_and_its_passenger_agree_with_hashlib(variant):
+@pytest.mark.parametrize(
+    ("variant", "change"),
+    [("ref", None), ("avx2", None), ("avx512", None), ("avx512", OTHER_VENDOR), ("m4", None)],
+)
+def test_the_sponge_and_its_passenger_agree_with_hashlib(variant, change):
     name = f"ctru-512/{variant}"
     needs_cpu(CATALOG.implementation(name))  # assembly cannot be emulated
     chance = random.Random(1)
-    with running_kernels(name, "hash_probe.c") as harness:
+    with running_kernels(name, "hash_probe.c", fault=change) as harness:
         for length in range(MOST):
             for kind, algorithm in enumerate(KINDS):
                 message = chance.randbytes(MOST)

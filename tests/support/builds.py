@@ -59,7 +59,11 @@ def _emulated(implementation):
     avx2 = CATALOG.implementation(f"{implementation.set_name}/avx2").variant
     return with_variant(
         implementation,
-        sources=tuple(name.replace("avx512_x2", "avx2_x2") for name in variant.sources),
+        sources=(
+            *(name for name in variant.sources if "/keccak/" not in name),
+            *(name for name in avx2.sources if "/keccak/" in name),
+        ),
+        defines=avx2.defines,
         include_dirs=(*variant.include_dirs, "tests/emulated"),
         flags=(*avx2.flags, "-Wno-psabi"),
         cpu_features=avx2.cpu_features,

@@ -114,6 +114,13 @@ def test_kernels_are_compared_with_the_baseline_and_with_their_original(measure,
     assert base.setup == results["ok"].setup  # the KEM's build has none of their code
 
 
+def test_a_permutation_in_vector_registers_counts_once(measure):
+    (run,) = measure("ctru-768/avx512")
+    if run.status == "unsupported":
+        pytest.skip(run.error)
+    assert [figure(run, "keccak_permutations", op).value for op in OPERATIONS] == [6, 9, 23]
+
+
 def test_the_built_in_permutation_counts(measure):
     """Ours follow from the sizes. ML-KEM-768 squeezes its matrix and its noise four at a time."""
     ours, theirs = measure("ctru-768/avx2", "ml-kem-768/upstream")

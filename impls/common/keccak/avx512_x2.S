@@ -68,6 +68,9 @@
 .endm
 
 begin_function keccak_f1600_x2
+  nop /* by_vendor.S enters after this, so that its calls are not also counted as two-way ones */
+.globl keccak_f1600_lanes
+keccak_f1600_lanes:
   .irp index, KECCAK_LANES
     vmovq 8 * \index(%rdi), %xmm\index
     vmovhps 8 * \index(%rsi), %xmm\index, %xmm\index
