@@ -46,7 +46,7 @@ def test_from_the_form_to_the_chart(page, real_stack):
     page.get_by_label("Also time kernels").check()
     page.get_by_role("button", name="Submit 2 runs").click()
 
-    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.get_by_role("progressbar")).to_be_visible(**PATIENCE)  # it has no width at 0%
     expect(page.get_by_role("status")).to_have_text("passed", **PATIENCE)
     runs = real_stack.admin.json(f"/jobs/{page.url.rpartition('/')[2]}")["runs"]
     expect(page.get_by_text("All 100 counts match SHA-256").first).to_be_visible()
