@@ -3,13 +3,15 @@
 import re
 import shutil
 import subprocess
+from functools import partial
 from itertools import product
 
 import pytest
 
 from kembench_core.checking import kat
 from kembench_worker.harness.kem_harness import size_defines
-from support.builds import CATALOG, ON_X86, STRICT, TESTS, build, needs_cpu, running_kem
+from kembench_worker.harness.kem_meter import KemMeter
+from support.builds import CATALOG, ON_X86, STRICT, TESTS, build, launched, needs_cpu, running_kem
 
 OURS = [name for name in ON_X86 if not name.endswith("/upstream")]
 LEVELS = ("-O0", "-O1", "-O2", "-O3", "-Os", "-O3 -flto", "-O3 -march=native")
@@ -88,7 +90,8 @@ def test_a_release_build(name, command, tmp_path):
     with running_kem(name, checked(command)) as kem:
         answers = implementation.parameters.kat
         assert kat.digest(answers.title, kat.generate(kem)) == answers.sha256
-        peaks = kem.memory(seed=1)
+    runnable = partial(launched, build(name, checked(command)))
+    peaks = KemMeter(runnable, implementation.parameters.sizes, seed=1).memory()
     assert max(peaks["heap"].values()) == 0
     assert max(peaks["stack"].values()) < 32 * 1024 or "-O0" in command
 

@@ -101,13 +101,13 @@ def test_a_cancellation_is_no_error_of_a_run(toy_root):
 
 
 def test_an_error_while_one_x86_run_is_timed_leaves_the_other(measure, monkeypatch):
-    real, timers = x86_runner.kem_timer, []
+    real, timers = x86_runner.Candidate, []
 
-    def timer_for(*arguments):
-        timers.append(real(*arguments) if len(timers) % 2 else lambda *_: 1 / 0)
-        return timers[-1]
+    def candidate(launch, timer, **options):
+        timers.append(timer if len(timers) % 2 else lambda *_: 1 / 0)
+        return real(launch, timers[-1], **options)
 
-    monkeypatch.setattr(x86_runner, "kem_timer", timer_for)
+    monkeypatch.setattr(x86_runner, "Candidate", candidate)
     broken, sound = measure("ok", "slow")
     assert (broken.status, "ZeroDivisionError" in broken.error) == ("unsupported", True)
     assert (sound.status, list(sound.samples)) == ("passed", ["keygen", "encaps", "decaps"])

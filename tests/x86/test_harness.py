@@ -2,6 +2,7 @@
 
 import subprocess
 import threading
+from functools import partial
 
 import pytest
 
@@ -9,7 +10,8 @@ from kembench_core.checking.kem import KemDied
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_worker.control import Cancelled, Control
-from kembench_worker.harness.kem_harness import KemHarness, size_defines
+from kembench_worker.harness.kem_harness import size_defines
+from kembench_worker.harness.kem_meter import KemMeter
 from kembench_worker.host.hostlock import host_lock
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import host
@@ -51,10 +53,11 @@ def test_perf_event_is_preferred_where_it_works(toy, toy_root, tmp_path):
     except KemDied as refusal:
         assert "cannot open the cycle counter" in str(refusal)
         pytest.skip("this kernel does not allow perf_event_open")
-    with launcher.launch(tmp_path / "harness") as conversation:
-        block = KemHarness(conversation, toy.parameters.sizes).time_block(seed=1)
+    meter = KemMeter(partial(launcher.launch, tmp_path / "harness"), toy.parameters.sizes, 1)
+    with meter.launch() as conversation:
+        series, _ = meter.time_exchanges(conversation, 1, meter.inputs(4), 0.001)
     assert launcher.counter == "perf_event"
-    assert min(block.operations["decaps"]) > 0
+    assert min(series["decaps"].totals) > 0
 
 
 @pytest.mark.parametrize(

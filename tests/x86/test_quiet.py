@@ -9,8 +9,8 @@ import pytest
 from kembench.report.spreadsheet import to_csv
 from kembench.report.tables import build_tables
 from kembench_core.statistics.gate import judge
-from kembench_x86.quiet import counter_step, lowest_cluster
-from support.made_up_core import OVERHEAD, MadeUpCore
+from kembench_x86.quiet import counter_step, densest_low_group
+from support.made_up_core import EFFECTS, OVERHEAD, MadeUpCore, holds_the_truth
 
 
 def figure(result, metric, operation="keygen"):
@@ -99,10 +99,52 @@ def test_a_long_call_gets_a_caveat():
     assert ("caveat" in long.setup, "caveat" in short.setup) == (True, False)
 
 
-def test_a_lone_low_probe_is_not_the_least_value():
-    values = np.concatenate([[3000, 3900], np.linspace(4800, 4840, 50), np.full(500, 8000)])
-    assert lowest_cluster(values) == 4820
-    assert lowest_cluster(np.array([1000.0, 2000, 3000, 4000])) is None
+def test_errors_of_the_clock_are_not_the_quiet_value():
+    errors, quiet, shared = np.full(10, 4900), np.linspace(5070, 5100, 560), np.full(430, 8600)
+    values = np.concatenate([[3000, 3900], errors, quiet, shared])
+    assert densest_low_group(values) == pytest.approx(5085, abs=1)
+    assert densest_low_group(np.array([5085.0])) is None
+
+
+@pytest.mark.parametrize("effect", EFFECTS)
+def test_intervals_hold_the_truth_whatever_misleads(effect):
+    for seed in range(3):
+        _, run = MadeUpCore(seed, **EFFECTS[effect]).results()
+        assert run.facts.is_quiet == ("never" not in effect)
+        assert holds_the_truth(run)
+        if run.facts.is_quiet:  # an operation that is steady keeps its narrow interval
+            assert figure(run, "cycles").high / figure(run, "cycles").low < 1.012
+
+
+def test_a_few_slow_blocks_do_not_move_the_mean():
+    mean = figure(MadeUpCore(shared=0, slow_blocks=0.1).results()[1], "mean_cycles", "encaps")
+    assert 9900 < mean.low < mean.high < 10_100
+
+
+def test_sampling_outlasts_a_slow_state_that_passes():
+    _, run = MadeUpCore(shared=0, slow_blocks=0.6, slow_launches=20, patience=60).results()
+    found = figure(run, "cycles", "encaps")
+    assert 20 < len(run.samples["encaps"]) <= 60
+    assert 9900 < found.low < 10_000 < found.high < 10_100
+
+
+def test_sampling_ends_if_a_slow_state_stays():
+    _, run = MadeUpCore(slow_places=10, launches=8, patience=60).results()
+    assert len(run.samples["encaps"]) == 24
+    assert holds_the_truth(run)
+
+
+def test_inputs_with_two_times_are_steady():
+    _, run = MadeUpCore(patience=60).results(own=[10_000] * 2 + [16_000] * 5)
+    found = figure(run, "cycles")
+    assert len(run.samples["keygen"]) == 20
+    assert 15_800 < found.low < found.high < 16_200
+
+
+def test_ticks_of_a_core_that_nobody_shares_give_a_narrow_ratio():
+    _, run = MadeUpCore(shared=0, width=None).results()
+    assert run.facts.timing == "ticks"
+    assert 3.7 < run.comparisons[0].low < 4 < run.comparisons[0].high < 4.3
 
 
 def test_the_step_of_a_coarse_counter_is_found():

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kembench_core.checking.kem import OPERATIONS
-from kembench_worker.harness.protocol import Block
 from kembench_x86 import timing
 from kembench_x86.timers import fit_schedule
 from support.own_code import plain, run_own
@@ -23,9 +22,9 @@ def clock(monkeypatch):
 
 
 def candidate(clock, block_seconds, most_blocks=None):
-    def timer(_, __):
+    def timer(*_):
         clock.seconds += block_seconds
-        return Block({"keygen": [1]})
+        return {"keygen": None}
 
     return timing.Candidate(nullcontext, timer, most_blocks=most_blocks)
 
@@ -46,8 +45,8 @@ def test_a_launch_has_its_share_of_the_budget_or_else_one_reading_of_each(costs)
 def test_slow_code_gets_fewer_launches_and_leaves_the_others_theirs(clock):
     slow, fast = candidate(clock, 2, most_blocks=1), candidate(clock, 0.005)
     time_together(slow, fast)
-    assert np.shape(slow.samples["keygen"]) == (10, 1, 1)
-    assert np.shape(fast.samples["keygen"]) == (timing.LAUNCHES, timing.BLOCKS, 1)
+    assert np.shape(slow.series["keygen"]) == (10, 1)
+    assert np.shape(fast.series["keygen"]) == (timing.LAUNCHES, timing.BLOCKS)
 
 
 def test_sampling_goes_on_until_there_is_enough_or_the_time_is_up(clock):
@@ -57,8 +56,7 @@ def test_sampling_goes_on_until_there_is_enough_or_the_time_is_up(clock):
     assert (content.planned_launches, content.launches, never.launches) == (40, 52, 40 + 15 * 16)
 
 
-def test_a_slow_key_generation_is_called_less_often(monkeypatch):
-    """The other operations use its keys again, and the harness still checks their secrets."""
+def test_a_slow_key_generation_makes_for_fewer_exchanges(monkeypatch):
     monkeypatch.setattr(timing, "BUDGET_SECONDS", 0.02)
     monkeypatch.setattr(timing, "LAUNCHES", 4)
     (run,) = run_own(plain("KEYGEN_STEPS 3000000"))

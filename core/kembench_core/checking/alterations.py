@@ -27,6 +27,12 @@ def altered(ct: bytes, alteration: Alteration) -> bytes:
     return bytes(changed)
 
 
+def invalid_ciphertexts(ct: bytes) -> list[bytes]:
+    """Give one of each kind that code may treat in its own way: nearly valid, or malformed."""
+    ends = (altered(ct, (bit,)) for bit in (0, 8 * len(ct) - 8))
+    return [*ends, bytes(len(ct)), b"\xff" * len(ct)]
+
+
 def samples(length: int, count: int, chance: Random) -> list[Alteration]:
     """Flip the first bit, the last, and one in each stretch between them."""
     bits = 8 * length

@@ -19,10 +19,13 @@ class Interval:
     low: float
     high: float
 
-    def widened(self, error: float) -> "Interval":
-        """Add an independent relative error to both sides."""
+    def widened(self, error: float, *rivals: float) -> "Interval":
+        """Add an independent relative error to both sides, and take in other estimates with it."""
         below, above = np.hypot(self._margins, np.log1p(error))
-        return _around(self.estimate, below, above)
+        wide = _around(self.estimate, below, above)
+        low = min([wide.low, *(rival / (1 + error) for rival in rivals)])
+        high = max([wide.high, *(rival * (1 + error) for rival in rivals)])
+        return Interval(self.estimate, low, high)
 
     def over(self, other: "Interval") -> "Interval":
         """Give the ratio of two independent estimates."""

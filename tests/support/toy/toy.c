@@ -63,17 +63,15 @@ int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
 #ifdef OVERRUN
   pk[32] ^= 1;
 #endif
-#ifdef LATE_CRASH /* only a timing process makes this many keys with no encapsulation between */
+#ifdef LATE_CRASH /* only a timing process makes this many keys */
   static uint8_t *volatile nowhere;
-  extern int keys_in_a_row;
-  if (++keys_in_a_row > 10) {
+  static int keys;
+  if (++keys > 600) {
     *nowhere = 0;
   }
 #endif
   return 0;
 }
-
-int keys_in_a_row;
 
 static void encapsulate(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *m)
 {
@@ -114,7 +112,6 @@ __attribute__((noinline)) void misbehave(uint8_t *ct)
 int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk)
 {
   uint8_t m[32];
-  keys_in_a_row = 0;
   randombytes(m, sizeof m);
 #ifdef RARE_MISTAKE
   m[1] ^= m[0] < 16;

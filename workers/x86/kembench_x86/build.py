@@ -121,7 +121,7 @@ class Builder(ObjectBuilder):
     def _fill(self, entry: Path) -> None:
         self._fill_object(entry)
         limit = f"-DKEMBENCH_OPERAND_BYTES={operand_limit(self.implementation)}"
-        main = ["kernels.c", limit] if self.kernels else ["kem.c"]
+        main = ["kernels.c", limit] if self.kernels else ["kem.c", "kem_meter.c"]
         self._link_harness(main, entry / "kem.o", entry / "harness")
 
     def _features(self, tree: Path) -> set[str]:
@@ -160,7 +160,8 @@ class Builder(ObjectBuilder):
         platform = sorted({path.name for path in PLATFORM_FOLDER.glob("*.c")} - {_START, _END})
         sizes = size_defines(self.implementation.parameters.sizes)
         folders = map(self._harness_objects, ([*main, *sizes], [*platform, _START, _END]))
-        *own, start, end = (f"{Path(name).stem}.o" for name in (main[0], *platform, _START, _END))
+        files = (name for name in (*main, *platform, _START, _END) if name.endswith(".c"))
+        *own, start, end = (f"{Path(name).stem}.o" for name in files)
         command = [self.toolchain.compiler, "-pie", *own, start, str(code), end]
         command += [f"-Wl,--wrap={name}" for name in _WRAPPED]
         command += ["-Wl,-z,now"]  # lazy binding would add kilobytes to the measured stack

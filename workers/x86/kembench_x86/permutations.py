@@ -8,7 +8,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from kembench_core.errors import Unsupported
-from kembench_worker.harness.kem_harness import KemHarness
+from kembench_worker.harness.kem_meter import KemMeter
 
 _OF_CODE = ("STT_FUNC", "STT_NOTYPE")  # assembly may state no type
 
@@ -35,7 +35,7 @@ def _addresses(executable: Path) -> list[tuple[str, int]]:
 
 
 def count_permutations(
-    harness: KemHarness, executable: Path, declared: Mapping[str, int], seed: int
+    meter: KemMeter, executable: Path, declared: Mapping[str, int]
 ) -> list[Permutation]:
     """Count each operation's Keccak calls.
 
@@ -49,7 +49,7 @@ def count_permutations(
         if [name for name, _ in found] != [symbol]:
             raise Unsupported(f"This build inlined, cloned or dropped {symbol}.")
         function = found[0][1] - dict(addresses)["harness_serve"]
-        calls = harness.count_calls(function, seed)
+        calls = meter.count_calls(function)
         if calls is None:
             raise Unsupported("This machine does not let the harness set a breakpoint.")
         permutations.append(Permutation(symbol, states, function, calls))

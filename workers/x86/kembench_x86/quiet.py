@@ -6,10 +6,12 @@ docs/measurement.md explains the method."""
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kembench_core.vocabulary.results import Samples
 from kembench_worker.harness.protocol import Series
 
 # The lengths of the loops in platform/probes.c.
@@ -21,7 +23,8 @@ CLOCK_TOLERANCE = 0.015
 WIDTH_TOLERANCE = 0.035
 CHECK_TOLERANCE = 0.02
 LEAST_QUIET_SHARE = 0.05
-_CLUSTER_WIDTH = 0.02
+_GROUP_WIDTH = 0.05
+_CLEARLY_SHARED = 1.2
 _LEAST_FILLED = 0.8  # of the core's width; with the other thread busy, the loop fills 0.5 to 0.73
 
 Floats = NDArray[np.float64]
@@ -52,6 +55,12 @@ class Probed:
         self.planned_launches = planned_launches
 
     @cached_property
+    def samples(self) -> Samples:
+        """The counter's advance for one call in each reading, rounded."""
+        calls = np.maximum(np.rint(self.totals / self.repeats), 1)
+        return cast(Samples, calls.astype(int).tolist())
+
+    @cached_property
     def steady(self) -> Flags:
         """The probes whose clock agrees with the others of their block."""
         typical = np.median(self.clock, axis=-1, keepdims=True)
@@ -77,20 +86,23 @@ class QuietReadings:
     confirmed: Floats
     overhead: float
     """The cycles that reading the counter takes, which have been subtracted."""
+    step: float
+    """The least difference between two readings that the counter can show."""
 
-    def by_launch(self, values: Floats) -> list[Floats]:
-        return [launch[kept] for launch, kept in zip(values, self.kept, strict=True)]
+
+def by_launch(values: Floats, chosen: Flags) -> list[Floats]:
+    return [launch[kept] for launch, kept in zip(values, chosen, strict=True)]
 
 
-def lowest_cluster(values: Floats) -> float | None:
-    """Give the middle of the lowest values that lie close together.
+def densest_low_group(values: Floats) -> float | None:
+    """Give the median of the values near the third percentile.
 
-    A lone low value is an error.
+    Errors of the clock make a small group a few percent below the true one, which outweighs it.
     """
-    ordered, needed = np.sort(values), max(4, len(values) // 200)
-    ends = np.searchsorted(ordered, ordered * (1 + _CLUSTER_WIDTH), side="right")
-    starts = np.flatnonzero(ends - np.arange(len(ordered)) >= needed)
-    return float(np.median(ordered[starts[0] : ends[starts[0]]])) if len(starts) else None
+    if len(values) < 4:
+        return None
+    low = np.quantile(values, 0.03, method="higher")
+    return float(np.median(values[abs(values - low) <= _GROUP_WIDTH * abs(low)]))
 
 
 def counter_step(readings: Floats) -> float:
@@ -105,10 +117,10 @@ class Calibration:
 
     def __init__(self, operations: Sequence[Probed], core: Core) -> None:
         self._operations, self._core = operations, core
-        widths = [self._width_cycles(one)[one.steady] for one in operations]
-        self._least = lowest_cluster(np.concatenate(widths))
-        if core.width and (self._least or 0) * core.width * _LEAST_FILLED > WIDTH_OPERATIONS:
-            self._least = None  # even the best moments were shared
+        widths = np.concatenate([self._width_cycles(one)[one.steady] for one in operations])
+        if core.width:  # or else a core that is always shared would pass for quiet
+            widths = widths[widths * core.width * _LEAST_FILLED <= WIDTH_OPERATIONS]
+        self._least = densest_low_group(widths)
         self._step = counter_step(np.concatenate([one.width.ravel() for one in operations]))
 
     def _scale(self, one: Probed) -> Floats:
@@ -138,6 +150,13 @@ class Calibration:
         return all(map(self._has_enough, self._operations))
 
     @cached_property
+    def shared(self) -> float:
+        """The part of all probes that met the other thread, whatever the clock was doing."""
+        limit = _CLEARLY_SHARED * (self._least or 0)
+        met = [(self._width_cycles(one) > limit).ravel() for one in self._operations]
+        return float(np.concatenate(met).mean())
+
+    @cached_property
     def error(self) -> float:
         """The fraction by which the second loop's measured length differs from its known one."""
         lengths = [
@@ -164,10 +183,11 @@ class Calibration:
         spread = self._step * np.random.default_rng(0).uniform(-0.5, 0.5, one.totals.shape)
 
         def cycles(totals: Floats) -> Floats:
-            return np.maximum(totals / scale - overhead, 1) / one.repeats
+            return np.maximum((totals + spread) / scale - overhead, 1) / one.repeats
 
+        step = self._step / float(np.median(scale)) / one.repeats
         return QuietReadings(
-            self._kept(one), cycles(one.totals + spread), cycles(one.confirmed), overhead
+            self._kept(one), cycles(one.totals), cycles(one.confirmed), overhead, step
         )
 
 

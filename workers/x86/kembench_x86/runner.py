@@ -26,6 +26,7 @@ from kembench_worker.checks.further import PortableChecks
 from kembench_worker.checks.places import Locator
 from kembench_worker.control import Control
 from kembench_worker.harness.kem_harness import KemHarness
+from kembench_worker.harness.kem_meter import KemMeter
 from kembench_worker.harness.kernel_harness import KernelHarness, operand_limit
 from kembench_worker.host.hostlock import host_lock, quiet_host
 from kembench_worker.host.scratch import scratch_folder
@@ -44,8 +45,8 @@ from kembench_x86.quiet import Core
 from kembench_x86.soaking import check_soak, reference_build, running
 from kembench_x86.summary import X86Readings, add_figures, interval_of, settle_times
 from kembench_x86.throughput import LONGEST_CALL_SECONDS, measure_in_turn, prepare_throughput
-from kembench_x86.timers import Schedule, kem_schedule, kem_timer, kernel_schedule, kernel_timer
-from kembench_x86.times import lack_quiet_readings
+from kembench_x86.timers import KemTimer, kernel_schedule, kernel_timer
+from kembench_x86.times import need_more_readings
 from kembench_x86.timing import (
     BLOCKS,
     KERNEL_BLOCKS,
@@ -178,7 +179,7 @@ class X86Runner(BatchRunner[X86Readings]):
             entry.setup["libraries"] = " ".join(files)
 
         locator = Locator(builder, build.harness, lambda: builder.with_lines().build().harness)
-        schedule = _check_kem(entry, build, locator, request.seed, launcher) if is_kem else None
+        timer = _check_kem(entry, build, locator, request.seed, launcher) if is_kem else None
         recognised = replace(builder, implementation=entry.request.implementation)
         start = partial(running, launcher, build, recognised.implementation.parameters.sizes)
         locator.builder = recognised
@@ -193,7 +194,7 @@ class X86Runner(BatchRunner[X86Readings]):
         if run.kernels:
             control.log(f"{entry.label}: preparing the kernels.")
             _check_kernels(entry, kernel_builder.build(), request.seed, launcher)
-        if run.throughput and schedule and schedule.seconds["decaps"] > LONGEST_CALL_SECONDS:
+        if run.throughput and timer and timer.seconds["decaps"] > LONGEST_CALL_SECONDS:
             limit = f"{1000 * LONGEST_CALL_SECONDS:g} ms"
             control.log(f"{entry.label}: no throughput, since a decapsulation takes over {limit}.")
         elif run.throughput:
@@ -218,7 +219,7 @@ class X86Runner(BatchRunner[X86Readings]):
         def time_quietly(
             candidates: list[Candidate], blocks: int, progress: Callable[[float], None]
         ) -> None:
-            wants_more = partial(lack_quiet_readings, candidates, core)
+            wants_more = partial(need_more_readings, candidates, core)
             time_together(candidates, blocks, seed, progress, wants_more, patience, launches)
 
         kems = [entry.timing for entry in runs if entry.timing]
@@ -279,7 +280,7 @@ def _cycle_requirements(cpu: int) -> list[Requirement]:
 
 def _check_kem(
     entry: X86Readings, build: Build, locator: Locator, seed: int, launcher: Launcher
-) -> Schedule:
+) -> KemTimer:
     implementation, control = entry.request.implementation, locator.builder.control
     sizes = implementation.parameters.sizes
     with launcher.launch(build.harness) as conversation:
@@ -289,23 +290,18 @@ def _check_kem(
         if lost := conversation.lost_registers:  # a timed call would wreck the harness
             entry.accept([_lost_registers(lost, locator)], control)
             raise KembenchError("Code that does not restore registers cannot be timed.")
-        harness = KemHarness(conversation, sizes, strict=not entry.request.measure_anyway)
-        entry.memory = harness.memory(seed)
-        try:
-            entry.permutations = count_permutations(
-                harness, build.harness, implementation.variant.permutations, seed
-            )
-        except Unsupported as reason:
-            control.log(f"{entry.label}: no Keccak figures. {reason}")
-        schedule = kem_schedule(harness, launcher.timeout)
-    entry.footprint = footprint(build.kem_object)
-    is_found = implementation.custom and implementation.custom.found_permutations
-    timer = kem_timer(
-        sizes, [] if is_found else entry.permutations, schedule, not entry.request.measure_anyway
-    )
     launch = partial(launcher.launch, build.harness)
-    entry.timing = Candidate(launch, timer, most_blocks=schedule.blocks)
-    return schedule
+    meter = KemMeter(launch, sizes, seed, strict=not entry.request.measure_anyway)
+    entry.memory, entry.footprint = meter.memory(), footprint(build.kem_object)
+    try:
+        declared = implementation.variant.permutations
+        entry.permutations = count_permutations(meter, build.harness, declared)
+    except Unsupported as reason:
+        control.log(f"{entry.label}: no Keccak figures. {reason}")
+    is_found = implementation.custom and implementation.custom.found_permutations
+    timer = KemTimer(meter, [] if is_found else entry.permutations, launcher.timeout)
+    entry.timing = Candidate(launch, timer, most_blocks=timer.schedule.blocks)
+    return timer
 
 
 def _lost_registers(lost: Mapping[str, str], locator: Locator) -> Check:
@@ -329,6 +325,6 @@ def _check_kernels(entry: X86Readings, build: Build, seed: int, launcher: Launch
         else:
             entry.accept([check_kernels(kernels, implementation)], launcher.control)
         schedule = kernel_schedule(kernels, implementation.kernels)
-    timer = kernel_timer(kernels, implementation.kernels, limit, schedule)
+    timer = kernel_timer(schedule, limit)
     launch = partial(launcher.launch, build.harness)
     entry.kernel_timing = Candidate(launch, timer, most_blocks=schedule.blocks)

@@ -1,14 +1,13 @@
 """Turns the timings of a batch into each run's figures."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import median_low
 
 from kembench_core.statistics import stats
 from kembench_core.vocabulary.facts import TIMING_WORDS, Timing
-from kembench_core.vocabulary.results import Measurement, RunResult, Statistic
+from kembench_core.vocabulary.results import Measurement, Statistic
 from kembench_core.vocabulary.subjects import OPERATIONS
-from kembench_worker.pairing import pairs_to_compare
 from kembench_worker.readings import Readings
 from kembench_x86.launch import COUNTER_UNITS, Launcher
 from kembench_x86.permutations import Permutation
@@ -45,33 +44,32 @@ class X86Readings(Readings):
     def candidates(self) -> list[Candidate]:
         return [candidate for candidate in (self.timing, self.kernel_timing) if candidate]
 
-    @property
-    def fault(self) -> str | None:
-        """The first thing that went wrong while it was timed."""
-        faults = [part.fault for part in self.candidates]
-        return next(filter(None, faults + [part.fault for part in self.throughputs]), None)
-
 
 def settle_times(
     entries: Sequence[X86Readings], core: Core, plain_ticks: bool = False
 ) -> str | None:
-    """Give all runs of a batch quiet core cycles, or else none of them, and then return why."""
-    timed = [(e, c, probed(c)) for e in entries if e.status == "passed" for c in e.candidates]
+    """Give all runs of a batch quiet core cycles, or else none of them, and then return why.
+
+    It can be called between launches, to see what the readings so far come to.
+    """
+    passed = (entry for entry in entries if entry.status == "passed")
+    timed = [(e, probed(c)) for e in passed for c in e.candidates if c.series and not c.error]
     if not timed:
         return None
-    calibration = Calibration([one for *_, found in timed for one in found.values()], core)
+    calibration = Calibration([one for _, found in timed for one in found.values()], core)
     reason = "the job asked for them" if plain_ticks else calibration.problem
     method: Timing = "counted" if core.counts_cycles else "calibrated"
     if reason:
         method = "counted_with_noise" if core.counts_cycles else "ticks"
-    for entry, candidate, found in timed:
+    for entry, found in timed:
         for name, one in found.items():
             quiet = None if reason else calibration.convert(one)
-            entry.times[name] = Times(candidate.samples[name], one, quiet)
+            entry.times[name] = Times(one, quiet, calibration.shared)
         entry.learnt["timing"], entry.setup["timing"] = method, TIMING_WORDS[method]
         if reason:
             entry.setup["timing_reason"] = reason
         else:
+            entry.setup.pop("timing_reason", None)
             entry.calibration_error = calibration.error
             if any(entry.times[name].median.value > _LONG_CALL for name in found):
                 entry.setup["caveat"] = _LONG_CALL_CAVEAT
@@ -100,10 +98,12 @@ def _keccak(entry: X86Readings) -> list[Measurement]:
     return counts + shares
 
 
-def _overhead(times: Times, readings: list[int], unit: str) -> Measurement:
+def _overhead(times: Times, unit: str) -> Measurement:
     if times.quiet:
         return measured(None, "counter_overhead", round(times.quiet.overhead), CORE_CYCLES)
-    return summarised(None, "counter_overhead", readings, unit)
+    return summarised(
+        None, "counter_overhead", times.probed.overhead.astype(int).ravel().tolist(), unit
+    )
 
 
 def _rates(throughput: Throughput, unit: str) -> Iterator[Measurement]:
@@ -132,7 +132,7 @@ def interval_of(
 def add_figures(entry: X86Readings) -> None:
     """Fill in the samples and measurements of a run whose times are settled."""
     unit, operations = COUNTER_UNITS[entry.setup["counter"]], OPERATIONS if entry.timing else ()
-    names = (*operations, *(entry.kernel_timing.samples if entry.kernel_timing else ()))
+    names = (*operations, *(entry.kernel_timing.series if entry.kernel_timing else ()))
     times = {name: entry.times[name] for name in names}
     entry.samples = {name: one.samples for name, one in times.items()}
     entry.probes = {name: one.probes for name, one in times.items()}
@@ -148,24 +148,7 @@ def add_figures(entry: X86Readings) -> None:
         entry.measurements += [
             *_keccak(entry),
             *(measured(None, metric, size, "bytes") for metric, size in entry.footprint.items()),
-            _overhead(times[OPERATIONS[0]], entry.timing.overhead, unit),
+            _overhead(times[OPERATIONS[0]], unit),
             *(m for throughput in entry.throughputs for m in _rates(throughput, unit)),
         ]
         entry.add_random_bytes("measured")
-
-
-def result_of(entry: X86Readings, entries: Mapping[int, X86Readings]) -> RunResult:
-    """Give the result of a run that was timed without the runner, with its comparisons."""
-    timed = [one for one in entries.values() if one.status == "passed" and one.candidates]
-    if not any(one is entry for one in timed):
-        return entry.result()
-    if not entry.times:
-        counts_cycles = COUNTER_UNITS[entry.setup["counter"]] == CORE_CYCLES
-        settle_times(timed, Core(counts_cycles, width=None))
-    for one in timed:
-        add_figures(one)
-    pairs = pairs_to_compare(entry, entries)
-    return entry.result_with([entry.compare(*pair, interval_of(entry, *pair)) for pair in pairs])
-
-
-Entry = X86Readings  # its released name

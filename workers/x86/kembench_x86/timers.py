@@ -2,18 +2,18 @@
 
 import math
 import random
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from kembench_core.checking.kem import OPERATIONS
-from kembench_core.vocabulary.manifest import Sizes
-from kembench_worker.harness.kem_harness import KemHarness
-from kembench_worker.harness.kernel_harness import OPERAND_BYTES, KernelHarness
-from kembench_worker.harness.protocol import MAX_CALLS, Block, Conversation, SeriesRequest
+from kembench_worker.harness.kem_meter import KemMeter, time_permutation
+from kembench_worker.harness.kernel_harness import KernelHarness
+from kembench_worker.harness.protocol import MAX_CALLS, Conversation, Series, SeriesRequest
 from kembench_x86 import timing
 from kembench_x86.permutations import Permutation
 from kembench_x86.timing import Timer
 
+EXCHANGE_WARM_UP_SECONDS = 0.001
 KERNEL_READINGS = 8
 READING_LENGTH = 40_000
 """Kernels repeat for about this many cycles, so that the counter adds well under 1%."""
@@ -55,14 +55,32 @@ def fit_schedule(seconds: Mapping[str, float], most_readings: int, most_blocks: 
     return Schedule(blocks, series, dict(seconds))
 
 
-def kem_schedule(harness: KemHarness, longest_call: float) -> Schedule:
-    """Time a few exchanges to learn what each operation costs. `longest_call` is in seconds."""
-    seconds = dict.fromkeys(OPERATIONS, math.inf)
-    for seed in range(_TRIALS):
-        block = harness.time_block(seed, [_TRIAL] * len(OPERATIONS), 2 * longest_call)
-        for name, (reading,) in block.operations.items():
-            seconds[name] = min(seconds[name], reading / _SLOWEST_COUNTER_HZ)
-    return fit_schedule(seconds, MAX_CALLS, timing.BLOCKS)
+class KemTimer:
+    """A `Timer` of whole exchanges. Each launch works on keys that the one before has made."""
+
+    def __init__(self, meter: KemMeter, permutations: list[Permutation], timeout: float) -> None:
+        """Time a few exchanges, to learn what they cost. `timeout` is that of one call."""
+        self._meter, self._permutations = meter, permutations
+        trials = meter.inputs(_TRIALS)
+        with meter.launch() as conversation:
+            series, _ = meter.time_exchanges(conversation, 0, trials, 0, 12 * _TRIALS * timeout)
+        self.seconds = {op: min(one.confirmed) / _SLOWEST_COUNTER_HZ for op, one in series.items()}
+        self.schedule = fit_schedule(
+            {"exchange": sum(self.seconds.values())}, MAX_CALLS, timing.BLOCKS
+        )
+        self._readings = self.schedule.series["exchange"].readings
+        self._stock = deque(meter.inputs(self.schedule.blocks * self._readings))
+
+    def __call__(self, conversation: Conversation, block: int, seed: int) -> dict[str, Series]:
+        inputs = [self._stock.popleft() for _ in range(self._readings)]
+        patience = 4 * self.schedule.block_seconds  # each exchange may be timed 4 times
+        series, made = self._meter.time_exchanges(
+            conversation, seed, inputs, EXCHANGE_WARM_UP_SECONDS, patience
+        )
+        self._stock += made
+        for permutation in self._permutations if block == 0 else ():
+            series[permutation.key] = time_permutation(conversation, permutation.function)
+        return series
 
 
 def kernel_schedule(harness: KernelHarness, names: Iterable[str]) -> Schedule:
@@ -71,7 +89,7 @@ def kernel_schedule(harness: KernelHarness, names: Iterable[str]) -> Schedule:
     for name in names:
         cost = min(harness.series(name, 0, replace(_TRIAL, readings=2)).readings)
         if cost < READING_LENGTH:
-            cost = min(harness.time_seeded(name, 0, KERNEL_READINGS, 16))
+            cost = min(harness.series(name, 0, SeriesRequest(KERNEL_READINGS, 16)).readings)
         repeats[name] = math.ceil(READING_LENGTH / cost)
         seconds[name] = repeats[name] * cost / _SLOWEST_COUNTER_HZ
     fitted = fit_schedule(seconds, KERNEL_READINGS, timing.KERNEL_BLOCKS)
@@ -79,43 +97,13 @@ def kernel_schedule(harness: KernelHarness, names: Iterable[str]) -> Schedule:
     return replace(fitted, series=series)
 
 
-def kem_timer(
-    sizes: Sizes,
-    permutations: list[Permutation],
-    schedule: Schedule | None = None,
-    strict: bool = True,
-) -> Timer:
-    """Make the timer of a KEM. With no schedule, every operation gets a full series."""
-    asked = [schedule.series[name] if schedule else SeriesRequest() for name in OPERATIONS]
-    extra_seconds = 4 * schedule.block_seconds if schedule else 0  # each call may be timed 4 times
-
-    def time_block(conversation: Conversation, seed: int) -> Block:
-        harness = KemHarness(conversation, sizes, strict=strict)
-        operations = harness.time_block(seed, asked, extra_seconds).series
-        alone = {p.key: harness.permutation_series(p.function) for p in permutations}
-        return Block.of(operations | alone)
-
-    return time_block
-
-
-def kernel_timer(
-    calibration: KernelHarness,
-    names: Iterable[str],
-    limit: int = OPERAND_BYTES,
-    schedule: Schedule | None = None,
-) -> Timer:
-    """Make the timer of the kernels.
-
-    With no schedule, it makes one with the harness `calibration`.
-    """
-    asked = (schedule or kernel_schedule(calibration, names)).series
-
-    def time_block(conversation: Conversation, seed: int) -> Block:
-        harness = KernelHarness(conversation, limit)
+def kernel_timer(schedule: Schedule, limit: int) -> Timer:
+    def time_block(conversation: Conversation, _: int, seed: int) -> dict[str, Series]:
+        harness, asked = KernelHarness(conversation, limit), schedule.series
         series = {
             name: harness.series(name, seed, asked[name])
             for name in random.Random(seed).sample(list(asked), len(asked))
         }
-        return Block.of({name: series[name] for name in asked})
+        return {name: series[name] for name in asked}
 
     return time_block

@@ -9,12 +9,18 @@ import numpy as np
 
 from kembench_core.statistics import stats
 from kembench_core.vocabulary.results import Measurement, Probes, Samples, Statistic
-from kembench_x86.quiet import Calibration, Core, Probed, QuietReadings
+from kembench_x86.quiet import Calibration, Core, Probed, QuietReadings, by_launch
+from kembench_x86.steadiness import Steadiness
 from kembench_x86.timing import Candidate
 
 CORE_CYCLES, TICKS = "core_cycles", "tsc_ticks"
 METHOD_ERROR = 0.003
 """How far quiet cycles move between jobs, for causes that no launch of one job shows."""
+MOST_SHARING = 2.0
+"""The other thread of a core may halve the speed of one piece of code, and spare another."""
+_RIVAL_ERROR = 0.01  # of the median of a group that may come from few launches
+_UNSTEADY_LAUNCHES = 3
+"""Unsteady readings get this many times the planned launches. What lasts so long will stay."""
 
 
 def measured(operation: str | None, metric: str, value: float, unit: str) -> Measurement:
@@ -36,39 +42,80 @@ def probed(candidate: Candidate) -> dict[str, Probed]:
     return {name: Probed(series, planned) for name, series in candidate.series.items()}
 
 
-def lack_quiet_readings(candidates: Iterable[Candidate], core: Core) -> bool:
-    operations = [one for c in candidates if not c.fault for one in probed(c).values()]
-    return bool(operations) and not Calibration(operations, core).has_enough
+def need_more_readings(candidates: Iterable[Candidate], core: Core) -> bool:
+    """Say whether too few readings are quiet so far, or the quiet ones disagree."""
+    operations = [one for c in candidates if not c.error for one in probed(c).values()]
+    if not operations:
+        return False
+    calibration = Calibration(operations, core)
+    if calibration.problem:
+        return not calibration.has_enough
+    young = (
+        one for one in operations if len(one.totals) < _UNSTEADY_LAUNCHES * one.planned_launches
+    )
+    return any(Steadiness.of(calibration.convert(one)).rivals for one in young)
 
 
 @dataclass(frozen=True)
 class Times:
     """Of one operation. Either all times of a batch have quiet readings, or none has."""
 
-    samples: Samples
     probed: Probed
     quiet: QuietReadings | None
+    shared: float
+    """The part of the batch's time in which the core's other thread was busy."""
+
+    @property
+    def samples(self) -> Samples:
+        return self.probed.samples
 
     @cached_property
     def median(self) -> stats.Resampled:
-        groups = self.quiet.by_launch(self.quiet.cycles) if self.quiet else self.samples
+        groups = by_launch(self.quiet.cycles, self.quiet.kept) if self.quiet else self.samples
         return stats.resample(groups, "median")
 
     @cached_property
     def mean(self) -> stats.Resampled:
+        """It keeps slow inputs, and leaves out what was slow for another cause."""
         if self.quiet:
-            return stats.resample(self.quiet.by_launch(self.quiet.confirmed), "mean")
+            return stats.resample(by_launch(self.quiet.confirmed, self.steadiness.not_slow), "mean")
         return stats.resample(list(self.probed.confirmed / self.probed.repeats), "mean")
 
+    def _of(self, statistic: Statistic) -> stats.Resampled:
+        return self.mean if statistic == "mean" else self.median
+
+    @cached_property
+    def steadiness(self) -> Steadiness:
+        assert self.quiet
+        return Steadiness.of(self.quiet)
+
+    def _extremes(self, statistic: Statistic) -> tuple[float, float]:
+        """Give the least and the most that the statistic is in groups of the quiet readings."""
+        assert self.quiet
+        times, steadiness = self.quiet.confirmed, self.steadiness
+        found = [self._of(statistic).value]
+        found += [np.median(self.quiet.cycles[steadiness.not_slow])] * (statistic == "median")
+        for rival in steadiness.rivals:
+            found += [np.median(times[rival]) * (1 + sign * _RIVAL_ERROR) for sign in (-1, 1)]
+        return float(min(found)), float(max(found))
+
+    def interval(self, statistic: Statistic, error: float) -> stats.Interval:
+        """Give the 95% interval of quiet cycles. `error` is that of the calibration."""
+        error = max(METHOD_ERROR, abs(error))
+        return self._of(statistic).interval.widened(error, *self._extremes(statistic))
+
     def speedup(self, baseline: "Times", statistic: Statistic) -> stats.Interval:
-        if statistic == "median" and not self.quiet:
-            return stats.paired_speedup(*stats.common_part(baseline.samples, self.samples))
-        ratio = (
-            baseline.mean.over(self.mean)
-            if statistic == "mean"
-            else baseline.median.over(self.median)
-        )
-        return ratio.interval.widened(METHOD_ERROR)
+        if self.quiet or statistic == "mean":
+            ratio = baseline._of(statistic).over(self._of(statistic)).interval
+        else:
+            ratio = stats.paired_speedup(*stats.common_part(baseline.samples, self.samples))
+        if self.quiet:
+            theirs, ours = baseline._extremes(statistic), self._extremes(statistic)
+            return ratio.widened(METHOD_ERROR, theirs[0] / ours[1], theirs[1] / ours[0])
+        # The paired ratio drops the slowest quarter of the readings. A mean takes in all of them.
+        moved = self.shared if statistic == "mean" else float(self.shared > 0.25)
+        factor = 1 + (MOST_SHARING - 1) * moved
+        return ratio.widened(METHOD_ERROR, ratio.low / factor, ratio.high * factor)
 
     def share_of(self, calls: Iterable[tuple[int, "Times"]]) -> float:
         """Give the part of this time that some numbers of calls of other functions would take."""
@@ -80,13 +127,16 @@ class Times:
         if not self.quiet:
             return summarised(name, "cycles", self.samples, raw_unit)
         readings = np.rint(self.quiet.cycles[self.quiet.kept]).astype(int).tolist()
-        return _with_interval(summarised(name, "cycles", readings, CORE_CYCLES), self.median, error)
+        return _with_interval(
+            summarised(name, "cycles", readings, CORE_CYCLES), self.interval("median", error)
+        )
 
     def mean_cycles(self, name: str, raw_unit: str, error: float) -> Measurement:
         unit = CORE_CYCLES if self.quiet else raw_unit
         mean = measured(name, "mean_cycles", round(self.mean.value), unit)
-        mean.sample_count = int(self.quiet.kept.sum()) if self.quiet else self.probed.totals.size
-        return _with_interval(mean, self.mean, error) if self.quiet else mean
+        used = self.steadiness.not_slow.sum() if self.quiet else self.probed.totals.size
+        mean.sample_count = int(used)
+        return _with_interval(mean, self.interval("mean", error)) if self.quiet else mean
 
     @property
     def probes(self) -> Probes:
@@ -98,12 +148,7 @@ class Times:
         return Probes(repeats=one.repeats, **lists)
 
 
-def _with_interval(figure: Measurement, resampled: stats.Resampled, error: float) -> Measurement:
-    """Add a 95% interval to a figure.
-
-    `error` is that of the calibration, which counts if it is more than the method's own.
-    """
-    interval = resampled.interval.widened(max(METHOD_ERROR, abs(error)))
+def _with_interval(figure: Measurement, interval: stats.Interval) -> Measurement:
     figure.low, figure.high = max(1, math.floor(interval.low)), math.ceil(interval.high)
     return figure
 

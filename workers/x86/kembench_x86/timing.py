@@ -5,12 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
 
-from kembench_core.vocabulary.results import Samples
 from kembench_worker.control import Cancelled
-from kembench_worker.findings import describe_error
-from kembench_worker.harness.protocol import Block, Conversation, Series
+from kembench_worker.harness.protocol import Conversation, Series
 
 LAUNCHES = 40
 BLOCKS = 4
@@ -22,19 +19,14 @@ QUICK_LAUNCHES = 6
 QUICK_PATIENCE_SECONDS = 0.5
 _LAUNCHES_BETWEEN_LOOKS = 4
 
-_Item = TypeVar("_Item")
-
-Timer = Callable[[Conversation, int], Block]
-"""Times one block in a running harness, on the inputs that a seed gives."""
+Timer = Callable[[Conversation, int, int], dict[str, Series]]
+"""Takes a running harness, a block's number in its launch and a seed, and times that block."""
 
 
 @dataclass
 class Candidate:
     launch: Callable[[], AbstractContextManager[Conversation]]
     timer: Timer
-    samples: dict[str, Samples] = field(default_factory=dict)
-    overhead: list[int] = field(default_factory=list)
-    fault: str | None = None
     most_blocks: int | None = None
     """For code too slow to take a turn in every round of a launch."""
     series: dict[str, list[list[Series]]] = field(default_factory=dict)
@@ -44,7 +36,7 @@ class Candidate:
     """Those that were not added in order to wait for a quiet core."""
     seconds: float = 0
     error: Exception | None = None
-    """The cause of the `fault`."""
+    """What has taken it out."""
 
     @contextmanager
     def surviving(self) -> Iterator[None]:
@@ -54,27 +46,21 @@ class Candidate:
         except Cancelled:
             raise
         except Exception as error:
-            self.fault, self.error = describe_error(error), error
+            self.error = error
 
-    def time_block(self, conversation: Conversation, launch: int, seed: int) -> None:
+    def time_block(self, conversation: Conversation, launch: int, block: int, seed: int) -> None:
         began = time.monotonic()
-        block = self.timer(conversation, seed)
+        timed = self.timer(conversation, block, seed)
         self.seconds += time.monotonic() - began
-        self.overhead += block.overhead
-        self.launches = max(self.launches, launch + 1)
-        for operation, readings in block.operations.items():
-            _row(self.samples.setdefault(operation, []), launch).append(readings)
-        for operation, series in block.series.items():
-            _row(self.series.setdefault(operation, []), launch).append(series)
+        self.launches = launch + 1
+        for operation, series in timed.items():
+            launches = self.series.setdefault(operation, [])
+            launches += ([] for _ in range(self.launches - len(launches)))
+            launches[launch].append(series)
 
     @property
     def has_time_left(self) -> bool:
         return self.launches < FEWEST_LAUNCHES or self.seconds < BUDGET_SECONDS
-
-
-def _row(rows: list[list[_Item]], index: int) -> list[_Item]:
-    rows += ([] for _ in range(index + 1 - len(rows)))
-    return rows[index]
 
 
 def time_together(
@@ -86,7 +72,7 @@ def time_together(
     extra_seconds: float = 0,
     launches: int | None = None,
 ) -> None:
-    """Fill in each candidate's samples, or its fault.
+    """Fill in each candidate's series, or its error.
 
     After the planned launches, all go on while `wants_more` says so, for about `extra_seconds`.
     """
@@ -108,13 +94,13 @@ def _launch_together(candidates: list[Candidate], blocks: int, chance: random.Ra
     with ExitStack() as processes:
         running = []
         for candidate in chance.sample(candidates, len(candidates)):
-            if not candidate.fault:
+            if not candidate.error:
                 with candidate.surviving():
                     conversation = processes.enter_context(candidate.launch())
                     running.append((candidate, conversation, candidate.launches))
         for block in range(blocks):
             input_seed = chance.getrandbits(64)
             for candidate, conversation, launch in chance.sample(running, len(running)):
-                if not candidate.fault and block < (candidate.most_blocks or blocks):
+                if not candidate.error and block < (candidate.most_blocks or blocks):
                     with candidate.surviving():
-                        candidate.time_block(conversation, launch, input_seed)
+                        candidate.time_block(conversation, launch, block, input_seed)

@@ -47,12 +47,10 @@ class KernelHarness:
         return self._conversation.ask(f"The kernel {name}", _Command.RUN, request, length)
 
     def time(self, name: str, data: bytes, readings: int, repeats: int) -> list[int]:
-        return self._conversation.time_repeatedly(
-            f"The kernel {name}", _Command.TIME, _named(name) + data, readings, repeats
-        )
-
-    def time_seeded(self, name: str, seed: int, readings: int, repeats: int) -> list[int]:
-        return self.series(name, seed, SeriesRequest(readings, repeats)).readings
+        request, asked = _named(name) + data, SeriesRequest(readings, repeats)
+        return self._conversation.time_series(
+            f"The kernel {name}", _Command.TIME, request, asked
+        ).readings
 
     def series(self, name: str, seed: int, asked: SeriesRequest) -> Series:
         """Time a kernel on an input that the harness makes, since a ring's can have megabytes."""

@@ -3,11 +3,10 @@
 import os
 import struct
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Protocol
 
 from kembench_core.checking.kem import ErrorCode, KemDied, RandomBytes
 from kembench_core.schemes.catalog import ENTRY_POINTS
@@ -16,8 +15,8 @@ HARNESS_FOLDER = Path(__file__).parent
 MAX_CALLS = 16
 MAX_RANDOM_BYTES = 1 << 24
 MAX_REPLY_BYTES = 1 << 28
-WARM_UP_SECONDS = 0.001
-"""After other code, a core runs 512-bit instructions slowly for almost this long."""
+WARM_UP_SECONDS = 0.002
+"""For a loop of one function. After other code, an Ice Lake runs it slowly for up to 1.5 ms."""
 
 _HEADER = struct.Struct("<II")
 _SERIES = struct.Struct(f"<{2 * MAX_CALLS + 4 * (MAX_CALLS + 1)}Q")
@@ -72,26 +71,12 @@ class SeriesRequest:
             raise ValueError(f"a series has 1 to {MAX_CALLS} readings")
         return struct.pack("<III", self.readings, self.repeats, round(1e9 * self.warm_up_seconds))
 
-    def unpack(self, reply: bytes, offset: int = 0) -> Series:
-        numbers = list(_SERIES.unpack_from(reply, offset))
+    def unpack(self, reply: bytes) -> Series:
+        numbers = list(_SERIES.unpack(reply))
         totals, confirmed = (numbers[at : at + self.readings] for at in (0, MAX_CALLS))
         probes = numbers[2 * MAX_CALLS :][: 4 * (self.readings + 1)]
         overhead, clock, check, width = (probes[first::4] for first in range(4))
         return Series(totals, confirmed, overhead, clock, check, width, self.repeats)
-
-
-@dataclass(frozen=True)
-class Block:
-    """Counter readings of consecutive calls, and the series that they come from."""
-
-    operations: dict[str, list[int]]
-    overhead: list[int] = field(default_factory=list)
-    series: dict[str, Series] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, series: Mapping[str, Series]) -> Self:
-        readings = {name: one.readings for name, one in series.items()}
-        return cls(readings, next(iter(series.values())).overhead, dict(series))
 
 
 class Conversation:
@@ -123,13 +108,6 @@ class Conversation:
 
     def ask_numbers(self, activity: str, command: int, payload: bytes, count: int) -> list[int]:
         return list(struct.unpack(f"<{count}Q", self.ask(activity, command, payload, 8 * count)))
-
-    def time_repeatedly(
-        self, activity: str, command: int, payload: bytes, readings: int, repeats: int
-    ) -> list[int]:
-        """Time a short call. Each reading is the mean of `repeats` calls in a row, rounded."""
-        asked = SeriesRequest(readings, repeats)
-        return self.time_series(activity, command, payload, asked).readings
 
     def time_series(
         self, activity: str, command: int, payload: bytes, asked: SeriesRequest

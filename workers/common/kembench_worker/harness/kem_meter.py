@@ -1,0 +1,159 @@
+"""The host's end of harness/kem_meter.c. Each measured call gets a key that is new to its process.
+
+A function of the code under test is named by its distance in bytes from `harness_serve`.
+"""
+
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from enum import IntEnum
+from io import BytesIO
+from random import Random
+from typing import NamedTuple
+
+from kembench_core.checking.alterations import invalid_ciphertexts
+from kembench_core.checking.kem import OPERATIONS, KemDied, KemFault, decapsulation
+from kembench_core.vocabulary.manifest import Sizes
+from kembench_worker.harness.kem_harness import Command, KemHarness
+from kembench_worker.harness.protocol import SERIES_BYTES, Conversation, Series, SeriesRequest
+
+STACK_TRIALS = 8
+COUNTING_TRIALS = 15
+_CANNOT_COUNT = (1 << 64) - 1
+_FUNCTION_REPEATS = 16
+
+
+class _Quantity(IntEnum):
+    HEAP, STACK, CALLS = range(3)
+
+
+class Inputs(NamedTuple):
+    """A public key to encapsulate to, and another secret key with a ciphertext for it."""
+
+    pk: bytes
+    sk: bytes
+    ct: bytes
+    ss: bytes
+    """The secret that `ct` holds."""
+    sk_of_pk: bytes
+
+    def pack(self) -> bytes:
+        return self.pk + self.sk + self.ct
+
+
+@dataclass
+class KemMeter:
+    """Takes the figures that need no quiet machine, each in a process of its own."""
+
+    launch: Callable[[], AbstractContextManager[Conversation]]
+    sizes: Sizes
+    seed: int
+    strict: bool = True
+    """Otherwise it measures code that has failed a check, as far as that goes."""
+
+    def __post_init__(self) -> None:
+        self._made: list[Inputs] = []
+        self._random = Random(self.seed).randbytes
+
+    def inputs(self, count: int) -> list[Inputs]:
+        """Give inputs that no process has seen but the one that made them."""
+        if len(self._made) < count:
+            with self.launch() as conversation:
+                kem = KemHarness(conversation, self.sizes)
+                while len(self._made) < count:
+                    (pk, sk_of_pk), (other_pk, sk) = (kem.keygen(self._random) for _ in range(2))
+                    self._made.append(Inputs(pk, sk, *kem.encaps(other_pk, self._random), sk_of_pk))
+        return self._made[:count]
+
+    def memory(self) -> dict[str, dict[str, int]]:
+        """Give the peak use in bytes, by metric and operation, with invalid ciphertexts too."""
+        most = {metric: dict.fromkeys(OPERATIONS, 0) for metric in ("stack", "heap")}
+
+        def raise_peaks(operations: Sequence[str], inputs: Sequence[Inputs]) -> None:
+            with self._warm() as conversation:
+                for number, given in enumerate(inputs):
+                    # Heap first, so that the allocator's own start-up is not counted as stack.
+                    trial, quantity = number // 2, (_Quantity.HEAP, _Quantity.STACK)[number % 2]
+                    row = most[quantity.name.lower()]
+                    for name in operations:
+                        found = self._observe(conversation, quantity, name, given, trial)
+                        row[name] = max(row[name], found)
+
+        valid = self.inputs(2 * STACK_TRIALS)
+        raise_peaks(OPERATIONS, valid)
+        spoilt = ([one._replace(ct=ct) for ct in invalid_ciphertexts(one.ct)] for one in valid)
+        for invalid in zip(*spoilt, strict=True):
+            with suppress(*() if self.strict else (KemDied,)):
+                raise_peaks(["decaps"], invalid)
+        return most
+
+    def count_calls(self, function: int) -> dict[str, list[int]] | None:
+        """Give how often each operation calls the function, by trial. None if that is not seen."""
+        inputs = self.inputs(COUNTING_TRIALS)
+        with self._warm() as conversation:
+            calls = {
+                name: [
+                    self._observe(conversation, _Quantity.CALLS, name, given, trial, function)
+                    for trial, given in enumerate(inputs)
+                ]
+                for name in OPERATIONS
+            }
+        return None if _CANNOT_COUNT in calls[OPERATIONS[0]] else calls
+
+    @contextmanager
+    def _warm(self) -> Iterator[Conversation]:
+        """Give a new process, in which one exchange has done what a library does only once."""
+        with self.launch() as conversation:
+            kem, random = KemHarness(conversation, self.sizes), Random(self.seed + 1).randbytes
+            pk, sk = kem.keygen(random)
+            decapsulation(kem, sk, kem.encaps(pk, random)[0])
+            yield conversation
+
+    def _observe(
+        self,
+        conversation: Conversation,
+        quantity: _Quantity,
+        operation: str,
+        given: Inputs,
+        trial: int,
+        function: int = 0,
+    ) -> int:
+        seed = Random(f"{self.seed} {quantity} {operation} {trial}").getrandbits(64)
+        numbers = (seed, function, quantity, OPERATIONS.index(operation), trial)
+        request = struct.pack("<QqHHI", *numbers) + given.pack()
+        activity = f"A call of {operation} whose {quantity.name.lower()} kembench was watching"
+        return conversation.ask_numbers(activity, Command.OBSERVE, request, 1)[0]
+
+    def time_exchanges(
+        self,
+        conversation: Conversation,
+        seed: int,
+        inputs: Sequence[Inputs],
+        warm_up_seconds: float,
+        extra_seconds: float = 0,
+    ) -> tuple[dict[str, Series], list[Inputs]]:
+        """Time an exchange on each of the inputs. Its outputs are inputs for another process."""
+        asked, sizes = SeriesRequest(len(inputs), 1, warm_up_seconds), self.sizes
+        request = struct.pack("<Q", seed) + asked.pack() + b"".join(one.pack() for one in inputs)
+        fields = (sizes.public_key, sizes.secret_key, sizes.ciphertext, *[sizes.shared_secret] * 2)
+        length = len(OPERATIONS) * SERIES_BYTES + len(inputs) * sum(fields)
+        reply = BytesIO(
+            conversation.ask("A timed call", Command.TIME, request, length, None, extra_seconds)
+        )
+        series = {name: asked.unpack(reply.read(SERIES_BYTES)) for name in OPERATIONS}
+        made = []
+        for given in inputs:
+            pk, sk, ct, sent, received = map(reply.read, fields)
+            if self.strict and received != given.ss:
+                raise KemFault("A timed decapsulation gave another shared secret.")
+            made.append(Inputs(pk, given.sk_of_pk, ct, sent, sk))
+        if self.strict and len({one.ss for one in made}) != len(made):
+            raise KemFault("Timed calls with different random bytes gave the same shared secret.")
+        return series, made
+
+
+def time_permutation(conversation: Conversation, function: int) -> Series:
+    activity, request = "A permutation that was timed alone", struct.pack("<q", function)
+    asked = SeriesRequest(repeats=_FUNCTION_REPEATS)
+    return conversation.time_series(activity, Command.TIME_FUNCTION, request, asked)
