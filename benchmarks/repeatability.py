@@ -6,6 +6,8 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from importlib import import_module
+from pathlib import Path
 
 from gate import gate_goals
 from measuring import Goal, busy_compilers, report, run_together
@@ -16,9 +18,10 @@ from kembench_core.vocabulary.results import Run
 
 JOBS = 20
 IMPLEMENTATIONS = ("ml-kem-768/upstream", "ctru-768/avx2", "ctru-768/avx512")
-MOST_SPREAD = 1.02
+MOST_SPREAD = 1.01
 LEAST_COVERAGE = 0.9
-MOST_SECONDS = 10
+MOST_SECONDS = 4  # on Zen 5
+SERIES, LEAST_HELD = 100, 95
 
 Figure = tuple[float, float, float]
 """A value, and the ends of its interval."""
@@ -97,13 +100,25 @@ def _cached_job(names: Sequence[str]) -> Goal:
         run_together(*names)
         seconds.append(time.monotonic() - began)
     subject, found = "A cached job of two implementations, the longest of 5", max(seconds)
-    return Goal(subject, f"{MOST_SECONDS} s", f"{found:.1f} s", found < MOST_SECONDS)
+    return Goal(subject, f"{MOST_SECONDS} s", f"{found:.1f} s", found <= MOST_SECONDS)
+
+
+def _synthetic_series() -> Iterator[Goal]:
+    """Judge the statistics on the tests' made-up core, whose true figures are known."""
+    sys.path.append(str(Path(__file__).parent.parent / "tests"))
+    core = import_module("support.made_up_core")
+    for effect, options in core.EFFECTS.items():
+        jobs = (core.MadeUpCore(seed, **options).results() for seed in range(SERIES))
+        held = sum(core.holds_the_truth(run) for _, run in jobs)
+        subject = f"{effect}: synthetic jobs whose intervals all hold the truth"
+        yield Goal(subject, f"{LEAST_HELD} of {SERIES}", f"{held} of {SERIES}", held >= LEAST_HELD)
 
 
 def main() -> None:
     names = sys.argv[1:] or IMPLEMENTATIONS
     loads = {"Idle": _jobs(names, False), "Half with a busy compiler": _jobs(names, True)}
     goals = [goal for load, runs in loads.items() for goal in _goals(runs, load)]
+    goals += _synthetic_series()
     goals += gate_goals(threshold=1, slowdown=2, identical_comparisons=50)
     report([*goals, _cached_job(names[:2])], *(_table(runs, load) for load, runs in loads.items()))
 

@@ -1,13 +1,17 @@
 """What `kembench build` writes, as a user's program sees it."""
 
 import subprocess
+from dataclasses import replace
 
 import pytest
 
 from kembench_m4.build import CPU_FLAGS, GCC
+from kembench_x86.library import build_library
 from support.builds import KEMS
 from support.firmware import needs
+from support.own_code import builder_of
 from support.stack import kembench
+from support.wrapped import wrapped
 
 TWO_KEMS = """
 #include <string.h>
@@ -49,6 +53,42 @@ int main(void)
 """
 
 
+# The secret key is in a register during the first call into the C library.
+HOLDS_A_SECRET = """
+  __asm__ volatile("movdqu (%0), %%xmm7" : : "r"(sk + 32) : "xmm7");
+  extern int rand(void);
+  rand();
+  __asm__ volatile("pxor %%xmm7, %%xmm7" : : : "xmm7")
+"""
+FINDS_THE_SECRET = """
+#define _GNU_SOURCE
+#include <string.h>
+#include <ucontext.h>
+#include "api.h"
+
+static uint8_t stack[1 << 16], pk[CRYPTO_PUBLICKEYBYTES], sk[CRYPTO_SECRETKEYBYTES];
+
+int randombytes(uint8_t *out, size_t length)
+{
+  for (size_t i = 0; i < length; i++) out[i] = (uint8_t)(37 * i + 1);
+  return 0;
+}
+
+static void call(void) { crypto_kem_keypair(pk, sk); }
+
+int main(void)
+{
+  static ucontext_t own, other;
+  getcontext(&other);
+  other.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+  other.uc_link = &own;
+  makecontext(&other, call, 0);
+  swapcontext(&own, &other);
+  return memmem(stack, sizeof stack, sk + 32, 16) != NULL;
+}
+"""
+
+
 def link_two(folder, names, compiler, *options):
     for prefix, name in zip("ab", names, strict=True):
         built = kembench("build", name, "-o", folder / prefix, "--prefix", f"{prefix}_", *options)
@@ -75,6 +115,20 @@ def link_two(folder, names, compiler, *options):
 )
 def test_two_libraries_link_together_and_take_coins(names, tmp_path):
     assert subprocess.run([link_two(tmp_path, names, ["gcc"])]).returncode == 0
+    assert "For tests only" in (tmp_path / "a/api.h").read_text()
+
+
+def test_lazy_binding_leaves_no_secret_on_the_stack(tmp_path):
+    def leaves_it(code):
+        command = ["gcc", "-Wl,-z,lazy", "main.c", code, "-o", "program"]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        return subprocess.run([tmp_path / "program"], env={}).returncode
+
+    builder = builder_of(wrapped(keypair=HOLDS_A_SECRET))
+    build_library(builder, tmp_path, "")
+    (tmp_path / "main.c").write_text(FINDS_THE_SECRET)
+    assert leaves_it("libkem.a") == 0
+    assert leaves_it(replace(builder, library=True).build_object().kem_object) == 1
 
 
 def test_two_arm_libraries_link_into_firmware(tmp_path):

@@ -2,6 +2,7 @@
 
 import gzip
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +10,10 @@ from kembench_core.custom.template import adapter_template
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_core.jobs.work import protocol_needed
+from kembench_core.vocabulary.manifest import Sizes
+from kembench_core.vocabulary.subjects import OPERATIONS
+from kembench_fpga.kem_link import CoreKem, KemLink, Outcome
+from kembench_fpga.kem_timing import CoreTimer
 from support.designs import artifact, catalog_of, figures, run_designs, verdicts
 from support.marks import in_ci
 from support.own_code import needs_sandbox
@@ -46,6 +51,30 @@ def test_without_marks_only_the_cycles_that_move_a_byte_are_left_out(tmp_path, c
     run = run_edited(tmp_path, ("impl.toml", "marks_busy = true", ""), UNMARKED)
     assert figures(run, "transfer_cycles") == {"keygen": 96, "encaps": 128, "decaps": 96}
     assert figures(run, "cycles") == {"keygen": 98, "encaps": 98, "decaps": 65}
+
+
+class RememberingLink(KemLink):
+    """A core that takes 100 cycles to expand a key, and keeps the last one."""
+
+    def __init__(self):
+        self.key = None
+
+    def run(self, call, **_):
+        if call.operation != "decaps" and not call.draws:
+            return Outcome(b"", False, 0, 0, 0, 0, 32)
+        key, before = call.given[:32] or call.draws[0], self.key
+        self.key, cycles = key, 1 if key == before else 100
+        return Outcome(
+            key * (1 if call.operation == "decaps" else 2), False, cycles, 0, cycles, 0, None
+        )
+
+
+def test_a_core_that_keeps_the_last_key_pays_for_each():
+    sizes = Sizes(public_key=32, secret_key=32, ciphertext=32, shared_secret=32)
+    design = SimpleNamespace(marks_busy=True, activity=["sampler"])
+    timer = CoreTimer.of(CoreKem(RememberingLink(), sizes), design)
+    assert {one.total for op in OPERATIONS for one in timer.outcomes(op)} == {100}
+    assert timer.busy_cycles() == {"sampler": dict.fromkeys(OPERATIONS, 100)}
 
 
 UNMARKED = (

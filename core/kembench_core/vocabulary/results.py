@@ -43,7 +43,7 @@ _UNKNOWN_TOOLCHAIN = Toolchain.model_construct(compiler="unknown", flags="unknow
 _DESCRIBES_THE_SUBJECT = frozenset(
     {"source_digest", "build_digest", "tuning", "claimed_level", "design", "scheme", "sizes"}
     | {"verdict", "build", "build_flags", "framework", "subroutines", "profile", "fits"}
-    | {"vector_instructions"}  # it follows from `flags` and `variant_flags`
+    | {"vector_instructions"}  # those that the code executed
 )
 
 

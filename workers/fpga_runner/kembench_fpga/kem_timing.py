@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 from kembench_core.checking.alterations import altered
 from kembench_core.checking.drbg import Drbg
@@ -58,7 +59,12 @@ class CoreTimer:
     @classmethod
     def of(cls, kem: CoreKem, design: Design, count: int = EXCHANGES) -> "CoreTimer":
         random = Drbg(hashlib.sha384(b"kembench cycles of a KEM core").digest())
-        return cls(kem, design, [exchange(kem, random) for _ in range(count)])
+        exchanges = [exchange(kem, random) for _ in range(count)]
+        # A core may keep what it has derived from a key, so all other keys come in between.
+        for operation, one in product(OPERATIONS, exchanges):
+            call, _ = one.calls[operation]
+            one.calls[operation] = call, kem.link.run(call)
+        return cls(kem, design, exchanges)
 
     def outcomes(self, operation: str) -> list[Outcome]:
         return [one.calls[operation][1] for one in self.exchanges]
@@ -75,6 +81,7 @@ class CoreTimer:
             ranked = sorted(calls, key=lambda pair: self.own_cycles(pair[1]))
             call, _ = ranked[len(ranked) // 2]
             for watch, module in enumerate(self.design.activity, FIRST_ACTIVITY):
+                self.kem.link.run(ranked[0][0])  # so that the core has another key
                 found[module][operation] = self.kem.link.run(call, watch=watch).watched
         return found
 

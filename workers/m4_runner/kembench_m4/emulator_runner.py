@@ -1,7 +1,7 @@
 """The target m4-emu."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -22,8 +22,8 @@ from kembench_m4.image import STM32F407, STM32L4R5ZI, Image, Memory
 from kembench_m4.inputs import extend_for_gate, speedups
 from kembench_m4.kem import FirmwareKem
 from kembench_m4.kernels import FirmwareKernels
-from kembench_m4.mailbox import Mailbox
-from kembench_m4.runner import CYCLES, EXCHANGES, M4Runner, exchanges_of, keep_firmware
+from kembench_m4.mailbox import Mailbox, Reading
+from kembench_m4.runner import CYCLES, M4Runner, exchanges_of, keep_firmware
 from kembench_m4.traced_figures import (
     CYCLE_METRICS,
     EmulatedReadings,
@@ -40,6 +40,9 @@ from kembench_worker.runner import Requirement, load_runner
 from kembench_worker.sandbox.process import tool_version
 
 _INSTRUCTION_BUDGET = 200_000_000  # a slow scheme gets fewer exchanges
+
+_Trace = Callable[[Iterable[tuple[str, Reading]]], list[tuple[str, CallTree]]]
+"""Gives the call tree of each of these calls."""
 
 
 class EmulatorRunner(M4Runner):
@@ -78,10 +81,11 @@ class EmulatorRunner(M4Runner):
             run.check_kem(kem, sources, request.seed, control, start)
             written = kem.stack_depths()
 
-        traced = self.trace(image, implementation, control, lenient, exchanges_of(run))
-        stack = {
-            op: max(written[op], _reserved_stack(trees, image)) for op, trees in traced.items()
-        }
+        with self._tracing(image, implementation, control, lenient) as (trace, kem):
+            traced = _trace_exchanges(trace, kem, exchanges_of(run), control)
+            stack = {op: max(written[op], _reserved_stack(traced[op], image)) for op in traced}
+            for operation, tree in trace(kem.rejections()):
+                stack[operation] = max(stack[operation], _reserved_stack([tree], image))
         if lack := _lack_on_the_smaller_board(builder, image, max(stack.values())):
             run.board = 1
             keep_firmware(run, builder)
@@ -99,8 +103,10 @@ class EmulatorRunner(M4Runner):
             cost = timing_model.generator_cycles(draws.calls, draws.words)
             run.add(operation, "generator_cycles", cost, CYCLES, "modelled")
         if request.gated and not (run.failure or run.request.quick):
-            with self._tracing(image, implementation, control) as trace:
-                extend_for_gate(run.by_input, lambda number: note_times(run, trace(number)))
+            with self._tracing(image, implementation, control) as (trace, kem):
+                extend_for_gate(
+                    run.by_input, lambda n: note_times(run, dict(trace(kem.exchange(n))))
+                )
 
     def interval(
         self, run: Readings, operation: str, baseline: Readings, against: str
@@ -139,35 +145,18 @@ class EmulatorRunner(M4Runner):
     @contextmanager
     def _tracing(
         self, image: Image, implementation: Implementation, control: Control, lenient: bool = False
-    ) -> Iterator[Callable[[int], dict[str, CallTree]]]:
-        """Give a function from an exchange's number to the call tree of each operation."""
+    ) -> Iterator[tuple[_Trace, FirmwareKem]]:
         with self._emulate(implementation, image, control, traced=True) as emulator:
             tracer = emulator.tracer
             assert tracer
             sizes = implementation.parameters.sizes
             kem = FirmwareKem(Mailbox(emulator, image), sizes, strict=not lenient)
-            yield lambda number: {op: tracer.take_call() for op, _ in kem.exchange(number)}
 
-    def trace(
-        self,
-        image: Image,
-        implementation: Implementation,
-        control: Control,
-        lenient: bool = False,
-        exchanges: int = EXCHANGES,
-    ) -> dict[str, list[CallTree]]:
-        """Give each operation's call tree in an odd number of exchanges."""
-        trees: dict[str, list[CallTree]] = defaultdict(list)
-        with self._tracing(image, implementation, control, lenient) as trace:
-            spent = 0
-            for number in range(exchanges):
-                control.progress(0.8, f"timing exchange {number + 1}")
-                for operation, tree in trace(number).items():
-                    trees[operation].append(tree)
-                    spent += tree.total_instructions
-                if spent > _INSTRUCTION_BUDGET and number % 2 == 0:
-                    break
-        return trees
+            def trace(calls: Iterable[tuple[str, Reading]]) -> list[tuple[str, CallTree]]:
+                return [(operation, tracer.take_call()) for operation, _ in calls]
+
+            trace(kem.warm_up())
+            yield trace, kem
 
     def _examine_kernels(self, run: Readings, image: Image, control: Control) -> None:
         implementation = run.request.implementation
@@ -187,6 +176,21 @@ class EmulatorRunner(M4Runner):
         ratio = stats.quartiles(baseline)[1] / stats.quartiles(own)[1]
         spread = (1 + timing_model.WORST_ERRORS[board]) / (1 - timing_model.WORST_ERRORS[board])
         return {"low": ratio / spread, "high": ratio * spread, "interval": "model_error"}
+
+
+def _trace_exchanges(
+    trace: _Trace, kem: FirmwareKem, exchanges: int, control: Control
+) -> dict[str, list[CallTree]]:
+    """Give each operation's call tree in an odd number of exchanges."""
+    trees, spent = defaultdict(list), 0
+    for number in range(exchanges):
+        control.progress(0.8, f"timing exchange {number + 1}")
+        for operation, tree in trace(kem.exchange(number)):
+            trees[operation].append(tree)
+            spent += tree.total_instructions
+        if spent > _INSTRUCTION_BUDGET and number % 2 == 0:
+            break
+    return trees
 
 
 def _reserved_stack(trees: list[CallTree], image: Image) -> int:

@@ -1,9 +1,11 @@
 """A KEM's three entry points, called through the mailbox."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from contextlib import suppress
+from itertools import chain, count, product, starmap
 from random import Random
 
+from kembench_core.checking.alterations import invalid_ciphertexts
 from kembench_core.checking.calls import FUNCTIONS, Manner, Reply
 from kembench_core.checking.kem import OPERATIONS, ErrorCode, KemDied, KemFault, RandomBytes
 from kembench_core.schemes.catalog import ENTRY_POINTS
@@ -17,6 +19,7 @@ _OUTPUTS = {
     "decaps": ("shared_secret",),
 }
 _PAINTS = (0xA5A5A5A5, 0x5A5A5A5A)
+_WARM_UP_EXCHANGE = 100_000
 
 
 def _room(length: int) -> int:
@@ -39,6 +42,8 @@ class FirmwareKem:
         self._mailbox = mailbox
         self._sizes: dict[str, int] = sizes.model_dump()
         self._fill = 0
+        self._warm_data: bytes | None = None
+        self._latest = b"", b""
 
     def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
         _, (pk, sk) = self._call("keygen", [], random)
@@ -70,27 +75,60 @@ class FirmwareKem:
         stack = mailbox.device.read(deepest, reading.stack)
         return Reply(reading.result, left, stack, tuple(mailbox.failed_draws[:1]))
 
+    def warm_up(self) -> Iterator[tuple[str, Reading]]:
+        """Let code with static data set that up, in one exchange, and keep a copy of the data."""
+        if self._warm_data is None:
+            self._warm_data, exported = b"", self._mailbox.image.exported
+            start, end = exported["harness_data_start"], exported["harness_code_data_end"]
+            if end > start:
+                yield from self.exchange(_WARM_UP_EXCHANGE)
+                self._warm_data = self._mailbox.device.read(start, end - start)
+
     def exchange(self, number: int, paint: int = 0) -> Iterator[tuple[str, Reading]]:
         """Give each operation's reading as soon as it is made. `number` fixes the random bytes."""
-        reading, (pk, sk) = self._call("keygen", [], 3 * number + 1, paint)
+        list(self.warm_up())
+        reading, (pk, sk) = self._measure("keygen", [], 3 * number + 1, paint)
         yield "keygen", reading
-        reading, (ct, sent) = self._call("encaps", [pk], 3 * number + 2, paint)
+        reading, (ct, sent) = self._measure("encaps", [pk], 3 * number + 2, paint)
         yield "encaps", reading
-        reading, (received,) = self._call("decaps", [ct, sk], 3 * number + 3, paint)
+        reading, (received,) = self._measure("decaps", [ct, sk], 3 * number + 3, paint)
         if self._strict and sent != received:
             raise KemFault("A timed decapsulation gave another shared secret.")
+        self._latest = ct, sk
         yield "decaps", reading
+
+    def rejections(self, paints: Sequence[int] = (0,)) -> Iterator[tuple[str, Reading]]:
+        """Give the readings of invalid ciphertexts for the key of the latest exchange."""
+        ct, sk = self._latest
+        with suppress(*() if self._strict else (KemDied,)):
+            for invalid, paint in product(invalid_ciphertexts(ct), paints):
+                yield "decaps", self._measure("decaps", [invalid, sk], 1, paint, True)[0]
 
     def stack_depths(self) -> dict[str, int]:
         """Two paints, since the deepest word may happen to equal one of them."""
         depths = dict.fromkeys(OPERATIONS, 0)
-        for number, paint in enumerate(_PAINTS):
-            for operation, reading in self.exchange(number, paint):
-                depths[operation] = max(depths[operation], reading.stack)
+        for operation, reading in chain(
+            *starmap(self.exchange, enumerate(_PAINTS)), self.rejections(_PAINTS)
+        ):
+            depths[operation] = max(depths[operation], reading.stack)
         return depths
 
+    def _measure(
+        self, operation: str, inputs: list[bytes], seed: int, paint: int, may_refuse: bool = False
+    ) -> tuple[Reading, list[bytes]]:
+        """Put the static data back first, so that the code remembers no key. It has no heap."""
+        if self._warm_data:
+            start = self._mailbox.image.exported["harness_data_start"]
+            self._mailbox.device.write(start, self._warm_data)
+        return self._call(operation, inputs, seed, paint, may_refuse)
+
     def _call(
-        self, operation: str, inputs: list[bytes], random: RandomBytes | int | None, paint: int = 0
+        self,
+        operation: str,
+        inputs: list[bytes],
+        random: RandomBytes | int | None,
+        paint: int = 0,
+        may_refuse: bool = False,
     ) -> tuple[Reading, list[bytes]]:
         # A new fill for each call exposes output bytes that are never written.
         self._fill = (self._fill + 1) % 256
@@ -110,6 +148,6 @@ class FirmwareKem:
                 raise KemDied(f"{name} wrote past the end of the {output.replace('_', ' ')}.")
             outputs.append(written[:size])
             written = written[len(buffer) :]
-        if reading.result:
+        if reading.result and not may_refuse:
             raise ErrorCode(name, reading.result, outputs[-1])
         return reading, outputs

@@ -21,7 +21,7 @@ from kembench_worker.harness.kernel_harness import kernel_header, operand_limit
 from kembench_worker.harness.protocol import HARNESS_FOLDER
 from kembench_worker.host.cache import cache_key, cached_folder
 from kembench_worker.sandbox.process import run_command, tool_version
-from kembench_x86 import host
+from kembench_x86 import host, vectors
 
 PLATFORM_FOLDER = Path(__file__).parent / "platform"
 _START, _END = "code_start.c", "code_end.c"
@@ -56,6 +56,11 @@ def harness_sources() -> SourceTree:
     return SourceTree(files | kernel_header())
 
 
+@cache
+def _own_text() -> str:
+    return cache_key([Path(file).read_text() for file in (__file__, vectors.__file__)])
+
+
 def missing_tool(implementation: Implementation) -> str | None:
     """Name what keeps this machine from building the implementation with any compiler."""
     if not (shutil.which("objcopy") and host.installed_compilers()):
@@ -87,7 +92,7 @@ class Builder(ObjectBuilder):
         return self._build(self._fill_object)
 
     def _build(self, fill: Callable[[Path], None], *inputs: object) -> Build:
-        folder = self._cached(fill, *inputs, self.libraries, Path(__file__).read_text())
+        folder = self._cached(fill, *inputs, self.libraries, _own_text())
         return Build(folder, frozenset((folder / "features").read_text().split()))
 
     @cached_property
@@ -123,6 +128,10 @@ class Builder(ObjectBuilder):
         limit = f"-DKEMBENCH_OPERAND_BYTES={operand_limit(self.implementation)}"
         main = ["kernels.c", limit] if self.kernels else ["kem.c", "kem_meter.c"]
         self._link_harness(main, entry / "kem.o", entry / "harness")
+        with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
+            command = [*vectors.OBJDUMP, str(entry / "harness")]
+            with self.listing(command, Path(scratch), "The code cannot be disassembled") as listing:
+                vectors.note_places(listing, entry / "harness")
 
     def _features(self, tree: Path) -> set[str]:
         custom = self.implementation.custom

@@ -11,7 +11,6 @@ from functools import cache
 from pathlib import Path
 
 from kembench_core.errors import InputError, Unsupported
-from kembench_core.vocabulary.facts import AVX512
 from kembench_core.vocabulary.toolchain import COMPILER_NAME
 from kembench_worker.sandbox.process import tool_version
 from kembench_x86 import cores
@@ -88,7 +87,7 @@ def has_cpp_header(compiler: str, header: str) -> bool:
 
 
 def library_file(compiler: str, name: str) -> str:
-    """Such as libntl.so.44.0.1, which tells the release."""
+    """Name the file that the compiler would link, such as libntl.so.44.0.1."""
     command = [compiler, f"-print-file-name=lib{name}.so"]
     path = subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
     return Path(path).resolve().name
@@ -114,11 +113,3 @@ def compiler_version(name: str) -> str:
 def features_enabled(macro_listing: str) -> set[str]:
     """Give the CPU features that a compiler may use, given the output of its `-dM -E`."""
     return {_FEATURE_MACROS[word] for word in macro_listing.split() if word in _FEATURE_MACROS}
-
-
-def widest_vectors(features: Iterable[str]) -> str:
-    """Name the widest vector instructions among these CPU features."""
-    names = set(features)
-    if any(name.startswith("avx512") for name in names):
-        return AVX512
-    return "AVX2" if "avx2" in names else "AVX" if "avx" in names else "SSE"

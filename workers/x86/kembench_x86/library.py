@@ -1,24 +1,50 @@
 """Builds a KEM as a library for x86."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 from kembench_core.errors import Unsupported
-from kembench_core.schemes.catalog import Implementation
+from kembench_worker.build.errors import DOES_NOT_LINK
 from kembench_worker.build.library import package
+from kembench_worker.build.objects import called_outside
 from kembench_worker.build.platforms import X86
-from kembench_x86.build import Build, Builder, missing_tool, system_libraries
+from kembench_worker.host.scratch import scratch_folder
+from kembench_x86.build import Builder, missing_tool, system_libraries
+
+_JUMP = (
+    '__asm__(".text; .globl __wrap_{0}; .hidden __wrap_{0}\\n"\n'
+    '        "__wrap_{0}: jmp *__real_{0}@GOTPCREL(%rip)");\n'
+)
 
 
-def write_library(
-    build: Build, implementation: Implementation, folder: Path, prefix: str = ""
-) -> None:
-    libraries = system_libraries(implementation, build.kem_object)
-    package(build.kem_object, implementation, X86, folder, libraries, prefix)
+def _bind_eagerly(builder: Builder, kem_object: Path) -> None:
+    """Send the object's calls of other code through the GOT, which is filled as a program loads.
+
+    On the first call through a PLT, the dynamic linker saves all vector registers far down the
+    stack, where no wipe reaches.
+    """
+    names = sorted(called_outside(kem_object) - {"__tls_get_addr"})  # the linker rewrites that call
+    folder = kem_object.parent
+    kem_object.rename(folder / "lazy.o")
+    (folder / "jumps.c").write_text("".join(map(_JUMP.format, names)))
+    link = ["ld", "-r", *(f"--wrap={name}" for name in names), "lazy.o", "jumps.o"]
+    for command in (
+        [builder.toolchain.compiler, "-c", "jumps.c"],
+        [*link, "-o", kem_object.name],
+        ["objcopy", "--wildcard", "--localize-symbol=__wrap_*", kem_object.name],
+    ):
+        builder.run_step(command, folder, DOES_NOT_LINK)
 
 
 def build_library(builder: Builder, folder: Path, prefix: str) -> None:
     if missing := missing_tool(builder.implementation):
         raise Unsupported(missing)
     builder = replace(builder.described(), library=True)
-    write_library(builder.build_object(), builder.implementation, folder, prefix)
+    implementation, built = builder.implementation, builder.build_object().kem_object
+    with scratch_folder(builder.settings.cache_dir / "work") as scratch:
+        (scratch / "library").mkdir()
+        kem_object = Path(shutil.copy(built, scratch / "library"))
+        _bind_eagerly(builder, kem_object)
+        libraries = system_libraries(implementation, kem_object)
+        package(kem_object, implementation, X86, folder, libraries, prefix)

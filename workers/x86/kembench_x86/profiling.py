@@ -11,7 +11,6 @@ import numpy as np
 
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.vocabulary.subjects import OPERATIONS
-from kembench_worker.readings import Readings
 from kembench_worker.sandbox.process import tool_version
 from kembench_x86 import call_trees
 from kembench_x86.build import Build, Builder
@@ -22,6 +21,7 @@ from kembench_x86.summary import X86Readings
 
 _SAMPLING_MILLISECONDS, _QUICK_MILLISECONDS = 1000, 150
 _NOTABLE = 0.005
+_FEWEST_INPUTS, _MOST_INPUTS = 16, 256  # sampling goes round them
 _CALLGRIND = (
     *(VALGRIND, "--quiet", "--tool=callgrind", "--callgrind-out-file=calls", "--demangle=no"),
     *("--collect-atstart=no", f"--toggle-collect={CALLER}", f"--dump-after={CALLER}"),
@@ -59,10 +59,14 @@ def _traces(program: Driver, symbols: Symbols, avx512: bool) -> Iterator[Trace]:
             yield call_trees.trace_of_steps(_addresses(program, number), symbols)
 
 
-def add_profile(run: Readings, builder: Builder, build: Build) -> None:
+def add_profile(run: X86Readings, builder: Builder, build: Build) -> None:
     """Add the call trees of a run that has its times, and the figures that follow from them."""
     milliseconds = _QUICK_MILLISECONDS if run.request.quick else _SAMPLING_MILLISECONDS
+    assert run.timer
+    affordable = int(milliseconds / 1000 / sum(run.timer.seconds.values()))
+    inputs = run.timer.meter.inputs(min(max(affordable, _FEWEST_INPUTS), _MOST_INPUTS))
     with driver("profile", builder, build, "-fPIE", "-pie", "-Wl,-z,now") as program:
+        (program.folder / "inputs").write_bytes(b"".join(one.pack() for one in inputs))
         with builder.listing(list(_NM), program.folder, "The program cannot be read") as listing:
             symbols = Symbols(listing)
         if FINISHED not in (output := program.run([PROGRAM, "sample", str(milliseconds)])):

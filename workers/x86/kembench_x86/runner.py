@@ -1,6 +1,7 @@
 """Builds, checks and measures a batch of runs on this machine's CPU."""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,13 +16,11 @@ from kembench_core.errors import KembenchError, Unsupported
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.vocabulary.checks import conclude
-from kembench_core.vocabulary.facts import AVX512
 from kembench_core.vocabulary.results import Check
 from kembench_core.vocabulary.subjects import KemSubject, RingSubject
 from kembench_worker.batch import BatchRunner
 from kembench_worker.build.crates import CARGO_REMEDY
 from kembench_worker.build.footprint import footprint
-from kembench_worker.build.machine_code import survey_of
 from kembench_worker.checks.further import PortableChecks
 from kembench_worker.checks.places import Locator
 from kembench_worker.control import Control
@@ -35,7 +34,7 @@ from kembench_worker.sandbox import is_confined, sandbox_problem
 from kembench_worker.sandbox.process import tool_version
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import cores, host
-from kembench_x86.build import Build, Builder, harness_sources, missing_tool, system_libraries
+from kembench_x86.build import Build, Builder, harness_sources, missing_tool
 from kembench_x86.constant_time import VALGRIND, check_constant_time
 from kembench_x86.launch import Launcher
 from kembench_x86.memory import check_memory
@@ -55,9 +54,10 @@ from kembench_x86.timing import (
     Candidate,
     time_together,
 )
+from kembench_x86.vectors import widest_vectors
 
-_FEATURE_OF = {"ymm": "avx2", "zmm": "avx512f"}
-"""A project's own build has flags for each file, so only its registers tell what it uses."""
+_OF_C = re.compile(r"ld-|lib(c|m|dl|rt|pthread|gcc_s)[.-]")
+"""The libraries that the setup's `system` stands for."""
 
 
 class X86Runner(BatchRunner[X86Readings]):
@@ -168,18 +168,15 @@ class X86Runner(BatchRunner[X86Readings]):
         entry.describe(builder.implementation_of(build.kem_object))
         if missing := host.this_cpu().lacks(build.features):
             raise Unsupported(f"The flags allow {', '.join(missing)}, which this CPU lacks.")
-        features = (*build.features, *entry.request.implementation.variant.cpu_features)
-        if builder.implementation.variant.build and (survey := survey_of(build.kem_object)):
-            features += tuple(_FEATURE_OF[kind] for kind in survey.kinds if kind in _FEATURE_OF)
-        entry.setup["vector_instructions"] = host.widest_vectors(features)
-        entry.learnt["avx512"] = entry.setup["vector_instructions"] == AVX512
         entry.setup["build_digest"] = hashlib.sha256(build.kem_object.read_bytes()).hexdigest()
-        if libraries := system_libraries(implementation, build.kem_object):
-            files = (host.library_file(run.toolchain.compiler, name) for name in libraries)
-            entry.setup["libraries"] = " ".join(files)
+        with launcher.launch(build.harness) as conversation:
+            entry.setup["counter"] = conversation.counter
+            if libraries := [name for name in conversation.libraries if not _OF_C.match(name)]:
+                entry.setup["libraries"] = " ".join(libraries)
 
         locator = Locator(builder, build.harness, lambda: builder.with_lines().build().harness)
-        timer = _check_kem(entry, build, locator, request.seed, launcher) if is_kem else None
+        if is_kem:
+            _check_kem(entry, build, locator, request.seed, launcher)
         recognised = replace(builder, implementation=entry.request.implementation)
         start = partial(running, launcher, build, recognised.implementation.parameters.sizes)
         locator.builder = recognised
@@ -194,7 +191,7 @@ class X86Runner(BatchRunner[X86Readings]):
         if run.kernels:
             control.log(f"{entry.label}: preparing the kernels.")
             _check_kernels(entry, kernel_builder.build(), request.seed, launcher)
-        if run.throughput and timer and timer.seconds["decaps"] > LONGEST_CALL_SECONDS:
+        if run.throughput and entry.timer and entry.timer.seconds["decaps"] > LONGEST_CALL_SECONDS:
             limit = f"{1000 * LONGEST_CALL_SECONDS:g} ms"
             control.log(f"{entry.label}: no throughput, since a decapsulation takes over {limit}.")
         elif run.throughput:
@@ -280,11 +277,10 @@ def _cycle_requirements(cpu: int) -> list[Requirement]:
 
 def _check_kem(
     entry: X86Readings, build: Build, locator: Locator, seed: int, launcher: Launcher
-) -> KemTimer:
+) -> None:
     implementation, control = entry.request.implementation, locator.builder.control
     sizes = implementation.parameters.sizes
     with launcher.launch(build.harness) as conversation:
-        entry.setup["counter"] = conversation.counter
         spare, sources = partial(running, launcher, build, sizes), locator.builder.sources
         entry.check_kem(KemHarness(conversation, sizes), sources, seed, control, spare)
         if lost := conversation.lost_registers:  # a timed call would wreck the harness
@@ -299,9 +295,9 @@ def _check_kem(
     except Unsupported as reason:
         control.log(f"{entry.label}: no Keccak figures. {reason}")
     is_found = implementation.custom and implementation.custom.found_permutations
-    timer = KemTimer(meter, [] if is_found else entry.permutations, launcher.timeout)
-    entry.timing = Candidate(launch, timer, most_blocks=timer.schedule.blocks)
-    return timer
+    entry.timer = KemTimer(meter, [] if is_found else entry.permutations, launcher.timeout)
+    entry.timing = Candidate(launch, entry.timer, most_blocks=entry.timer.schedule.blocks)
+    entry.note_vectors(widest_vectors(build.harness, launcher, meter.exchange))
 
 
 def _lost_registers(lost: Mapping[str, str], locator: Locator) -> Check:
@@ -318,7 +314,6 @@ def _check_kernels(entry: X86Readings, build: Build, seed: int, launcher: Launch
     implementation = entry.request.implementation
     limit = operand_limit(implementation)
     with launcher.launch(build.harness) as conversation:
-        entry.setup["counter"] = conversation.counter
         kernels = KernelHarness(conversation, limit)
         if isinstance(implementation.subject, RingSubject):
             entry.accept(check_ring(kernels, implementation, seed), launcher.control)
@@ -328,3 +323,5 @@ def _check_kernels(entry: X86Readings, build: Build, seed: int, launcher: Launch
     timer = kernel_timer(schedule, limit)
     launch = partial(launcher.launch, build.harness)
     entry.kernel_timing = Candidate(launch, timer, most_blocks=schedule.blocks)
+    if not entry.timing:
+        entry.note_vectors(widest_vectors(build.harness, launcher, lambda one: timer(one, 0, 0)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import median_low
 
 from kembench_core.statistics import stats
-from kembench_core.vocabulary.facts import TIMING_WORDS, Timing
+from kembench_core.vocabulary.facts import AVX512, TIMING_WORDS, Timing
 from kembench_core.vocabulary.results import Measurement, Statistic
 from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_worker.readings import Readings
@@ -13,6 +13,7 @@ from kembench_x86.launch import COUNTER_UNITS, Launcher
 from kembench_x86.permutations import Permutation
 from kembench_x86.quiet import Calibration, Core
 from kembench_x86.throughput import Throughput
+from kembench_x86.timers import KemTimer
 from kembench_x86.times import CORE_CYCLES, Times, measured, probed, summarised, time_figures
 from kembench_x86.timing import Candidate
 
@@ -31,6 +32,7 @@ class X86Readings(Readings):
     memory: dict[str, dict[str, int]] = field(default_factory=dict)
     footprint: dict[str, int] = field(default_factory=dict)
     permutations: list[Permutation] = field(default_factory=list)
+    timer: KemTimer | None = None
     timing: Candidate | None = None
     kernel_timing: Candidate | None = None
     throughputs: list[Throughput] = field(default_factory=list)
@@ -39,6 +41,9 @@ class X86Readings(Readings):
     calibration_error: float = 0
     profiler: Callable[[], None] | None = None
     """Adds its call trees, once it has its times."""
+
+    def note_vectors(self, widest: str) -> None:
+        self.setup["vector_instructions"], self.learnt["avx512"] = widest, widest == AVX512
 
     @property
     def candidates(self) -> list[Candidate]:

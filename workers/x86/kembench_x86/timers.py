@@ -60,7 +60,7 @@ class KemTimer:
 
     def __init__(self, meter: KemMeter, permutations: list[Permutation], timeout: float) -> None:
         """Time a few exchanges, to learn what they cost. `timeout` is that of one call."""
-        self._meter, self._permutations = meter, permutations
+        self.meter, self._permutations = meter, permutations
         trials = meter.inputs(_TRIALS)
         with meter.launch() as conversation:
             series, _ = meter.time_exchanges(conversation, 0, trials, 0, 12 * _TRIALS * timeout)
@@ -74,7 +74,7 @@ class KemTimer:
     def __call__(self, conversation: Conversation, block: int, seed: int) -> dict[str, Series]:
         inputs = [self._stock.popleft() for _ in range(self._readings)]
         patience = 4 * self.schedule.block_seconds  # each exchange may be timed 4 times
-        series, made = self._meter.time_exchanges(
+        series, made = self.meter.time_exchanges(
             conversation, seed, inputs, EXCHANGE_WARM_UP_SECONDS, patience
         )
         self._stock += made

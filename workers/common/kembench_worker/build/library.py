@@ -47,7 +47,8 @@ int randombytes(uint8_t *out, size_t length);
 #endif
 """
 _DERANDOMISED = """
-/* The same, with the random bytes given as coins. They must be secret, uniform and used once. */
+/* For tests only: FIPS 203 forbids offering these to applications. They are the same calls, with
+ * the random bytes given as coins. */
 #define {PREFIX}CRYPTO_KEYPAIRCOINBYTES {0}
 #define {PREFIX}CRYPTO_ENCCOINBYTES {1}
 int {prefix}crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins);

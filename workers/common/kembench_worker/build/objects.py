@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
+from elftools.elf.enums import ENUM_RELOC_TYPE_x64
+from elftools.elf.relocation import RelocationSection
 from elftools.elf.sections import Symbol, SymbolTableSection
 
 NM_OPTIONS = ("--print-file-name", "--debug-syms", "--defined-only")
+_NEEDED = ("SHN_UNDEF", "STB_GLOBAL")
 _NM_LINE = re.compile(r"(.+):[0-9a-f]+ ([TWa]) (.+)")
 
 
@@ -42,6 +45,16 @@ def _symbols(path: Path) -> list[Symbol]:
 
 def undefined_symbols(path: Path) -> set[str]:
     return {s.name for s in _symbols(path) if s.name and s["st_shndx"] == "SHN_UNDEF"}
+
+
+def called_outside(path: Path) -> set[str]:
+    """Give the functions that an x86 object calls through the PLT, and cannot do without."""
+    symbols, plt = _symbols(path), ENUM_RELOC_TYPE_x64["R_X86_64_PLT32"]
+    with path.open("rb") as file:
+        tables = (s for s in ELFFile(file).iter_sections() if isinstance(s, RelocationSection))
+        entries = (entry for table in tables for entry in table.iter_relocations())
+        called = [symbols[one["r_info_sym"]] for one in entries if one["r_info_type"] == plt]
+    return {s.name for s in called if (s["st_shndx"], s["st_info"]["bind"]) == _NEEDED}
 
 
 def function_names(path: Path) -> set[str]:

@@ -55,8 +55,10 @@ static inline void send_message(uint32_t kind, const void *data, size_t length)
 
 static inline void send_ready(void)
 {
-  const char *const counter = platform_counter_name();
-  send_message(REPLY_READY, counter, strlen(counter));
+  const char *const counter = platform_counter_name(), *const libraries = platform_libraries();
+  send_header(REPLY_READY, strlen(counter) + strlen(libraries));
+  platform_send(counter, strlen(counter));
+  platform_send(libraries, strlen(libraries));
 }
 
 static inline uint32_t receive_command(void)

@@ -101,13 +101,17 @@ class KemMeter:
             }
         return None if _CANNOT_COUNT in calls[OPERATIONS[0]] else calls
 
+    def exchange(self, conversation: Conversation) -> None:
+        """Make one exchange, whose key is none of the `inputs`."""
+        kem, random = KemHarness(conversation, self.sizes), Random(self.seed + 1).randbytes
+        pk, sk = kem.keygen(random)
+        decapsulation(kem, sk, kem.encaps(pk, random)[0])
+
     @contextmanager
     def _warm(self) -> Iterator[Conversation]:
         """Give a new process, in which one exchange has done what a library does only once."""
         with self.launch() as conversation:
-            kem, random = KemHarness(conversation, self.sizes), Random(self.seed + 1).randbytes
-            pk, sk = kem.keygen(random)
-            decapsulation(kem, sk, kem.encaps(pk, random)[0])
+            self.exchange(conversation)
             yield conversation
 
     def _observe(

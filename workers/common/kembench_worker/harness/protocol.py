@@ -87,7 +87,8 @@ class Conversation:
         self._timeout = timeout
         self.lost_registers: dict[str, str] = {}
         """By activity, the names of the registers that it did not restore."""
-        self.counter = self._exchange("The harness", b"", _Reply.READY, None).decode()
+        ready = self._exchange("The harness", b"", _Reply.READY, None).decode(errors="replace")
+        self.counter, *self.libraries = ready.split("\n")
 
     def ask(
         self,

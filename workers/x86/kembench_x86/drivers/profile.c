@@ -1,4 +1,5 @@
-/* Shows where a KEM's time goes: driver MODE MILLISECONDS. profiling.py reads what it writes.
+/* Shows where a KEM's time goes: driver MODE MILLISECONDS. profiling.py reads what it writes,
+ * and brings the file `inputs`, whose keys are new to this process.
  *   sample  writes where a timer finds each operation, over varying inputs
  *   step    writes the address of every instruction of one exchange
  *   plain   only makes that exchange, for Callgrind
@@ -12,7 +13,7 @@
 #include <ucontext.h>
 
 #define OPERATIONS 3
-#define INPUTS 16
+#define MOST_INPUTS 256
 #define POOL_BYTES 65536
 #define MOST_ADDRESSES 1000000
 #define SAMPLE_NANOSECONDS 53000
@@ -27,7 +28,7 @@ typedef struct {
   _Alignas(64) uint8_t ss[SS_BYTES];
 } exchange;
 
-static exchange inputs[INPUTS];
+static exchange inputs[MOST_INPUTS], live;
 static uint8_t pool[POOL_BYTES];
 static size_t pool_used;
 static uint32_t addresses[MOST_ADDRESSES];
@@ -94,15 +95,17 @@ static double milliseconds(void)
   return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-/* Repeat an operation on the outputs of the one before. Return on how many it has worked. */
-static size_t sample(int operation, size_t usable, double duration)
+/* Return how many inputs there are. Each has the public key of one pair, and the secret key and a
+ * ciphertext of another. */
+static size_t load(void)
 {
-  const double end = milliseconds() + duration;
-  size_t calls = 0;
-  do {
-    kembench_operation(operation, &inputs[calls++ % usable], false);
-  } while (milliseconds() < end);
-  return calls < usable ? calls : usable;
+  FILE *const file = fopen("inputs", "rb");
+  exchange *next = inputs;
+  while (file && next < inputs + MOST_INPUTS && fread(next->pk, PK_BYTES, 1, file) &&
+         fread(next->sk, SK_BYTES, 1, file) && fread(next->ct, CT_BYTES, 1, file)) {
+    next++;
+  }
+  return (size_t)(next - inputs);
 }
 
 static bool save(int operation)
@@ -120,27 +123,29 @@ int main(int argc, char **argv)
   const struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
   const struct itimerspec period = {{0, SAMPLE_NANOSECONDS}, {0, SAMPLE_NANOSECONDS}};
   timer_t timer;
-  if (argc != 3 || sigaction(SIGALRM, &action, NULL) || sigaction(SIGTRAP, &action, NULL)) {
+  const size_t usable = load();
+  if (argc != 3 || !usable || sigaction(SIGALRM, &action, NULL) ||
+      sigaction(SIGTRAP, &action, NULL)) {
     return EXIT_FAILURE;
   }
   const bool samples = strcmp(argv[1], "sample") == 0, steps = strcmp(argv[1], "step") == 0;
   fill_randomly(pool, sizeof pool);
 
   /* A first exchange does what a library does only once. */
-  crypto_kem_keypair(inputs->pk, inputs->sk);
-  crypto_kem_enc(inputs->ct, inputs->ss, inputs->pk);
-  crypto_kem_dec(inputs->ss, inputs->ct, inputs->sk);
+  crypto_kem_keypair(live.pk, live.sk);
+  crypto_kem_enc(live.ct, live.ss, live.pk);
+  crypto_kem_dec(live.ss, live.ct, live.sk);
   if (samples &&
       (timer_create(CLOCK_MONOTONIC, NULL, &timer) || timer_settime(timer, 0, &period, NULL))) {
     return EXIT_FAILURE;
   }
-  size_t usable = INPUTS;
   for (int operation = 0; operation < OPERATIONS; operation++) {
-    if (samples) {
-      usable = sample(operation, usable, atof(argv[2]));
-    } else {
-      kembench_operation(operation, inputs, steps);
-    }
+    const double end = milliseconds() + atof(argv[2]);
+    size_t calls = 0;
+    do {
+      live = inputs[calls++ % usable];
+      kembench_operation(operation, &live, steps);
+    } while (samples && milliseconds() < end);
     if ((steps && count == MOST_ADDRESSES) || !save(operation)) {
       return EXIT_FAILURE;
     }

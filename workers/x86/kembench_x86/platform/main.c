@@ -3,10 +3,13 @@
 #include "counter.h"
 #include "platform.h"
 
+#include <limits.h>
+#include <link.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -25,6 +28,25 @@ void platform_send(const void *data, size_t length)
   if (fwrite(data, 1, length, to_host) != length) {
     exit(EXIT_SUCCESS);
   }
+}
+
+static char libraries[8192];
+
+static int note_library(struct dl_phdr_info *library, size_t size, void *unused)
+{
+  (void)size, (void)unused;
+  char path[PATH_MAX];
+  if (realpath(library->dlpi_name, path)) {
+    const size_t used = strlen(libraries);
+    snprintf(libraries + used, sizeof libraries - used, "\n%s", strrchr(path, '/') + 1);
+  }
+  return 0;
+}
+
+const char *platform_libraries(void)
+{
+  dl_iterate_phdr(note_library, NULL);
+  return libraries;
 }
 
 static void require(bool condition, const char *what)

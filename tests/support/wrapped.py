@@ -1,0 +1,20 @@
+"""The plain toy KEM inside other code, which calls it as inner_keypair, inner_enc and inner_dec."""
+
+from support.own_code import API, KEM
+
+_CALLS = {
+    "keypair": ("uint8_t *pk, uint8_t *sk", "pk, sk"),
+    "enc": ("uint8_t *ct, uint8_t *ss, const uint8_t *pk", "ct, ss, pk"),
+    "dec": ("uint8_t *ss, const uint8_t *ct, const uint8_t *sk", "ss, ct, sk"),
+}
+
+
+def wrapped(code="", **after):
+    """`after` has C statements by call, which run when the toy's own call has returned."""
+    calls = "".join(
+        f"int crypto_kem_{call}({parameters})\n"
+        f"{{ int code = inner_{call}({arguments}); {after.get(call, '')}; return code; }}\n"
+        for call, (parameters, arguments) in _CALLS.items()
+    )
+    inner = KEM.replace("int crypto_kem_", "static int inner_")
+    return {"api.h": API, "kem.c": f"{inner}\n{code}\n{calls}"}

@@ -1,0 +1,107 @@
+"""Every figure is for a key that the code has not seen, and every label is of what ran."""
+
+import subprocess
+
+import pytest
+
+from kembench_core.checking.kem import OPERATIONS
+from kembench_x86 import host
+from support.own_code import run_own
+from support.wrapped import wrapped
+
+# It stands for a matrix that costs 40 permutations and 8 KiB of stack, and is kept for many keys.
+EXPANSION = """
+static __attribute__((noinline)) void expand(const uint8_t *pk)
+{
+  uint8_t rows[8192];
+  shake128(rows, 40 * 168, pk, 32);
+  __asm__ volatile("" : : "r"(rows) : "memory");
+}
+
+static void use(const uint8_t *pk)
+{
+  static uint8_t seen[256][8];
+  if (memcmp(seen[pk[8]], pk, 8)) expand(pk);
+  memcpy(seen[pk[8]], pk, 8);
+}
+"""
+REFUSAL = """
+#include <stdlib.h>
+static __attribute__((noinline)) void refuse(void)
+{
+  volatile uint8_t record[20000];
+  record[0] = 1;
+#ifdef __x86_64__
+  void *volatile block = malloc(3000);
+  free(block);
+#endif
+}
+"""
+LOOK = {"quick": True, "measure_anyway": True}
+
+
+@pytest.mark.parametrize(("target", "permutation"), [("x86", 300), ("m4-emu", 8000)])
+def test_code_that_remembers_keys_pays_for_each(target, permutation):
+    """`permutation` is less than one takes. With the matrix kept, a call makes at most three."""
+    files = wrapped(EXPANSION, keypair="use(pk)", enc="use(pk)", dec="use(sk)")
+    (run,) = run_own(files, targets=[target], profile=target == "x86", **LOOK)
+    assert run.of_exchange("keccak_permutations") == [40, 42, 43]
+    assert min(run.of_exchange("stack")) > 8192
+    assert min(run.of_exchange("cycles") + run.of_exchange("mean_cycles")) > 40 * permutation
+    expansions = [(e.operation, e.calls) for e in run.profile if e.function.startswith("expand")]
+    assert expansions == [(operation, 1) for operation in OPERATIONS]
+
+
+@pytest.mark.parametrize("target", ["x86", "m4-emu"])
+def test_the_memory_of_decapsulation_covers_invalid_ciphertexts(target):
+    malformed = "if ((ct[0] & ct[1] & ct[2] & ct[3]) == 0xFF) { refuse(); code = -1; }"
+    (run,) = run_own(wrapped(REFUSAL, dec=malformed), targets=[target], **LOOK)
+    assert run.figure("stack", "encaps").value < 2000 < 20000 < run.figure("stack", "decaps").value
+    if target == "x86":
+        assert run.figure("heap", "decaps").value >= 3000
+    else:
+        assert run.figure("stack_written", "decaps").value > 20000
+
+
+INSTRUCTIONS = {  # as bytes, so that kembench guesses no flags from the source
+    "AVX": ("avx", "0xC5, 0xF0, 0x57, 0xC9"),  # vxorps on xmm1
+    "AVX2": ("avx2", "0xC5, 0xF5, 0xFD, 0xC9, 0xC5, 0xF8, 0x77"),  # vpaddw on ymm1, vzeroupper
+    "AVX-512": ("avx512vl", "0x62, 0xF1, 0xF5, 0x08, 0x72, 0xC9, 0x01"),  # vprolq on xmm1
+}
+
+
+def executing(kind):
+    """The flags allow none of the kinds. All are linked, and one is reached."""
+    functions = "".join(
+        f".globl kind{number}\nkind{number}: .byte {code}; ret\n"
+        for number, (_, code) in enumerate(INSTRUCTIONS.values())
+    )
+    number = [*INSTRUCTIONS, "SSE"].index(kind)
+    table = "void kind0(void), kind1(void), kind2(void); static void kind3(void) {}\n"
+    table += "static void (*const volatile kinds[])(void) = {kind0, kind1, kind2, kind3};"
+    return wrapped(table, dec=f"kinds[{number}]()") | {"wide.S": functions}
+
+
+def test_the_setup_names_the_vector_instructions_that_ran():
+    usable = [
+        kind for kind, (needs, _) in INSTRUCTIONS.items() if not host.this_cpu().lacks([needs])
+    ]
+    kinds = ["SSE", *usable]
+    runs = run_own(*map(executing, kinds), **LOOK)
+    assert [run.setup["vector_instructions"] for run in runs] == kinds
+    assert [run.facts.avx512 for run in runs] == [kind == "AVX-512" for kind in kinds]
+
+
+def test_the_setup_names_the_library_that_was_loaded(tmp_path, monkeypatch):
+    """The compiler outside the sandbox would find another."""
+    decoy = tmp_path / "libcrypto.so.99"
+    subprocess.run(["gcc", "-shared", "-x", "c", "/dev/null", "-o", decoy], check=True)
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/libcrypto.so").symlink_to(decoy)
+    monkeypatch.setenv("LIBRARY_PATH", str(tmp_path / "lib"))
+    assert host.library_file("gcc", "crypto") == decoy.name
+
+    version = "unsigned OPENSSL_version_major(void);"
+    (run,) = run_own(wrapped(version, keypair="code = (int)OPENSSL_version_major()"), **LOOK)
+    major = run.setup["libraries"].removeprefix("libcrypto.so.")
+    assert f"crypto_kem_keypair returned {major} " in run.error
