@@ -17,7 +17,7 @@ from kembench_core.vocabulary.results import Run
 from support.firmware import needs
 from support.latex import complaints
 from support.own_code import needs_sandbox
-from support.stack import kembench
+from support.stack import kembench, lines_on_screen
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def test_code_that_is_not_installed_is_reproduced_in_the_sandbox(bundle, toy_roo
         ((_, batch),) = batches(contents, catalog)
         assert [bool(run.implementation.custom) for run in batch.runs] == [confined] * 2
 
-    result = kembench("reproduce", bundle)
+    result = kembench("reproduce", bundle, "-v")
     assert result.returncode == 0, result.stdout + result.stderr
     assert re.search(r"Time, decaps +agrees +([\d,]+) +\1\b", result.stdout)
     assert re.search(r"Speed-up over toy/ok, keygen +agrees", result.stdout)
@@ -76,7 +76,22 @@ def test_a_figure_that_was_changed_by_one_cycle_differs(bundle, toy_root, tmp_pa
     (tmp_path / "flattered.zip").write_bytes(edited(bundle, flatter))
     result = kembench("reproduce", tmp_path / "flattered.zip", impls=toy_root)
     assert result.returncode == 1
-    assert re.findall(r"^(.*?) +differs", result.stdout, re.M) == ["Time, keygen"]
+    assert re.findall(r"^toy/slow: (.*?) was", result.stdout, re.M) == ["Time, keygen"]
+    assert lines_on_screen(result.stdout + result.stderr) <= 15
+
+
+def test_times_that_cannot_be_judged_are_not_reproduced(bundle, toy_root, tmp_path):
+    def flatter(record, files):
+        record["entries"] = record["entries"][:1]
+        run = record["entries"][0]["run"]
+        run["setup"]["build_digest"] = "another"
+        for figure in (m for m in run["measurements"] if "cycles" in m["metric"]):
+            figure["value"] //= 10
+
+    (tmp_path / "flattered.zip").write_bytes(edited(bundle, flatter))
+    result = kembench("reproduce", tmp_path / "flattered.zip", impls=toy_root)
+    assert (result.returncode, "agree" in result.stdout) == (3, False), result.stdout
+    assert "times could not be judged (another build)" in result.stdout
 
 
 def change_a_source(record, files):
@@ -146,6 +161,7 @@ def test_only_what_should_carry_over_is_judged(now, tolerance, verdicts):
     old = x86_run(1000)
     lines = compare_runs(old, {0: (old, now)}, tolerance)
     assert [line.verdict for line in lines] == ["agrees", *verdicts, "agrees"]
+    assert [line.subject for line in lines if line.is_time] == ["Time, keygen"]
 
 
 def test_the_server_bundles_a_job_and_a_comparison(stack, toy_root, tmp_path):
@@ -158,6 +174,6 @@ def test_the_server_bundles_a_job_and_a_comparison(stack, toy_root, tmp_path):
 
     pinned = api.get("/compare/bundle", params={"select": [job["runs"][0]["id"] for job in jobs]})
     (tmp_path / "pinned.zip").write_bytes(pinned.content)
-    result = kembench("reproduce", tmp_path / "pinned.zip", "--tolerance", "100", impls=toy_root)
+    result = kembench("reproduce", tmp_path / "pinned.zip", "--tolerance=100", "-v", impls=toy_root)
     assert len(re.findall("^The run +agrees", result.stdout, re.M)) == 2, result.stderr
     assert api.get("/compare/bundle", params={"select": "toy/absent"}).status_code == 404

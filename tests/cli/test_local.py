@@ -1,10 +1,13 @@
+import csv
 import json
+import re
 import shutil
 import subprocess
 
 import pytest
 
-from support.stack import environment, kembench
+from kembench_core.vocabulary.subjects import OPERATIONS
+from support.stack import environment, kembench, lines_on_screen
 from support.vectors import REPO
 
 PROGRAM = """
@@ -33,11 +36,35 @@ def test_run_prints_clean_json_even_through_the_run_script(toy_root):
     assert {"operation", "metric", "value", "unit", "provenance"} <= run["measurements"][0].keys()
 
 
+def test_two_implementations_get_one_screen_and_the_servers_exports(toy_root, tmp_path):
+    files = {name: tmp_path / "new" / name for name in ("csv", "latex")}
+    options = [f"--{name}={path}" for name, path in files.items()]
+    result = kembench("run", "toy/slow", "toy/ok", *options, impls=toy_root)
+    assert (result.returncode, lines_on_screen(result.stdout + result.stderr) <= 15) == (0, True)
+    assert result.stdout.splitlines()[1].split() == ["checks", *OPERATIONS, "stack", "code"]
+    assert re.search(r"^toy/ok is \S+ / \S+ / \S+ times as fast as toy/slow", result.stdout, re.M)
+    rows = list(csv.DictReader(files["csv"].read_text().splitlines()))
+    assert {"cycles", "stack", "code_size"} <= {row["metric"] for row in rows}
+    assert r"\label{tab:time-on-x86}" in files["latex"].read_text()
+
+
 def test_a_failed_run_exits_with_1_and_still_shows_the_others(toy_root):
-    result = kembench("run", "toy/ok", "toy/crash", "--kernels", impls=toy_root)
-    assert result.returncode == 1
-    for text in ("Time on x86", "Kernel time on x86", "toy/crash: The roundtrip check failed"):
+    names = ("toy/ok", "toy/crash", "toy/syntax-error")
+    result = kembench("run", *names, impls=toy_root)
+    printed = result.stdout + result.stderr
+    assert (result.returncode, lines_on_screen(printed) <= 15) == (1, True), printed
+    assert re.search(r"^toy/ok +passed +\d", printed, re.M)
+    assert printed.count("toy/crash: roundtrip failed") == printed.count("SIGSEGV") == 1
+    assert len(re.findall(r"toy.c:\d+:\d+: error: .*planted", printed)) == 1
+
+
+def test_verbose_has_the_answer_first_and_then_each_note_once(toy_root):
+    result = kembench("run", "toy/ok", "toy/slow", "--kernels", "-v", impls=toy_root)
+    assert result.stdout.splitlines()[2].startswith("toy/ok ")
+    for text in ("Time on x86", "Kernel time on x86", "Setup on x86"):
         assert text in result.stdout
+    assert result.stdout.count("toy/ok is portable C") == 1
+    assert "kat passed" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support.stack import COMMAND, environment, kembench, wait_for
+from support.stack import COMMAND, environment, kembench, lines_on_screen, wait_for
 
 
 def remote(stack, *arguments, token=None):
@@ -12,15 +12,23 @@ def remote(stack, *arguments, token=None):
 
 
 def test_submit_waits_for_the_same_runs_as_the_api(stack):
-    result = remote(stack, "submit", "toy/ok", "--wait", "--json")
+    result = remote(stack, "submit", "toy/ok", "--wait", "--json", "-v")
     job = json.loads(result.stdout)
     assert (result.returncode, job["status"]) == (0, "passed")
     assert job == stack.admin.json(f"/jobs/{job['id']}")
     assert "kat passed" in result.stderr
 
 
-def test_submit_exits_with_1_for_a_failed_job_and_2_for_a_refused_one(stack):
-    assert remote(stack, "submit", "toy/crash", "--wait").returncode == 1
+def test_submit_prints_one_screen_and_writes_the_servers_exports(stack, tmp_path):
+    options = [f"--{name}={tmp_path / name}" for name in ("csv", "latex")]
+    result = remote(stack, "submit", "toy/ok", "toy/crash", "--wait", *options)
+    assert (result.returncode, lines_on_screen(result.stdout + result.stderr) <= 15) == (1, True)
+    for name in ("csv", "latex"):
+        exported = stack.admin.get(f"/jobs/{result.stderr.split()[1]}/export?format={name}")
+        assert (tmp_path / name).read_bytes() == exported.content
+
+
+def test_submit_exits_with_2_for_a_refused_job(stack):
     unknown = remote(stack, "submit", "toy/okk")
     assert unknown.returncode == 2
     assert "Did you mean 'toy/ok'?" in unknown.stderr

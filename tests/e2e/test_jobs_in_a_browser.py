@@ -71,7 +71,7 @@ def test_an_fpga_job(page, real_stack, tmp_path):
     assert plotted(page)["Kyber (synthesized)"] == [luts]
 
     options = ("--target", "fpga-xc7", "--wait", "--output", tmp_path)
-    result = kembench("submit", name, *options, url=real_stack.url, token=real_stack.token)
+    result = kembench("submit", name, "-v", *options, url=real_stack.url, token=real_stack.token)
     assert "Modules of kyber-polymul/k2red-2 on fpga-xc7" in result.stdout
     (saved,) = tmp_path.glob("*/yosys.log")
     assert saved.read_bytes() == download.value.path().read_bytes()

@@ -1,6 +1,8 @@
 """Sweeps, and the command that prints them."""
 
+import csv
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 from kembench_core.errors import InputError
 from kembench_core.estimates.sweep import Sweep, parse_changes, run_sweep
-from support.stack import kembench
+from support.stack import kembench, lines_on_screen
 
 
 def swept(name, changes, **limits):
@@ -85,7 +87,7 @@ def test_limits_leave_sets_out_and_say_why(limit, ranks, why):
     assert (no_scheme.why, beyond.why[: len(why)]) == ("k must be from 1 to 8.", why)
 
 
-def test_the_command_prints_json_and_tables():
+def test_the_command_prints_json_and_tables(tmp_path):
     changes = ("estimate", "kyber768", "--with=k=2", "--with=eta1=3,9", "--max-failure=2^-128")
     (one,) = json.loads(kembench(*changes, "--json").stdout)["estimates"]
     assert one["parameters"] == {"k": 2, "q": 3329, "eta1": 3, "eta2": 2, "du": 10, "dv": 4}
@@ -94,7 +96,13 @@ def test_the_command_prints_json_and_tables():
         768,
         406,
     )
-    printed = kembench(*changes).stdout
+    brief = kembench(*changes, "--csv", tmp_path / "a.csv", "--latex", tmp_path / "a.tex").stdout
+    assert re.search(r"^kyber512 +119 / 108 +2\^-139 +800 +768 +1,632$", brief, re.M), brief
+    assert lines_on_screen(brief) <= 15
+    (row,) = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
+    assert (row["Set"], row["ct"]) == ("kyber512", "768")
+    assert "kyber512 & 2 & 3329" in (tmp_path / "a.tex").read_text()
+    printed = kembench(*changes, "-v").stdout
     for text in ("2^-139", "2^-138.8", "Left out: kyber768 with k=2 eta1=9", "lattice-estimator"):
         assert text in printed
     refused = kembench("estimate", "saber", "--max-failure=0.001")

@@ -28,6 +28,11 @@ def kembench(*arguments, **settings):
     )
 
 
+def lines_on_screen(text):
+    """How many lines a terminal of 100 columns needs."""
+    return sum(max(1, -(-len(line.rstrip()) // 100)) for line in text.splitlines())
+
+
 @contextmanager
 def started(*arguments, prefix=(), log=None, **settings):
     """A command that runs until SIGTERM, and must then end well."""

@@ -12,6 +12,7 @@ DEFAULT_TOLERANCE = 5
 
 _OF_THE_ALGORITHM = ("keccak_permutations", "random_bytes")
 _TIMES = ("cycles", "mean_cycles")
+_CLAIMED_TIMES = (*_TIMES, "cycles_l4r5zi", "fmax", "latency")
 _TOOLS = {"synthesized": ("synthesis",), "routed": ("synthesis", "place_and_route")}
 _OF_THE_MODEL = ("harness", "counter")
 _VERDICTS = {True: "agrees", False: "differs"}
@@ -25,6 +26,8 @@ class Line:
     unjudged: str | None = None
     """Why it should not carry over."""
     agrees: bool = False
+    is_time: bool = False
+    """A bundle is not reproduced while such a line is unjudged."""
 
     @property
     def verdict(self) -> str:
@@ -75,7 +78,7 @@ def _figures(old: Run, new: Run, tolerance: float) -> Iterator[Line]:
             is_exact = m.provenance != "measured" or m.metric in _OF_THE_ALGORITHM
             agrees = _are_close(before, now, 0 if is_exact else tolerance)
             subject = ", ".join(filter(None, (metric.label, m.operation)))
-            yield Line(subject, before, now, unjudged, agrees)
+            yield Line(subject, before, now, unjudged, agrees, m.metric in _CLAIMED_TIMES)
 
 
 def _with_interval(m: Measurement | None) -> Figure | None:
@@ -100,12 +103,14 @@ def _ratios(
             unjudged = _why_times_move(old, new) or _why_times_move(*pair)
             agrees = _are_close(before, again.get(key), percent if is_noisy else 0.1)
             subject = f"Speed-up over {pair[0].implementation}, {key[1]}"
-            yield Line(subject, before, again.get(key), unjudged, agrees)
+            yield Line(subject, before, again.get(key), unjudged, agrees, is_time=True)
 
 
 def compare_runs(old: Run, batch: dict[int, tuple[Run, Run]], tolerance: float) -> list[Line]:
     """`batch` has the original and the new result of each position."""
     new = batch[old.position][1]
+    if new.status == "unsupported":
+        return [Line("The run", old.status, new.status, "it cannot be made here", is_time=True)]
     lines = [Line("The run", old.status, new.status, agrees=old.status == new.status)]
     if not new.measurements:
         return lines

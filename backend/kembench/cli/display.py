@@ -19,26 +19,13 @@ from kembench_core.vocabulary.model import plain_text
 from kembench_worker.control import Control
 
 _STYLES = {
-    "passed": "green",
-    "ok": "green",
-    "failed": "bold red",
-    "missing": "bold red",
-    "regression": "bold red",
+    **dict.fromkeys(("passed", "ok", "agrees"), "green"),
+    **dict.fromkeys(("failed", "missing", "regression", "differs"), "bold red"),
+    **dict.fromkeys(("skipped", "unsupported", "cancelled", "unavailable"), "yellow"),
+    **dict.fromkeys(("undecided", "partial", "failed (advisory)"), "yellow"),
 }
-_STYLES |= dict.fromkeys(
-    (
-        "skipped",
-        "unsupported",
-        "cancelled",
-        "unavailable",
-        "undecided",
-        "partial",
-        "failed (advisory)",
-    ),
-    "yellow",
-)
 
-_SILENCE_SECONDS = 10
+_SILENCE_SECONDS = 30
 
 _Verbatim = partial(Console, markup=False, highlight=False, emoji=False)
 # A pipe or a file has no width to wrap to.
@@ -50,23 +37,42 @@ def note(line: str) -> None:
     messages.print(plain_text(line), style="dim", soft_wrap=True)
 
 
-def print_tables(tables: Iterable[Table]) -> None:
-    for table in tables:
-        columns = (
-            Column(
-                plain_text(name),
-                justify="left" if i < table.text_columns else "right",
-                overflow="fold",
-            )
-            for i, name in enumerate(table.header)
+def _styled(cell: str) -> Text:
+    return Text(plain_text(cell), _STYLES.get(cell) or _STYLES.get(cell.partition(" ")[0], ""))
+
+
+def _print_grid(table: Table, rule: box.Box | None) -> None:
+    columns = (
+        Column(
+            plain_text(name), justify="left" if i < table.text_columns else "right", overflow="fold"
         )
-        grid = RichTable(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for row in table.rows:
-            grid.add_row(*(Text(plain_text(cell), _STYLES.get(cell, "")) for cell in row))
-        _output.print(Text(plain_text(table.title), "bold"), grid, sep="\n")
-        for note in table.notes:
+        for i, name in enumerate(table.header)
+    )
+    grid = RichTable(*columns, box=rule, show_edge=False, pad_edge=False)
+    for row in table.rows:
+        grid.add_row(*map(_styled, row))
+    _output.print(Text(plain_text(table.title), "bold"), soft_wrap=True)
+    if table.rows:
+        _output.print(grid)
+
+
+def print_answer(tables: Iterable[Table]) -> None:
+    for number, table in enumerate(tables):
+        _output.print(end="\n" * bool(number))
+        _print_grid(table, None)
+        if table.notes:
+            _output.print(Text(plain_text("\n".join(["", *table.notes]))), soft_wrap=True)
+
+
+def print_tables(tables: Iterable[Table], after: Iterable[Table] = ()) -> None:
+    """Print each note once, and none that the tables in `after` have had."""
+    said = {note for table in after for note in table.notes}
+    for number, table in enumerate(tables):
+        _output.print(end="\n" * bool(number or after))
+        _print_grid(table, box.SIMPLE_HEAD)
+        for note in (note for note in table.notes if note not in said):
             _output.print(Text(plain_text(note)), soft_wrap=True)
-        _output.print()
+        said.update(table.notes)
 
 
 class _Reminder:
@@ -87,8 +93,8 @@ class _Reminder:
 
 
 @contextmanager
-def progress_display(*, logs: bool = True) -> Iterator[Control]:
-    """Show a bar on a terminal, with log lines above it, and elsewhere the lines and reminders."""
+def progress_display(*, logs: bool = False) -> Iterator[Control]:
+    """Show a bar on a terminal, and elsewhere reminders. `logs` adds each line of the log."""
     columns = (BarColumn(24), TaskProgressColumn(), TimeElapsedColumn())
     stage = TextColumn("{task.description}", markup=False)
     reminder, done = _Reminder(), threading.Event()
@@ -106,9 +112,13 @@ def progress_display(*, logs: bool = True) -> Iterator[Control]:
             reminder.stage = plain_text(text)
             bar.update(task, completed=fraction, description=reminder.stage)
 
+        def waiting(reason: str | None) -> None:
+            reminder.stage = plain_text(reason or "Going on")
+            bar.update(task, description=reminder.stage)
+
         if not messages.is_terminal:
             threading.Thread(target=reminder.run, args=(done,), daemon=True).start()
         try:
-            yield Control(log=reminder.log if logs else lambda line: None, progress=progress)
+            yield Control(reminder.log if logs else lambda line: None, progress, waiting=waiting)
         finally:
             done.set()

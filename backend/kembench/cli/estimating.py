@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from kembench.cli import options
-from kembench.cli.display import messages, print_tables, progress_display
-from kembench.report.estimates import claims_table, counts_table, sweep_table
+from kembench.cli.display import messages, print_answer, print_tables, progress_display
+from kembench.report.estimates import claims_table, counts_table, sweep_answer, sweep_table
+from kembench.report.sheets import SHEET_FORMATS, Sheet
 from kembench_core.checking.soak import MOST_EXCHANGES
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError
@@ -22,6 +23,7 @@ from kembench_core.estimates.counting import counted
 from kembench_core.estimates.estimate import Count, power
 from kembench_core.estimates.sets import Candidate
 from kembench_core.estimates.sweep import Sweep, run_sweep
+from kembench_core.files import replace_files
 from kembench_core.jobs.plan import plan_job
 from kembench_core.schemes.known import known_catalog
 from kembench_core.schemes.sources import SourceTree
@@ -85,7 +87,10 @@ def estimate(
         str, typer.Option(help="The code that --count builds. avx2 gives the same bytes faster.")
     ] = PORTABLE,
     seed: Annotated[int, typer.Option(help="For sampled failure rates, and for --count.")] = 0,
+    verbose: options.Verbose = False,
     as_json: options.Json = False,
+    csv: options.Csv = None,
+    latex: options.Latex = None,
 ) -> None:
     """Estimate a set's sizes, security and failure rate, with any parameters changed.
 
@@ -100,7 +105,7 @@ def estimate(
         max_bandwidth=max_bandwidth,
         seed=seed,
     )
-    with progress_display(logs=False) as control:
+    with progress_display() as control:
         result = run_sweep(sweep, control.part(0, 0.1 if count else 1).progress)
         kept = [Candidate.of(name, one.parameters) for one in result.estimates]
         if count:
@@ -110,16 +115,25 @@ def estimate(
                 ends = (0.1 + 0.9 * done / len(kept) for done in (at, at + 1))
                 part = control.part(next(ends), next(ends), f"{one.name}: ")
                 one.counted = _count(candidate, variant, count, seed, part)
-    if as_json:
-        print(result.model_dump_json(indent=2))
-        return
     standard = {one.standard for one in result.estimates}
     tables = [
         sweep_table(name, result),
         counts_table(result.estimates) if count and kept else None,
         claims_table({n: one for n, one in known_catalog().kems.items() if n in standard}),
     ]
-    print_tables(table.as_text() for table in tables if table)
+    every, brief = (
+        [table.as_text() for table in tables if table],
+        sweep_answer(name, result).as_text(),
+    )
+    if as_json:
+        print(result.model_dump_json(indent=2))
+    else:
+        brief.notes.extend(["Add -v for the method and every figure."] * (not verbose))
+        print_answer([brief])
+        print_tables(every if verbose else (), after=[brief])
+    sheet = Sheet.of(sweep_table(name, result))
+    files = ((csv, SHEET_FORMATS["csv"]), (latex, SHEET_FORMATS["latex"]))
+    replace_files({path: write(sheet).encode() for path, write in files if path})
 
 
 def changed_template(original: str, changes: list[str]) -> tuple[SourceTree, str]:

@@ -7,6 +7,7 @@ from kembench.cli import options
 from kembench.cli.display import progress_display
 from kembench_core.checking import kat, kernels
 from kembench_core.errors import InputError, KembenchError
+from kembench_core.files import replace_files
 from kembench_core.jobs.plan import plan_job
 from kembench_core.schemes.catalog import Catalog, fingerprint_path, kernel_digest_path
 from kembench_worker.control import Control
@@ -23,7 +24,7 @@ def fingerprints(implementations: options.Implementations) -> None:
     plan = plan_job(options.job_spec(implementations), catalog)
     if any(run.implementation.kind == "ring" for run in plan.runs):
         raise InputError("A ring has no fingerprints: its results are checked against a model.")
-    with progress_display() as control:
+    with progress_display(logs=True) as control:
         launch = partial(
             running_harness, sources=plan.sources, settings=RunnerSettings(), control=control
         )
@@ -50,6 +51,5 @@ def fingerprints(implementations: options.Implementations) -> None:
 
 
 def _write(path: Path, text: str, control: Control) -> None:
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(text)
+    replace_files({path: text.encode()})
     control.log(f"Wrote {path}.")

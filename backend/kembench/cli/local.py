@@ -3,27 +3,27 @@
 import json
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
 from kembench.bundle.writing import bundle_of_plan
 from kembench.cli import options, watching
-from kembench.cli.display import messages, print_tables, progress_display
+from kembench.cli.display import messages, progress_display
 from kembench.cli.estimating import changed_template
 from kembench.cli.paths import LocalCode, place_of
 from kembench.cli.revisions import is_revision
 from kembench.cli.saving import make_folder, save_artifacts
-from kembench.cli.verdict import conclude, has_passed
-from kembench.report.gate import gate_tables
-from kembench.report.tables import build_tables
+from kembench.cli.verdict import conclude, outcome, show
 from kembench_core.custom.drafts import draft
 from kembench_core.custom.surroundings import watched_paths
 from kembench_core.custom.template import adapter_template, crate_template, target_option, template
 from kembench_core.errors import InputError
+from kembench_core.files import replace_files
 from kembench_core.jobs.plan import Plan, plan_job
 from kembench_core.schemes.catalog import Catalog
-from kembench_core.statistics.gate import DEFAULT_THRESHOLD, Gate, judge
+from kembench_core.statistics.gate import Gate, judge
 from kembench_core.vocabulary.results import RunResult
 from kembench_core.vocabulary.targets import DEFAULT_TARGET, target_named
 from kembench_core.vocabulary.toolchain import DEFAULT_COMPILER, DEFAULT_FLAGS
@@ -49,23 +49,20 @@ def _settings(plan: Plan, no_sandbox: bool) -> RunnerSettings:
     return settings
 
 
-def _execute(
-    plan: Plan, no_sandbox: bool, output: Path | None, logs: bool = True
-) -> list[RunResult]:
+def _execute(plan: Plan, no_sandbox: bool, given: options.CommonOptions) -> list[RunResult]:
     settings = _settings(plan, no_sandbox)
-    if output:
-        make_folder(output)
+    given.make_folders()
     results = []
-    with progress_display(logs=logs) as control:
+    with progress_display(logs=given.verbose) as control:
         for name, runs in plan.by_target().items():
             results += run_batch(load_runner(name, settings), plan.batch(runs), settings, control)
-    save_artifacts(results, lambda result, artifact: result.files[artifact.sha256], output)
+    save_artifacts(results, lambda run, file: run.files[file.sha256], given.output, given.verbose)
     return results
 
 
 def _print_json(plan: Plan, results: list[RunResult], gate: Gate | None, samples: bool) -> None:
     document = {
-        "status": "passed" if has_passed(results, gate) else "failed",
+        "status": outcome(results, gate),
         "seed": plan.seed,
         **({"gate": gate.model_dump(mode="json")} if gate else {}),
         "runs": [
@@ -96,7 +93,7 @@ def _watch(implementations: list[str], given: options.JobOptions, no_sandbox: bo
         if plan.runs == looked_at:
             return None
         looked_at[:] = plan.runs
-        return _execute(plan, no_sandbox, given.output, logs=False)
+        return _execute(plan, no_sandbox, given)
 
     with suppress(KeyboardInterrupt):
         watching.watch([path for place in places for path in watched_paths(place.path)], look)
@@ -124,22 +121,22 @@ def run(
     if bundle and (quick or watch):
         raise InputError("A quick look is not for a paper, so it makes no bundle.")
     if watch:
-        if given.as_json or samples or given.markdown or given.junit:
+        if given.as_json or samples or given.reports:
             raise InputError("--watch only prints tables, so it writes no JSON and no reports.")
         _watch(implementations, given, no_sandbox)
         return
     plan = _plan(implementations, given, quick)
     if bundle:
         make_folder(bundle.parent)
-    results = _execute(plan, no_sandbox, given.output)
+    results = _execute(plan, no_sandbox, given)
     if given.as_json or samples:
         _print_json(plan, results, None, samples)
     else:
-        print_tables(build_tables(results, profiles=given.profile))
+        show(results, None, given)
     if bundle:
-        bundle.write_bytes(bundle_of_plan(plan, results))
+        replace_files({bundle: bundle_of_plan(plan, results)})
         messages.print(f"Wrote {bundle}.", soft_wrap=True)
-    conclude(results, None, given.markdown, given.junit)
+    conclude(results, None, given)
 
 
 def _or_revision(argument: str) -> str:
@@ -153,26 +150,27 @@ def compare(
     head: Annotated[str, typer.Argument(help="The same, with your change.")],
     *,
     given: options.CommonOptions,
-    fail_above: options.FailAbove = DEFAULT_THRESHOLD,
+    fail_above: options.FailAbove = None,
     no_sandbox: _NoSandbox = False,
     quick: _Quick = False,
 ) -> None:
     """Time two versions together here. Fail if HEAD is surely slower, or if a check fails.
 
-    Two git revisions alone, such as `main HEAD`, stand for the current folder at each.
+    It exits with 3 if it cannot decide. Two git revisions alone, such as `main HEAD`, stand
+    for the current folder at each.
     """
     code = LocalCode(given.target)
     names = [code.resolver.one(_or_revision(argument)) for argument in (base, head)]
-    spec = given.spec(names, baseline=names[0], fail_above=fail_above)
+    spec = given.spec(names, baseline=names[0], **options.gate_fields(fail_above))
     plan = plan_job(spec, code.catalog, quick=quick)
-    results = _execute(plan, no_sandbox, given.output)
+    results = _execute(plan, no_sandbox, given)
     assert spec.fail_above is not None
-    gate = judge(results, spec.fail_above)
+    gate = judge(results, spec.fail_above, spec.limits)
     if given.as_json:
         _print_json(plan, results, gate, samples=False)
     else:
-        print_tables([*build_tables(results, profiles=given.profile), *gate_tables(gate, results)])
-    conclude(results, gate, given.markdown, given.junit)
+        show(results, gate, given)
+    conclude(results, gate, given)
 
 
 def build(
@@ -208,13 +206,19 @@ def build(
         )
     settings = _settings(plan, no_sandbox)
     make_folder(output)
-    with progress_display() as control, host_lock(settings.host_lock, control, exclusive=False):
+    with (
+        progress_display() as control,
+        host_lock(settings.host_lock, control, exclusive=False),
+        TemporaryDirectory() as scratch,
+    ):
         control.progress(0, f"Building {implementation}")
+        made = Path(scratch)
         parts = run.implementation, plan.sources[run.source_digest], run.toolchain
         if platform == "m4":
-            m4_library.build_library(FirmwareBuilder(*parts, settings, control), output, prefix)
+            m4_library.build_library(FirmwareBuilder(*parts, settings, control), made, prefix)
         else:
-            x86_library.build_library(Builder(*parts, settings, control), output, prefix)
+            x86_library.build_library(Builder(*parts, settings, control), made, prefix)
+        replace_files({output / path.name: path.read_bytes() for path in made.iterdir()})
     messages.print(f"Wrote {output / 'api.h'} and {output / 'libkem.a'}.", soft_wrap=True)
 
 
@@ -261,5 +265,5 @@ def init(
     if taken := [name for name in files.files if (folder / name).exists()]:
         raise InputError(f"{folder / min(taken)} exists. Nothing was written.")
     make_folder(folder)
-    files.write(folder)
+    replace_files({folder / name: content for name, content in files.files.items()})
     messages.print(f"Wrote {what}. Try: kembench run {folder}{option}", soft_wrap=True)

@@ -64,7 +64,7 @@ def _root(
     """Build, check and measure lattice KEMs.
 
     Exit status: 0 for success, 1 for a failed run, a failed check or a regression, 2 for wrong
-    usage or unusable input.
+    usage or unusable input, 3 if a gate or a reproduction could not decide.
     """
 
 

@@ -9,14 +9,23 @@ from typing import Annotated, Any
 
 import typer
 
+from kembench.cli.saving import make_folder
+from kembench_core.errors import InputError
 from kembench_core.jobs.plan import DEFAULT_TARGET, Checks, JobSpec
+from kembench_core.statistics.gate import DEFAULT_THRESHOLD
 
 NAME_OR_PATH = "A name from `kembench list`, a folder, an archive, a manifest or FOLDER@REVISION."
 Implementations = Annotated[list[str], typer.Argument(metavar="IMPL...", help=NAME_OR_PATH)]
 FailAbove = Annotated[
-    float | None,
-    typer.Option(metavar="PERCENT", help="Fail if the whole interval shows a larger slowdown."),
+    list[str] | None,
+    typer.Option(
+        metavar="[METRIC=]PERCENT",
+        help="Fail above this slowdown, or above this growth of a metric, such as stack=0. "
+        "Can be repeated.",
+        show_default=f"{DEFAULT_THRESHOLD:g}",
+    ),
 ]
+Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show every figure, and the log.")]
 Project = Annotated[str | None, typer.Option(help="Files the job under this name, for history.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 DataFolder = Annotated[
@@ -35,12 +44,30 @@ def job_spec(implementations: list[str], **options: object) -> JobSpec:
     return JobSpec.model_validate({"implementations": implementations, **given})
 
 
+def gate_fields(fail_above: list[str] | None) -> dict[str, object]:
+    """Read the values of --fail-above into the fields of a job."""
+    limits = {"cycles": DEFAULT_THRESHOLD}
+    for text in fail_above or ():
+        metric, _, percent = text.rpartition("=")
+        try:
+            limits[metric.strip().lower() or "cycles"] = float(percent.removesuffix("%"))
+        except ValueError:
+            raise InputError(
+                f"--fail-above takes a percentage, as in 2 or stack=0, not {text[:80]!r}."
+            ) from None
+    return {"fail_above": limits.pop("cycles"), "limits": limits}
+
+
 def _option(text: str, default: str) -> Any:
     return typer.Option(help=text, show_default=default)
 
 
 def _file(text: str) -> Any:
     return typer.Option(dir_okay=False, metavar="FILE", help=text)
+
+
+Csv = Annotated[Path | None, _file("Write every figure to this, as CSV.")]
+Latex = Annotated[Path | None, _file("Write the tables to this, as LaTeX.")]
 
 
 @dataclass
@@ -74,7 +101,10 @@ class CommonOptions:
     profile: Annotated[
         bool, typer.Option("--profile", help="Also show where the time goes, by function.")
     ] = False
+    verbose: Verbose = False
     as_json: Json = False
+    csv: Csv = None
+    latex: Latex = None
     markdown: Annotated[Path | None, _file("Append a summary to this.")] = None
     junit: Annotated[Path | None, _file("Write JUnit XML to this.")] = None
     output: Annotated[
@@ -87,6 +117,17 @@ class CommonOptions:
             show_default="a folder in the cache",
         ),
     ] = None
+
+    @property
+    def reports(self) -> dict[str, Path]:
+        """The files that were asked for, by their option."""
+        named = ((name, getattr(self, name)) for name in ("csv", "latex", "markdown", "junit"))
+        return {name: path for name, path in named if path}
+
+    def make_folders(self) -> None:
+        """Refuse a place that cannot be written to, before any work is done."""
+        for folder in filter(None, (self.output, *(p.parent for p in self.reports.values()))):
+            make_folder(folder)
 
     def spec(self, implementations: list[str], **more: object) -> JobSpec:
         own = {name: value for name, value in vars(self).items() if name in JobSpec.model_fields}

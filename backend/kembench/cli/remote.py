@@ -10,24 +10,20 @@ from urllib.parse import quote, urlencode
 import typer
 
 from kembench.cli import options
-from kembench.cli.display import messages, print_tables, progress_display
+from kembench.cli.display import messages, progress_display
 from kembench.cli.paths import Resolver
-from kembench.cli.saving import make_folder, save_artifacts
-from kembench.cli.verdict import conclude
+from kembench.cli.saving import save_artifacts
+from kembench.cli.verdict import conclude, show
 from kembench.jobs.schemas import Job, LogPage
-from kembench.report.gate import gate_tables
-from kembench.report.tables import build_tables
 from kembench.results.schemas import StoredRun
 from kembench.uploads.schemas import UploadEntry
 from kembench_core.custom.archives import MAX_ARCHIVE_BYTES
 from kembench_core.errors import InputError
 from kembench_core.schemes.sources import SourceTree
-from kembench_core.statistics.gate import DEFAULT_THRESHOLD
 from kembench_core.vocabulary.results import Artifact
 from kembench_worker.service.client import BINARY, Client, ClientSettings
 
 _POLL_SECONDS = 0.4
-_REMINDER_SECONDS = 30
 _OUTAGE_PATIENCE_SECONDS = 120
 
 
@@ -49,7 +45,7 @@ def submit(
     commit: Annotated[str | None, typer.Option(help="The commit that is measured.")] = None,
 ) -> None:
     """Queue a job on the server in KEMBENCH_URL, with the token in KEMBENCH_TOKEN."""
-    for flag in ("output", "markdown", "junit"):
+    for flag in ("output", *given.reports):
         if getattr(given, flag) and not wait:
             raise InputError(f"--{flag} needs --wait.")
     if base and given.baseline:
@@ -61,32 +57,30 @@ def submit(
     spec = given.spec(
         [baseline, *names] if base and baseline else names,
         baseline=baseline,
-        fail_above=DEFAULT_THRESHOLD if base and fail_above is None else fail_above,
+        **(options.gate_fields(fail_above) if base or fail_above else {}),
         project=project or None,  # a CI variable may be empty
         branch=branch or None,
         commit=commit or None,
     )
-    if given.output:
-        make_folder(given.output)
+    given.make_folders()
     key = quote(idempotency_key or str(uuid.uuid4()), safe=punctuation)
     reply = client.request("POST", "/jobs", spec, {"Idempotency-Key": key}, patience=2, timeout=300)
     job = Job.model_validate_json(reply.content)
     messages.print(f"Job {job.id} is {job.status}: {client.url}/jobs/{job.id}", soft_wrap=True)
-    for waiting in job.waiting:
+    for waiting in (one for one in job.waiting if one.workers != "idle"):
         messages.print(waiting.text, style="dim", soft_wrap=True)
     if wait:
-        job = _follow(client, job.id)
-        save_artifacts(job.runs, partial(_download, client), given.output)
+        job = _follow(client, job.id, given.verbose)
+        save_artifacts(job.runs, partial(_download, client), given.output, given.verbose)
 
     if given.as_json:
         print(job.model_dump_json(indent=2))
     elif wait:
-        verdict = gate_tables(job.gate, job.runs) if job.gate else []
-        print_tables([*build_tables(job.runs, profiles=given.profile), *verdict])
+        show(job.runs, job.gate, given)
     else:
         print(job.id)
     if job.finished_at:
-        conclude(job.runs, job.gate, given.markdown, given.junit)
+        conclude(job.runs, job.gate, given)
 
 
 def _upload(client: Client, tree: SourceTree, name: str) -> list[UploadEntry]:
@@ -102,14 +96,14 @@ def _download(client: Client, run: StoredRun, artifact: Artifact) -> bytes:
     return client.request("GET", path, patience=_OUTAGE_PATIENCE_SECONDS).content
 
 
-def _follow(client: Client, job_id: int) -> Job:
-    """Print a job's log until it ends. Ctrl-C stops the watching, not the job."""
+def _follow(client: Client, job_id: int, verbose: bool) -> Job:
+    """Follow a job until it ends. Ctrl-C stops the watching, not the job."""
 
     def get(path: str) -> bytes:
         return client.request("GET", path, patience=_OUTAGE_PATIENCE_SECONDS).content
 
-    after, waiting_since = 0, time.monotonic()
-    with progress_display() as control:
+    after = 0
+    with progress_display(logs=verbose) as control:
         while True:
             log = LogPage.model_validate_json(get(f"/jobs/{job_id}/logs?after={after}"))
             job = Job.model_validate_json(get(f"/jobs/{job_id}"))
@@ -118,9 +112,6 @@ def _follow(client: Client, job_id: int) -> Job:
             if log.complete:
                 return job
             queue = " ".join(waiting.text for waiting in job.waiting)
-            if job.status == "queued" and time.monotonic() - waiting_since > _REMINDER_SECONDS:
-                control.log(queue or f"{job.stage}.")
-                waiting_since = time.monotonic()
             after = log.next_after
             control.progress(job.progress, queue if job.status == "queued" and queue else job.stage)
             time.sleep(_POLL_SECONDS)

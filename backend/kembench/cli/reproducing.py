@@ -1,28 +1,84 @@
 """`kembench reproduce`."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
 from kembench.bundle.agreement import DEFAULT_TOLERANCE, Line, compare_runs
 from kembench.bundle.contents import read_bundle
 from kembench.bundle.rerunning import batches
-from kembench.cli.display import messages, print_tables, progress_display
-from kembench.report.labels import run_labels
-from kembench.report.table import Table
+from kembench.cli.display import print_answer, print_tables, progress_display
+from kembench.cli.options import Verbose
+from kembench.cli.verdict import EXIT_STATUS, MORE
+from kembench.report.answer import cause, main_operations, time_metric
+from kembench.report.cells import time_of
+from kembench.report.labels import LabelledRun, labelled
+from kembench.report.table import Table, table, unique
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import Catalog
+from kembench_core.vocabulary.metrics import unit_name
 from kembench_core.vocabulary.results import Run
+from kembench_core.vocabulary.targets import target_named
 from kembench_worker.runner import load_runner, run_batch
 from kembench_worker.sandbox import is_confined
 from kembench_worker.settings import RunnerSettings
 
+_MOST_NAMED = 3
 
-def _table(label: str, new: Run, lines: list[Line]) -> Table:
+
+class _Rerun(NamedTuple):
+    old: LabelledRun
+    new: Run
+    lines: list[Line]
+
+    @property
+    def verdict(self) -> str:
+        if any(line.verdict == "differs" for line in self.lines):
+            return "differs"
+        return "undecided" if any(one.is_time and one.unjudged for one in self.lines) else "agrees"
+
+
+def _all_figures(rerun: _Rerun) -> Table:
+    old, new, lines = rerun
     rows = [[one.subject, one.verdict, str(one.original), str(one.now or "-")] for one in lines]
     header = ["Figure", "Verdict", "Original", "Now"]
-    return Table(f"{label} on {new.target}", header, rows, 2, [new.error] if new.error else [])
+    return Table(f"{old.label} on {new.target}", header, rows, 2, [new.error] if new.error else [])
+
+
+def _times(reruns: list[_Rerun]) -> Table:
+    """Set the times of one batch under the bundle's."""
+    olds = [rerun.old for rerun in reruns]
+    operations, metric = main_operations(olds), time_metric(olds)
+    rows = [
+        [label, verdict, *(time_of(run, [operation], metric) for operation in operations)]
+        for one in reruns
+        for label, verdict, run in ((one.old.label, " ", one.old), ("  now", one.verdict, one.new))
+    ]
+    figures = (m for one in reruns for run in one[:2] for m in run.measurements)
+    units = unique(unit_name(m.unit) for m in figures if m.metric == metric)
+    title = f"{olds[0].target}: the bundle's times and this machine's, in {' and '.join(units)}"
+    return table(title, ["", "", *operations], rows).as_text()
+
+
+def _sentences(reruns: list[_Rerun], tolerance: float) -> Iterator[str]:
+    every = [(one.old.label, line) for one in reruns for line in one.lines]
+    judged = [line for _, line in every if not line.unjudged]
+    differing = [(label, line) for label, line in every if line.verdict == "differs"]
+    reasons = unique(line.unjudged for _, line in every if line.is_time and line.unjudged)
+    count = f"{len(judged) - len(differing)} of {len(judged)} figures and verdicts agree"
+    if reasons:
+        yield f"Undecided: times could not be judged ({'; '.join(map(str, reasons))})."
+    if differing or not reasons:
+        yield f"{'Not reproduced' if differing else 'Reproduced'}: {count}" + (
+            f", measured ones within {tolerance:g}% or their intervals."
+            if any(target_named(one.old.target).noisy for one in reruns)
+            else "."
+        )
+    for label, line in differing[:_MOST_NAMED]:
+        yield f"{label}: {line.subject} was {line.original}, and is {line.now or 'missing'}."
+    yield from unique(cause(f"{one.old.label}: {one.new.error}") for one in reruns if one.new.error)
 
 
 def reproduce(
@@ -30,35 +86,39 @@ def reproduce(
     tolerance: Annotated[
         float, typer.Option(min=0, max=100, help="In percent, for measured figures.")
     ] = DEFAULT_TOLERANCE,
+    verbose: Verbose = False,
 ) -> None:
-    """Measure a bundle's runs again, and fail unless they agree with its figures."""
+    """Measure a bundle's runs again, and fail unless they agree with its figures.
+
+    It exits with 3 if it cannot judge the bundle's times on this machine.
+    """
     contents, settings = read_bundle(bundle.read_bytes()), RunnerSettings()
     if not (planned := list(batches(contents, Catalog.load()))):
         raise InputError("This bundle has no figures that kembench has taken itself.")
     for request in (request for _, batch in planned for request in batch.runs):
         is_confined(request.implementation, settings)  # refuse before any work is done
 
-    tables, every = [], list[Line]()
-    with progress_display() as control:
+    batched = []
+    with progress_display(logs=verbose) as control:
         for entries, batch in planned:
             runner = load_runner(batch.runs[0].target, settings)
             results = {run.position: run for run in run_batch(runner, batch, settings, control)}
-            originals = [e.run.model_copy(update={"position": e.request.position}) for e in entries]
+            olds = labelled(
+                e.run.model_copy(update={"position": e.request.position}) for e in entries
+            )
             pairs: dict[int, tuple[Run, Run]] = {
-                old.position: (old, results[old.position]) for old in originals
+                old.position: (old, results[old.position]) for old in olds
             }
-            for position, label in run_labels(originals).items():
-                lines = compare_runs(pairs[position][0], pairs, tolerance)
-                tables.append(_table(label, results[position], lines))
-                every += lines
-    print_tables(tables)
+            batched.append(
+                [_Rerun(o, results[o.position], compare_runs(o, pairs, tolerance)) for o in olds]
+            )
 
-    judged = [line for line in every if not line.unjudged]
-    differing = sum(not line.agrees for line in judged)
-    messages.print(
-        f"{len(judged) - differing} of {len(judged)} figures and verdicts agree, and "
-        f"{len(every) - len(judged)} more were not judged. A measured figure agrees if the "
-        f"intervals overlap or it is within {tolerance:g}%. Any other must be equal.",
-        soft_wrap=True,
+    reruns = [rerun for own in batched for rerun in own]
+    brief = list(map(_times, batched))
+    brief[-1].notes.extend([*_sentences(reruns, tolerance), *[MORE] * (not verbose)])
+    print_answer(brief)
+    print_tables(map(_all_figures, reruns if verbose else ()), after=brief)
+    verdicts = {rerun.verdict for rerun in reruns}
+    raise typer.Exit(
+        1 if "differs" in verdicts else EXIT_STATUS["undecided"] * ("undecided" in verdicts)
     )
-    raise typer.Exit(1 if differing else 0)

@@ -55,8 +55,11 @@ class Job(JobSummary):
     @computed_field(description="Once a job with `fail_above` has ended. `status` ignores it.")  # type: ignore[prop-decorator]
     @property
     def gate(self) -> Gate | None:
-        threshold = self.request.fail_above
-        return judge(self.runs, threshold) if threshold is not None and self.finished_at else None
+        asked = self.request
+        if asked.fail_above is None or asked.baseline is None or not self.finished_at:
+            return None
+        base_index = asked.implementations.index(asked.baseline)
+        return judge(self.runs, asked.fail_above, asked.limits, base_index)
 
 
 class JobQuery(PageQuery):

@@ -109,9 +109,11 @@ def figure_of(m: Measurement | None, **fields: object) -> Figure | None:
     return estimate(m.value, NUMBER, (m.low, m.high), **fields)
 
 
-def time_of(run: HasFigures, operations: Sequence[str | None], **fields: object) -> Figure | None:
+def time_of(
+    run: HasFigures, operations: Sequence[str | None], metric: str = "cycles", **fields: object
+) -> Figure | None:
     """Add up the times of some operations. Their intervals set its digits, and are not written."""
-    times = [m for operation in operations if (m := run.figure("cycles", operation))]
+    times = [m for operation in operations if (m := run.figure(metric, operation))]
     if len(times) < len(operations):
         return None
     ends = [(m.low, m.high) for m in times if m.low is not None and m.high is not None]

@@ -6,6 +6,7 @@ from kembench.report.cells import Cell, Figure, Words, count
 from kembench.report.table import ResultTable, table, unique
 from kembench_core.estimates.estimate import Count, Estimate, power
 from kembench_core.estimates.sweep import SweepResult
+from kembench_core.schemes.known import known_catalog
 from kembench_core.vocabulary.manifest import ParameterSet, Security, SecurityClaim
 
 _MOST_LEFT_OUT = 10
@@ -56,6 +57,37 @@ def sweep_table(base: str, result: SweepResult) -> ResultTable:
         _FULL_ANALYSIS,
     ]
     return table(title, header, (_row(one, in_a_sweep) for one in found), notes, name="Estimates")
+
+
+def sweep_answer(base: str, result: SweepResult) -> ResultTable:
+    """Give each set one short row, under the name of its changes."""
+    found, omitted = result.estimates, result.left_out
+
+    def cells(one: Estimate) -> Iterator[Cell]:
+        yield one.standard or one.name.removeprefix(f"{base} ")
+        yield Figure(value=one.classical_bits, text=f"{one.classical_bits} / {one.quantum_bits}")
+        yield _rate(one.failure_log2)
+        yield from map(count, (one.sizes.public_key, one.sizes.ciphertext, one.sizes.secret_key))
+        yield "yes" if one.pareto and found[1:] else None
+        seen = one.counted
+        yield f"{seen.failures:,} of {seen.exchanges:,}" if seen else None
+
+    notes: list[str | None] = [
+        "No set keeps the limits." * (not found),
+        "Bits are the classical / quantum core-SVP cost. They compare sets, and prove nothing."
+        * bool(found),
+        _FRONT * (len(found) > 1),
+    ]
+    for one in found if len(found) == 1 else ():
+        claim = one.standard and known_catalog().kems[one.standard].claim
+        if claim and claim.failure_log2:
+            notes.append(f"Its designers give a failure rate of {power(claim.failure_log2)}.")
+        if one.counted:
+            notes.append(f"Predicted less counted: {_verdict(one.failure_log2, one.counted)}.")
+    more = f" {len(omitted) - 1:,} more are left out." * (len(omitted) > 1)
+    notes += [f"Left out: {one.name}. {one.why}{more}" for one in omitted[:1]]
+    header = ["", "bits", "fails", "pk", "ct", "sk", "front", "failures counted"]
+    return table(f"Estimates from {base}, with sizes in bytes", header, map(cells, found), notes)
 
 
 def _verdict(predicted: float | None, counted: Count) -> str:

@@ -26,6 +26,8 @@ class _Group(NamedTuple):
     """None for the figures of the whole build, where they stand side by side."""
     unit: str
     provenance: str | None
+    apart: bool
+    """These calls of a KEM are batched or have prepared keys, so they get a table of their own."""
 
 
 def runs_of(shown: Shown) -> list[LabelledRun]:
@@ -41,7 +43,9 @@ def _grouped(shown: Shown, place: str | None, merged: bool = False) -> dict[_Gro
     groups = defaultdict(list)
     for run, m in shown:
         metric = None if merged and m.operation is None else m.metric
-        key = _Group(place or run.target, metric, m.unit, None if place else m.provenance)
+        is_call = run.facts.subject == "kem" and not run.facts.is_kernel(m.operation)
+        apart = is_call and m.operation not in (None, *OPERATIONS)
+        key = _Group(place or run.target, metric, m.unit, None if place else m.provenance, apart)
         groups[key].append((run, m))
     return groups
 
@@ -73,6 +77,7 @@ def metric_tables(
             for run in runs_of(shown)
         ]
         subject = metric_name(group.metric) if group.metric else "Whole build"
+        subject += " of further calls" * group.apart
         yield group.metric, _captioned(subject, group, shown, ["Implementation", *columns], rows)
 
 

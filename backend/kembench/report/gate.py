@@ -31,7 +31,7 @@ def change_table(gate: Gate, runs: Sequence[LabelledRun]) -> ResultTable:
     rows = [
         (
             *(at[c.position].label, at[c.baseline_position].label, at[c.position].target),
-            *(c.operation, status(c.verdict)),
+            *(c.operation if c.metric == "cycles" else str(c), status(c.verdict)),
             *map(_slowdown, (c.statistics.get("median", c), c.statistics.get("mean"))),
         )
         for c in gate.changes
@@ -51,21 +51,19 @@ def change_table(gate: Gate, runs: Sequence[LabelledRun]) -> ResultTable:
     if any("mean" in change.statistics for change in gate.changes):
         notes.append("Time is the median. The verdict is the worse of those on median and mean.")
     header = ["Implementation", "Base", "Target", "Operation", "Verdict"]
-    header += ["Change in time", "Change in mean time"]
+    only_times = all(change.metric == "cycles" for change in gate.changes)
+    header += ["Change in time" if only_times else "Worse by", "Change in mean time"]
     name, caption = f"Gate at {gate.fail_above:g}%", setup_caption(runs)
     return table(
         f"{name}: {gate.verdict}", header, rows, notes, name=name, role="gate", setup=caption
     )
 
 
-def gate_table(gate: Gate, runs: Sequence[Run]) -> Table:
-    return change_table(gate, [run for own in by_target(runs) for run in own]).as_text()
-
-
 def gate_tables(gate: Gate, runs: Sequence[Run]) -> list[Table]:
     """Give the verdict, and then the functions that account for each difference."""
     causes = (made.as_text() for own in by_target(runs) for made in causes_tables(own))
-    return [gate_table(gate, runs), *causes]
+    verdict = change_table(gate, [run for own in by_target(runs) for run in own])
+    return [verdict.as_text(), *causes]
 
 
 def to_summary(runs: Sequence[Run], gate: Gate | None) -> str:
@@ -107,9 +105,10 @@ def to_junit(runs: Sequence[Run], gate: Gate | None) -> str:
             )
         for change in gate.changes if gate else ():
             if change.position == run.position:
-                outcome = {"regression": "failed", "undecided": "skipped"}.get(change.verdict)
+                outcome = {"regression": "failed", "undecided": "error"}.get(change.verdict)
                 detail = f"{change.verdict}: {_slowdown(change)} in the {change.statistic}"
-                cases.append((f"time of {change.operation}", outcome or "passed", detail))
+                what = f"time of {change.operation}" if change.metric == "cycles" else ""
+                cases.append((what or change.subject, outcome or "passed", detail))
         name, statuses = _xml_text(f"{labels[run.position]} on {run.target}"), [c[1] for c in cases]
         kinds = {"errors": "error", "failures": "failed", "skipped": "skipped"}
         counts = {kind: statuses.count(outcome) for kind, outcome in kinds.items()}

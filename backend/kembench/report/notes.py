@@ -50,11 +50,15 @@ def model_errors(runs: Iterable[Run]) -> list[str]:
     return [f"An estimate: the timing model is off by {error}." for error in sorted(errors)]
 
 
-def timing_notes(runs: Sequence[Run]) -> Iterator[str]:
-    """Say how many readings were quiet, or why the times are not quiet core cycles."""
+def timing_reasons(runs: Sequence[Run]) -> Iterator[str]:
     for run in runs:
         if run.facts.timing and (reason := run.setup.get("timing_reason")):
             yield f"Times are {TIMING_WORDS[run.facts.timing]}, because {reason}."
+
+
+def timing_notes(runs: Sequence[Run]) -> Iterator[str]:
+    """Say how many readings were quiet, or why the times are not quiet core cycles."""
+    yield from timing_reasons(runs)
     if shares := [m.value for run in runs for m in run.measurements if m.metric == "quiet_share"]:
         yield f"At least {min(shares):.0f}% of each run's readings were quiet."
 
@@ -99,35 +103,40 @@ def ratio_notes(run: LabelledRun, ratio: Versus) -> Iterator[str]:
         yield "Against a published figure, a modelled time includes the cost of pqm4's generator."
     if ratio.interval and not all(one.figure("cycles", ratio.operation) for one in (run, baseline)):
         yield f"{run.label} and {baseline.label} are compared on the L4R5ZI, which both fit."
+    yield from ratio_caveats(run, baseline)
+    if ratio.operation in OPERATIONS:
+        yield from _hashing_notes(run, baseline)
+    if ratio.setup_differences:
+        yield f"{run.label} and {baseline.label} differ in: {', '.join(ratio.setup_differences)}."
+
+
+def ratio_caveats(run: LabelledRun, baseline: LabelledRun) -> Iterator[str]:
+    """Give what even the shortest mention of a speed-up must say."""
     if target_named(run.target).platform == "fpga":
         yield "Time is in cycles, so this holds at equal clocks."
     if baseline is not run and baseline.facts.tuning == "portable":
         yield f"{baseline.label} is portable C, not the scheme authors' tuned code."
     if (run.facts.notion == "IND-CPA") != (baseline.facts.notion == "IND-CPA"):
         yield UNEQUAL_NOTIONS
-    if ratio.operation in OPERATIONS:
-        yield from _fairness_notes(run, baseline)
-    if ratio.setup_differences:
-        yield f"{run.label} and {baseline.label} differ in: {', '.join(ratio.setup_differences)}."
+    if run.facts.avx512 and not baseline.facts.avx512:
+        yield f"{run.label} may use AVX-512, and {baseline.label} may not."
 
 
-def _slashed(values: Iterable[float], form: str) -> str:
+def slashed(values: Iterable[float], form: str = "g") -> str:
     return " / ".join(format(value, form) for value in values)
 
 
-def _fairness_notes(run: LabelledRun, baseline: LabelledRun) -> Iterator[str]:
-    """Name the parts of a KEM's speed-up that are due to wider vectors or to less hashing."""
-    if run.facts.avx512 and not baseline.facts.avx512:
-        yield f"{run.label} may use AVX-512, and {baseline.label} may not."
+def _hashing_notes(run: LabelledRun, baseline: LabelledRun) -> Iterator[str]:
+    """Name the part of a KEM's speed-up that is due to less hashing."""
     own, theirs = (one.of_exchange("keccak_permutations") for one in (run, baseline))
     if not (own and theirs) or own == theirs:
         return
-    note = f"{run.label} makes {_slashed(own, 'g')} Keccak permutations, against "
-    note += f"{_slashed(theirs, 'g')}."
+    note = f"{run.label} makes {slashed(own)} Keccak permutations, against "
+    note += f"{slashed(theirs)}."
     shares = [one.of_exchange("keccak_share") for one in (run, baseline)]
     speedups = [r.speedup for op in OPERATIONS for r in run.ratios if r.operation == op]
     is_whole = all(shares) and len(speedups) == len(OPERATIONS)
     if is_whole and max(map(max, shares)) < _LARGEST_KECCAK_SHARE:
         rest = (s * (100 - b) / (100 - a) for s, a, b in zip(speedups, *shares, strict=True))
-        note += f" Without their time, the speed-ups are about {_slashed(rest, '.1f')} (modelled)."
+        note += f" Without their time, the speed-ups are about {slashed(rest, '.1f')} (modelled)."
     yield note

@@ -38,6 +38,21 @@ class Sheet(Strict):
     rows: list[list[SheetFigure | _Text | None]] = Field(max_length=20_000)
     notes: list[_Text] = Field([], max_length=200, description="The method and the setup.")
 
+    @classmethod
+    def of(cls, table: ResultTable) -> Self:
+        """Give what a page sends when this table is exported."""
+        kept = set(SheetFigure.model_fields)
+        rows = [
+            [
+                c.model_dump(include=kept) | {"text": str(c)}
+                if isinstance(c, Figure)
+                else getattr(c, "text", c)
+                for c in row
+            ]
+            for row in table.rows
+        ]
+        return cls(title=table.title, header=table.header or ["Set"], rows=rows, notes=table.notes)
+
     @model_validator(mode="after")
     def _is_rectangular(self) -> Self:
         if any(len(row) != len(self.header) for row in self.rows):

@@ -5,17 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kembench.report import figures, speedups
 from kembench.report.designs import area_table, module_table
-from kembench.report.labels import LabelledRun, by_target, run_labels
+from kembench.report.labels import LabelledRun, by_target
 from kembench.report.profiles import profile_table, totals_table
 from kembench.report.setups import setup_table
-from kembench.report.table import ResultTable, Table, unique
+from kembench.report.table import ResultTable, unique
+from kembench.report.table import Table as Table
 from kembench.report.throughput import THROUGHPUT_METRICS, rate_tables
 from kembench.report.verdicts import findings_table, places_table, verdict_table
 from kembench_core.vocabulary.metrics import Metric
 from kembench_core.vocabulary.results import Run
 from kembench_core.vocabulary.targets import metric_named, registered_metrics
-
-__all__ = ["Table", "build_tables", "charts", "job_page", "run_labels", "run_page", "with_rows"]
 
 _SHOWN_APART = (*THROUGHPUT_METRICS, "generator_cycles")
 _SPEEDUP = Metric(name="speedup", label="Speed-up", better="higher")
@@ -43,6 +42,20 @@ def build_tables(runs: Sequence[Run], *, profiles: bool = False) -> list[Table]:
             *(made(run) for run in own if profiles for made in (profile_table, totals_table)),
             setup_table(own, target),
         ]
+    return [table.as_text() for table in with_rows(tables)]
+
+
+def asked_tables(runs: Sequence[Run], *, kernels: bool, profiles: bool) -> list[Table]:
+    """Give only those that an option asks for."""
+    tables = []
+    for own in by_target(runs):
+        if kernels:
+            tables += [
+                *figures.kernel_tables(own),
+                speedups.kernel_speedup_table(own, own[0].target),
+            ]
+        tables += rate_tables(own)
+        tables += [made(run) for run in own if profiles for made in (profile_table, totals_table)]
     return [table.as_text() for table in with_rows(tables)]
 
 

@@ -13,6 +13,7 @@ from kembench_core.errors import InputError, unknown_name
 from kembench_core.schemes.catalog import Catalog, Implementation
 from kembench_core.schemes.known import known_sets
 from kembench_core.schemes.sources import SourceTree
+from kembench_core.statistics.gate import gated_metrics
 from kembench_core.vocabulary.facts import Facts
 from kembench_core.vocabulary.manifest import Strict, optional
 from kembench_core.vocabulary.results import Outcome, RunResult
@@ -88,6 +89,9 @@ class JobSpec(Strict):
     )
     fail_above: Annotated[float, Field(ge=0, le=1000)] | None = optional(
         None, "Gives the job a `gate`: no run may be this many percent slower than `baseline`."
+    )
+    limits: dict[_Name, Annotated[float, Field(ge=0, le=1000)]] = optional(
+        {}, "With `fail_above`: by how many percent other metrics, such as `stack`, may worsen."
     )
     project: Tag | None = optional(
         None, "With `branch` and `commit`, it places the job in history."
@@ -256,6 +260,10 @@ def _check_options(spec: JobSpec, implementations: list[Implementation]) -> None
         raise InputError(f"The baseline {spec.baseline!r} is not among the implementations.")
     if spec.fail_above is not None and (spec.baseline is None or len(implementations) < 2):
         raise InputError("A gate needs a baseline, and another implementation to hold against it.")
+    if spec.limits and spec.fail_above is None:
+        raise InputError("`limits` belong to a gate, so give `fail_above` too.")
+    if unknown := sorted(spec.limits.keys() - gated_metrics()):
+        raise unknown_name("metric for a gate", unknown[0], gated_metrics())
     if spec.kernels and not any(implementation.kernels for implementation in implementations):
         raise InputError("Kernels were asked for, but none of these implementations declares any.")
     if spec.kernels and lacks("kernels"):

@@ -1,16 +1,30 @@
 """Decides whether a change may pass, from runs that were timed together with their base."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from pydantic import Field
 
-from kembench_core.vocabulary.results import Comparison, Model, Run, Speedup, Statistic
+from kembench_core.vocabulary.results import Comparison, Model, Number, Run, Speedup, Statistic
+from kembench_core.vocabulary.targets import can, metric_named, registered_metrics, target_named
 
 DEFAULT_THRESHOLD = 2.0
+PLACEMENT_LUCK = 10.0
+"""In percent: how far any edit, even of a comment, can move the Fmax of one placement."""
 
 Verdict = Literal["ok", "undecided", "incomplete", "regression", "failed"]
 _BY_SEVERITY: tuple[Verdict, ...] = ("ok", "undecided", "incomplete", "regression", "failed")
+_AREA = ("lut", "ff", "dsp", "bram")
+_ROUTED = ("fmax", "latency", "area_time", "up_score")
+_WHOLE_BUILD = "whole build"
+_MOST_NAMED = 4
+
+
+def gated_metrics() -> list[str]:
+    """Name those that can have a limit of their own: one build always gives one figure of them."""
+    every = registered_metrics().values()
+    return [m.name for m in every if m.better and (m.exact or m.name in _ROUTED)]
 
 
 class Slowdown(Model):
@@ -21,11 +35,14 @@ class Slowdown(Model):
 
 
 class Change(Slowdown):
-    """Percentages of the base's time. A positive one is a slowdown."""
+    """Percentages of the base's figure. A positive one is a change for the worse."""
 
     position: int = Field(description="Of the run.")
     baseline_position: int
-    operation: str
+    operation: str = Field(description="Or `whole build`.")
+    metric: str = "cycles"
+    limit: float = Field(description="The percentage that it is held to.")
+    values: list[Number] = Field([], description="The base's figure and the run's, if exact.")
     statistic: Statistic = Field(
         "median", description="That with the worse verdict, whose figures these are."
     )
@@ -33,12 +50,20 @@ class Change(Slowdown):
 
     @property
     def subject(self) -> str:
-        return self.operation if self.statistic == "median" else f"{self.operation} on average"
+        if self.metric == "cycles":
+            return self.operation + " on average" * (self.statistic == "mean")
+        return self.metric + f" of {self.operation}" * (self.operation != _WHOLE_BUILD)
+
+    def __str__(self) -> str:
+        if self.metric != "cycles":
+            return "{} from {:,} to {:,}".format(self.subject, *self.values)
+        ends = f" ({self.low:+.2f} to {self.high:+.2f})" * (self.verdict == "undecided")
+        return f"{self.subject} {self.percent:+.2f}%{ends}"
 
 
 class Gate(Model):
     verdict: Verdict = Field(
-        description="`undecided`: too noisy to say, which does not fail. `incomplete`: a worker "
+        description="`undecided`: too noisy to say, and does not pass. `incomplete`: a worker "
         "could not run some code, which says nothing against it, and does not pass."
     )
     fail_above: float
@@ -49,14 +74,14 @@ class Gate(Model):
 
     @property
     def passes(self) -> bool:
-        return self.verdict in ("ok", "undecided")
+        return self.verdict == "ok"
 
 
-def _judged_ratios(comparison: Comparison) -> dict[Statistic, Speedup]:
+def _judged_ratios(comparison: Comparison, is_noisy: bool) -> dict[Statistic, Speedup]:
     """Give the ratios to judge. Kernels, designs and older runs have only their median's."""
     if comparison.statistics:
         return comparison.statistics
-    if comparison.interval == "model_error":  # one model times both, and it has no noise
+    if not is_noisy:  # one model or simulator times both, on the same inputs
         exact = comparison.speedup
         return {"median": Speedup(speedup=exact, low=exact, high=exact)}
     return {"median": Speedup.model_validate(comparison)}
@@ -71,16 +96,61 @@ def _slowdown(ratio: Speedup, threshold: float) -> Slowdown:
 
 
 def _change(run: Run, comparison: Comparison, threshold: float) -> Change:
-    judged = {name: _slowdown(one, threshold) for name, one in _judged_ratios(comparison).items()}
+    is_noisy = target_named(run.target).noisy and comparison.interval != "model_error"
+    ratios = _judged_ratios(comparison, is_noisy)
+    judged = {name: _slowdown(one, threshold) for name, one in ratios.items()}
     worse = max(judged, key=lambda name: (_BY_SEVERITY.index(judged[name].verdict), name != "mean"))
     return Change(
         position=run.position,
         baseline_position=comparison.baseline_position,
         operation=comparison.operation,
+        limit=threshold,
         statistic=worse,
         statistics=judged,
         **judged[worse].model_dump(),
     )
+
+
+def _exact_changes(run: Run, base: Run, limits: Mapping[str, float]) -> Iterator[Change]:
+    """Judge figures that have no noise. Growth from nothing is over every limit."""
+    for m in run.measurements:
+        old = base.figure(m.metric, m.operation)
+        if old and m.metric in limits and not run.facts.is_kernel(m.operation):
+            sign = -1 if metric_named(m.metric).better == "higher" else 1
+            worse, limit = sign * (m.value - old.value), limits[m.metric]
+            percent = 100 * worse / (old.value or m.value or 1)
+            is_over = percent > limit if old.value else worse > 0
+            yield Change(
+                **dict.fromkeys(("percent", "low", "high"), percent),
+                verdict="regression" if is_over else "ok",
+                position=run.position,
+                baseline_position=base.position,
+                operation=m.operation or _WHOLE_BUILD,
+                metric=m.metric,
+                limit=limit,
+                values=[old.value, m.value],
+            )
+
+
+def _is_same_build(run: Run, base: Run) -> bool:
+    digest = run.setup.get("build_digest")
+    return digest is not None and digest == base.setup.get("build_digest")
+
+
+def _changes(run: Run, base: Run, threshold: float, limits: Mapping[str, float]) -> list[Change]:
+    pairs = [c for c in run.comparisons if c.baseline_position == base.position]
+    pairs = [c for c in pairs if not c.is_of_an_alternative]
+    # Kernels decide only for a ring, which has nothing else.
+    pairs = [c for c in pairs if not run.facts.is_kernel(c.operation)] or pairs
+    usual = dict.fromkeys(_AREA, threshold) if can(run.target, "area") else {}
+    if fmax := run.figure("fmax"):
+        usual["fmax"] = round(threshold + PLACEMENT_LUCK / (fmax.sample_count or 1) ** 0.5, 1)
+    if not target_named(run.target).noisy:
+        usual |= {} if pairs else {"cycles": threshold}
+    elif _is_same_build(run, base):
+        pairs = []  # any difference in time would be the machine's
+    times = [_change(run, comparison, threshold) for comparison in pairs]
+    return [*times, *_exact_changes(run, base, {**usual, **limits})]
 
 
 def _lost_its_answers(run: Run, base: Run) -> bool:
@@ -96,37 +166,69 @@ def _first_line(reasons: dict[int, str]) -> str:
     return next(iter(reasons.values()), "").partition("\n")[0]
 
 
-def judge(runs: Sequence[Run], threshold: float) -> Gate:
-    by_position = {run.position: run for run in runs}
+def _listed(changes: Sequence[Change]) -> str:
+    """Name the worst changes, each kind with its limit."""
+    by_limit = defaultdict(list)
+    worst = sorted(changes, key=lambda change: -change.percent)[:_MOST_NAMED]
+    for change in (change for change in changes if change in worst):
+        by_limit[change.limit].append(str(change))
+    groups = (f"{', '.join(named)}, at a limit of {limit:g}%" for limit, named in by_limit.items())
+    more = len(changes) - len(worst)
+    return "; ".join(groups) + (f"; and {more} more" if more else "")
+
+
+def _all_well(changes: Sequence[Change], threshold: float, is_same: bool) -> str:
+    by_limit = defaultdict[float, dict[str, None]](dict)
+    for change in (change for change in changes if change.metric != "cycles"):
+        by_limit[change.limit][change.metric] = None
+    times = f"No operation is more than {threshold:g}% slower."
+    sentences = ["The builds are identical, so neither is slower." if is_same else times]
+    sentences += [
+        f"No {' or '.join(names)} is " + (f"more than {limit:g}% worse." if limit else "worse.")
+        for limit, names in by_limit.items()
+    ]
+    return " ".join(sentences)
+
+
+def judge(
+    runs: Sequence[Run], threshold: float, limits: Mapping[str, float] = {}, base_index: int = 0
+) -> Gate:
+    """Hold each run against the base, which has this index within each target and toolchain."""
     faults: dict[int, str] = {}
     not_run: dict[int, str] = {}
-    for run in runs:
+    groups = defaultdict(list)
+    for run in sorted(runs, key=lambda run: run.position):
+        groups[run.target, run.toolchain].append(run)
         if run.status != "passed":
             (not_run if run.status == "unsupported" else faults)[run.position] = (
                 run.error or run.status
             )
-    changes = []
-    for run in runs:
-        # Kernels decide only for a ring, which has nothing else.
-        pairs = [c for c in run.comparisons if not c.is_of_an_alternative]
-        for comparison in [c for c in pairs if not run.facts.is_kernel(c.operation)] or pairs:
-            base = by_position[comparison.baseline_position]
-            if base.toolchain == run.toolchain:
-                changes.append(_change(run, comparison, threshold))
-                if _lost_its_answers(run, base):
-                    faults[run.position] = "The base gives known answers, and this code does not."
+    pairs = [
+        (run, group[base_index])
+        for group in groups.values()
+        for index, run in enumerate(group)
+        if index != base_index and run.status == group[base_index].status == "passed"
+    ]
+    changes, lacking = list[Change](), [] if pairs else ["times"]
+    for run, base in pairs:
+        changes += (own := _changes(run, base, threshold, limits))
+        if not (_is_same_build(run, base) or any(change.metric == "cycles" for change in own)):
+            lacking = ["times"]
+        if _lost_its_answers(run, base):
+            faults[run.position] = "The base gives known answers, and this code does not."
+    lacking += sorted(limits.keys() - {change.metric for change in changes})
 
-    verdicts = [change.verdict for change in changes] or ["undecided"]
+    verdicts: list[Verdict] = ["undecided" if lacking else "ok", *(c.verdict for c in changes)]
     verdicts += ["incomplete"] if not_run else []
     verdict = "failed" if faults else max(verdicts, key=_BY_SEVERITY.index)
-    operations = ", ".join(dict.fromkeys(c.subject for c in changes if c.verdict == verdict))
+    listed = _listed([change for change in changes if change.verdict == verdict])
     summary = {
-        "ok": f"No operation is more than {threshold:g}% slower.",
-        "undecided": f"Too noisy to decide whether {operations} is over {threshold:g}% slower."
-        if changes
-        else "Undecided: these runs have no times to compare.",
+        "ok": _all_well(changes, threshold, all(_is_same_build(*pair) for pair in pairs)),
+        "undecided": f"Undecided: these runs have no {' or '.join(lacking)} to compare."
+        if lacking
+        else f"Too close to decide: {listed}.",
         "incomplete": f"Incomplete, through no fault of the code: {_first_line(not_run)}",
-        "regression": f"Regression: {operations} more than {threshold:g}% slower.",
+        "regression": f"Regression: {listed}.",
         "failed": f"Failed: {_first_line(faults)}",
     }[verdict]
     return Gate(

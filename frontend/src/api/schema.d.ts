@@ -1112,7 +1112,7 @@ export interface components {
         };
         /**
          * Change
-         * @description Percentages of the base's time. A positive one is a slowdown.
+         * @description Percentages of the base's figure. A positive one is a change for the worse.
          */
         Change: {
             /** Percent */
@@ -1133,8 +1133,27 @@ export interface components {
             position: number;
             /** Baseline Position */
             baseline_position: number;
-            /** Operation */
+            /**
+             * Operation
+             * @description Or `whole build`.
+             */
             operation: string;
+            /**
+             * Metric
+             * @default cycles
+             */
+            metric: string;
+            /**
+             * Limit
+             * @description The percentage that it is held to.
+             */
+            limit: number;
+            /**
+             * Values
+             * @description The base's figure and the run's, if exact.
+             * @default []
+             */
+            values: (number)[];
             /**
              * Statistic
              * @description That with the worse verdict, whose figures these are.
@@ -2191,7 +2210,7 @@ export interface components {
         Gate: {
             /**
              * Verdict
-             * @description `undecided`: too noisy to say, which does not fail. `incomplete`: a worker could not run some code, which says nothing against it, and does not pass.
+             * @description `undecided`: too noisy to say, and does not pass. `incomplete`: a worker could not run some code, which says nothing against it, and does not pass.
              * @enum {string}
              */
             verdict: "ok" | "undecided" | "incomplete" | "regression" | "failed";
@@ -2657,6 +2676,14 @@ export interface components {
              * @description Gives the job a `gate`: no run may be this many percent slower than `baseline`.
              */
             fail_above?: number | null;
+            /**
+             * Limits
+             * @description With `fail_above`: by how many percent other metrics, such as `stack`, may worsen.
+             * @default {}
+             */
+            limits?: {
+                [key: string]: number;
+            };
             /**
              * Project
              * @description With `branch` and `commit`, it places the job in history.

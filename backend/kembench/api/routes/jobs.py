@@ -10,7 +10,7 @@ from kembench.errors import Conflict, NotSignedIn
 from kembench.jobs import lifecycle, logs, queries, recipes, submit
 from kembench.jobs.schemas import Job, JobFilters, JobQuery, JobSummary, LogPage
 from kembench.paging import Page
-from kembench.report.exports import FORMATS, ExportFormat
+from kembench.report.exports import FORMATS, ExportFormat, export
 from kembench.report.pages.job import JobTables, job_tables
 from kembench_core.jobs.plan import JobSpec
 from kembench_core.jobs.work import API_PREFIX
@@ -116,8 +116,8 @@ def export_job(
         raise Conflict(f"Job {job.id} is still {job.status}, so it has no tables yet.")
     name = f"kembench-job-{job.id}"
     if format != "bundle":
-        exporter = FORMATS[format]
-        return attachment(exporter.render(job), exporter.media_type, f"{name}.{exporter.suffix}")
+        media_type, suffix = FORMATS[format]
+        return attachment(export(job, format), media_type, f"{name}.{suffix}")
     if not trusted:
         raise NotSignedIn("A bundle has the sources, so it needs a token with the role read.")
     return attachment(bundle_of_job(db, server.catalog, job), ZIP, f"{name}.zip")

@@ -1,0 +1,247 @@
+"""A command's answer: one table for each target, and a few sentences."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from kembench.report.cells import Cell, Figure, figure, remarks, time_of
+from kembench.report.figures import origins
+from kembench.report.labels import LabelledRun, Versus, by_target, with_warning
+from kembench.report.notes import model_errors, ratio_caveats, slashed, timing_reasons
+from kembench.report.profiles import causes_tables
+from kembench.report.table import Table, table, unique
+from kembench_core.jobs.plan import QUICK
+from kembench_core.statistics.gate import Change, Gate
+from kembench_core.vocabulary.metrics import unit_name
+from kembench_core.vocabulary.results import Check, Measurement, Run
+from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS, OPERATIONS
+from kembench_core.vocabulary.targets import metric_name, target_named
+
+_MAIN_OPERATIONS = {"kem": OPERATIONS, "ring": ("ntt", "intt", "polymul", "encrypt", "decrypt")}
+_COSTS = {"stack": "stack", "code_size": "code", "fmax": "MHz"}
+_COSTS |= {name: name.upper() for name in ("lut", "ff", "dsp", "bram")}
+_ERROR_LINE = re.compile(r"^(?!.*-Werror ).*(?:\berror\b|Error|undefined ref|not found).*", re.M)
+_LONGEST_CAUSE = 190
+_OPEN_VERDICTS = {
+    "failed (advisory)": "failed (advisory)",
+    "partial": "passed in part",
+    "skipped": "skipped",
+}
+
+
+def main_operations(runs: Sequence[Run]) -> list[str]:
+    """Name the operations that get a column. Kernels, batches and prepared keys never do."""
+    usual = _MAIN_OPERATIONS.get(runs[0].facts.subject, DESIGN_OPERATIONS)
+    measured = {m.operation for run in runs for m in run.measurements}
+    return [operation for operation in usual if operation in measured]
+
+
+def time_metric(runs: Sequence[Run]) -> str:
+    """Choose the larger board's times if some code does not fit the smaller one."""
+    metrics = [{m.metric for m in run.measurements} for run in runs]
+    is_large = any("cycles_l4r5zi" in own and "cycles" not in own for own in metrics)
+    return "cycles_l4r5zi" if is_large else "cycles"
+
+
+def _verdict(run: Run) -> str:
+    if failed := [check.name for check in run.checks if check.fails_the_run]:
+        return f"failed {failed[0]}" if run.measurements else "failed"
+    return run.status
+
+
+def _costs(run: Run, operations: Sequence[str]) -> dict[str, Measurement]:
+    """Give the figures beside the times. The stack is that of the deepest operation."""
+    own = [metric.name for metric in target_named(run.target).metrics]
+    shown = (m for m in run.measurements if m.operation in (None, *operations))
+    found = {m.metric: m for m in sorted(shown, key=lambda m: m.value)}
+    return {name: found[name] for name in (*_COSTS, *own) if name in found}
+
+
+def _title(runs: Sequence[LabelledRun], figures: Sequence[Measurement]) -> str:
+    setups = [run.setup for run in runs]
+    noisy = target_named(runs[0].target).noisy
+    machines = unique(s["machine"].partition(" (")[0] for s in setups if noisy and "machine" in s)
+    builds = unique(
+        f"{'rustc' if compiler.startswith('rustc') else run.toolchain.compiler.partition('-')[0]}"
+        f" {version[0]} {run.toolchain.flags}"
+        for run in runs
+        if run.toolchain and (compiler := run.setup.get("compiler"))
+        if (version := re.search(r"\d+\.\d+", compiler))
+    )
+    place = remarks(runs[0].target, *machines[:1], len(builds) == 1 and builds[0])
+    times = [m for m in figures if m.metric not in _COSTS]
+    what = " and ".join(unique(unit_name(m.unit) for m in times))
+    what = "median " * any(m.sample_count for m in times) + what
+    what += " of an L4R5ZI" * any(m.metric == "cycles_l4r5zi" for m in times)
+    sources = origins(m for m in figures if m in times or m.unit != "bytes")
+    what += f" ({', '.join(sources)})" if sources not in ([], ["measured"]) else ""
+    return f"{place}{': ' * bool(what)}{what.strip()}"
+
+
+def _speedups(run: LabelledRun, operations: Sequence[str]) -> list[Versus]:
+    by_operation = {r.operation: r for r in run.ratios if r.operation == r.baseline_operation}
+    return [by_operation[operation] for operation in operations if operation in by_operation]
+
+
+def _factors(ratios: Sequence[Versus]) -> str:
+    return " / ".join(format(r.speedup, ".2f" if r.speedup >= 0.1 else ".2g") for r in ratios)
+
+
+def _margin(ratios: Sequence[Versus]) -> str:
+    known = (r for r in ratios if r.interval == "confidence")
+    ends = [abs(end / r.speedup - 1) for r in known for end in (r.low, r.high) if end]
+    return f" (±{max(*ends, 0.001):.1%})" if ends else ""
+
+
+def _speed_notes(compared: Sequence[tuple[LabelledRun, list[Versus]]]) -> Iterator[str]:
+    if len(compared) == 1:
+        ((run, ratios),) = compared
+        baseline, speedups = ratios[0].baseline, _factors(ratios)
+        yield f"{run.label} is {speedups} times as fast as {baseline.label}{_margin(ratios)}."
+        own, theirs = (one.of_exchange("keccak_permutations") for one in (run, baseline))
+        if own and theirs and own != theirs:
+            yield f"It makes {slashed(own)} Keccak permutations, against {slashed(theirs)}."
+    elif compared:
+        baselines = unique(ratios[0].baseline.label for _, ratios in compared)
+        against = f"Speed-ups are against {baselines[0]}"
+        if baselines[1:]:
+            pairs = (f"{run.label} against {ratios[0].baseline.label}" for run, ratios in compared)
+            against = f"Speed-ups are of {', '.join(pairs)}"
+        yield f"{against}{_margin([r for _, ratios in compared for r in ratios])}."
+    for run, ratios in compared:
+        yield from ratio_caveats(run, ratios[0].baseline)
+
+
+def cause(message: str) -> str:
+    """Give a message's first line, and the first line of its tool output that names an error."""
+    lines = message.splitlines() or [""]
+    found = _ERROR_LINE.search("\n".join(lines[1:]))
+    kept = [lines[0], f"  {found[0].strip()}"] if found else lines[:1]
+    return "\n".join(line[:_LONGEST_CAUSE] + "..." * bool(line[_LONGEST_CAUSE:]) for line in kept)
+
+
+def _failure(check: Check) -> str:
+    found = [finding for finding in check.findings if finding.judged]
+    more = f", and {len(found) - 1} more" if found[1:] else ""
+    return f"{check.name} failed: {f'{found[0]}{more}.' if found else check.detail}"
+
+
+def _check_notes(run: LabelledRun) -> Iterator[str]:
+    """Say why a run did not pass, or else what its passing leaves open."""
+    if failed := [check for check in run.checks if check.fails_the_run]:
+        yield _failure(failed[0])
+        if failed[1:]:
+            yield f"{' and '.join(check.name for check in failed[1:])} failed too."
+    elif run.error:
+        yield run.error
+    elif run.status == "passed":
+        is_quick = QUICK in run.facts.warning  # whose checks are all partial
+        left_open = (
+            f"{', '.join(names)} {words}"
+            for verdict, words in _OPEN_VERDICTS.items()
+            if (names := [c.name for c in run.checks if c.verdict == verdict and not is_quick])
+        )
+        scheme, is_own = run.facts.parameter_set, run.facts.own_code and run.facts.subject == "kem"
+        known = f"recognised as {scheme}" if scheme else "no known scheme"
+        if text := remarks(is_own and known, *left_open, separator="; "):
+            yield f"{text}."
+        yield from (c.detail for c in run.checks if (c.name, c.status) == ("soak", "passed"))
+
+
+def _said_once(runs: Sequence[LabelledRun], shared: Sequence[str]) -> Iterator[str]:
+    """Give the notes on single runs. Those that several runs have are joined."""
+    labels: dict[str, list[str]] = {}
+    for run in runs:
+        own = ", ".join(warning for warning in _warnings(run) if warning not in shared)
+        for note in (*_check_notes(run), own and f"{own}.", run.setup.get("caveat")):
+            if note:
+                labels.setdefault(note, []).append(run.label)
+    return (cause(f"{', '.join(names)}: {note}") for note, names in labels.items())
+
+
+def _percent(value: float | None) -> Cell:
+    if value is None:
+        return " "
+    return Figure(value=value, text=f"{value:+,.{2 if abs(value) < 10 else 0}f}%")
+
+
+def _change_row(
+    changes: Sequence[Change], operations: Sequence[str], costs: Iterable[tuple[float, float]]
+) -> list[Cell]:
+    """Give the change from the base under each column. `costs` has the base's and the run's."""
+    times = {c.operation: c.statistics.get("median", c) for c in changes if c.metric == "cycles"}
+    percents = [times[op].percent if op in times else None for op in operations]
+    percents += [100 * (new / old - 1) if old else None for old, new in costs]
+    return ["  change", " ", *map(_percent, percents), None]
+
+
+def _causes(runs: Sequence[LabelledRun], gate: Gate) -> Iterator[str]:
+    """Name the function that accounts for most of the worst regression."""
+    slower = [c for c in gate.changes if c.verdict == "regression" and c.metric == "cycles"]
+    worst = max(slower, key=lambda change: change.percent, default=None)
+    tables = causes_tables([run for run in runs if worst and run.position == worst.position])
+    rows = [row for made in tables for row in made.as_text().rows]
+    for operation, function, _, _, cycles, *_ in rows:
+        if worst and operation == worst.operation and cycles.startswith("+"):
+            yield f"The largest part is in {function}: {cycles} cycles in {operation}."
+            return
+
+
+def _table(runs: Sequence[LabelledRun], gate: Gate | None, shared: Sequence[str]) -> Table:
+    operations, metric = main_operations(runs), time_metric(runs)
+    times = [[run.figure(metric, operation) for operation in operations] for run in runs]
+    costs = {run.position: _costs(run, operations) for run in runs}
+    names = unique(name for own in costs.values() for name in own)
+    compared = [(run, ratios) for run in runs if (ratios := _speedups(run, operations))]
+    has_ratios = len(compared) > 1 and not gate
+
+    def values(position: int) -> list[float]:
+        return [m.value if (m := costs[position].get(name)) else 0 for name in names]
+
+    rows: list[list[Cell]] = []
+    for run in runs:
+        own = costs[run.position]
+        cells = [time_of(run, [operation], metric, provenance=None) for operation in operations]
+        cells += [figure(own[name].value) if name in own else None for name in names]
+        factors = _factors(_speedups(run, operations))
+        speedup = Figure(value=0, text=factors) if factors and has_ratios else None
+        rows.append([run.label, _verdict(run), *cells, speedup])
+        if changes := [c for c in (gate.changes if gate else ()) if c.position == run.position]:
+            pairs = zip(values(changes[0].baseline_position), values(run.position), strict=True)
+            rows.append(_change_row(changes, operations, pairs))
+    header = ["", "checks", *operations, *(_COSTS.get(n) or metric_name(n) for n in names)]
+    figures = [m for own in times for m in own if m] + [
+        m for own in costs.values() for m in own.values()
+    ]
+    notes = [
+        *(_causes(runs, gate) if gate else _speed_notes(compared)),
+        *_said_once(runs, shared),
+        "Code that failed a check is timed, but never compared or ranked."
+        * any(run.facts.measured_anyway for run in runs),
+        *timing_reasons(runs),
+        *(() if gate else model_errors([run for run in runs if run.measurements])),
+    ]
+    title = _title(runs, figures) + f" [{', '.join(shared)}]" * bool(shared)
+    return table(title, [*header, "speed-up"], rows, notes).as_text()
+
+
+def _warnings(run: Run) -> list[str]:
+    """List those of a run, without its failed checks, which have a column of their own."""
+    parts = run.facts.warning.split(", ")
+    failed = sum(check.fails_the_run for check in run.checks) * run.facts.measured_anyway
+    return list(filter(None, parts[failed:]))
+
+
+def answer(runs: Sequence[Run], gate: Gate | None = None) -> list[Table]:
+    """Give a table for each target. All sentences follow the last, with a gate's verdict first."""
+    shared = [w for w in _warnings(runs[0]) if all(w in _warnings(run) for run in runs)]
+    tables = []
+    for own in by_target(runs):
+        for run in own:  # a warning is said once, and not at each mention of the run
+            run.label = run.label.removesuffix(with_warning("", run.facts.warning))
+        for subject in unique(run.facts.subject for run in own):
+            tables.append(_table([r for r in own if r.facts.subject == subject], gate, shared))
+    is_told = gate and gate.verdict in ("failed", "incomplete") and any(r.error for r in runs)
+    notes = [gate.summary] if gate and not is_told else []
+    notes += unique(note for made in tables for note in made.notes)
+    return [*(replace(made, notes=[]) for made in tables[:-1]), replace(tables[-1], notes=notes)]
