@@ -1,14 +1,32 @@
 """The check `constant-time` finds each planted leak with its line, and lets public values pass."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
-from kembench_x86 import constant_time
+from kembench_core.vocabulary.toolchain import Toolchain
+from kembench_worker.control import Control
+from kembench_worker.harness.kem_harness import KemHarness
+from kembench_worker.settings import RunnerSettings
+from kembench_x86 import host, memcheck
+from kembench_x86.build import Builder
 from kembench_x86.constant_time import check_constant_time
+from kembench_x86.tracing.tracer import Call, tracing
+from support.builds import CATALOG
 from support.firmware import needs
-from support.own_code import builder_of, check, line_of, places, plain, run_own
+from support.own_code import MANIFEST, builder_of, check, line_of, places, plain, run_own
 
+VECTORS = (Path(__file__).parent / "vector_leaks.c").read_text()
+INDEX = "an index that depends on a secret"
+MASK = "a memory access whose mask depends on a secret"
 BRANCH = "a branch that depends on a secret"
 DIVISION = "a division with a secret operand"
+
+
+def needs_features(*features):
+    if missing := host.this_cpu().lacks(features):
+        pytest.skip(f"this CPU lacks {', '.join(missing)}")
 
 
 @pytest.fixture(scope="module", params=["x86", "m4-emu"])
@@ -24,7 +42,7 @@ def test_each_leak_fails_with_its_line_in_key_generation_too(results):
     assert (run.status, run.measurements) == ("failed", [])
     assert places(check(run, "constant-time")) >= {
         (BRANCH, "planted", line_of("the branch"), True),
-        ("an index that depends on a secret", "planted", line_of("the index"), True),
+        (INDEX, "planted", line_of("the index"), True),
         (DIVISION, "planted", line_of("the division"), True),
         (BRANCH, "crypto_kem_keypair", line_of("the branch in keygen"), True),
     }
@@ -49,20 +67,97 @@ def test_the_checked_binary_is_that_of_a_plain_run(results):
     assert checked.setup["build_digest"] == unchecked.setup["build_digest"]
 
 
+def traced(files):
+    """The verdict on x86 of code whose secret key begins with its public key."""
+    builder = builder_of(files)
+    parameters = builder.implementation.parameters.model_copy(
+        update={"public_in_secret_key": ((0, 32),)}
+    )
+    implementation = builder.implementation.model_copy(update={"parameters": parameters})
+    return check_constant_time(replace(builder, implementation=implementation), builder.build(), 1)
+
+
+@pytest.fixture
+def no_valgrind(monkeypatch):
+    monkeypatch.setattr(memcheck, "VALGRIND", "no-such-valgrind")
+
+
 @pytest.mark.parametrize(
-    ("macro", "verdict", "words"),
+    ("macro", "found"),
     [
-        ("SLOW_REJECTION", "failed", "depends on whether a ciphertext is valid"),
-        ("LEAKS", "failed", f"{DIVISION} in planted"),
-        ("NOTHING", "partial", "Only decaps was tested"),
+        (
+            "LEAKS",
+            {
+                (BRANCH, "the branch", True),
+                (INDEX, "the index", True),
+                (DIVISION, "the division", True),
+                (BRANCH, "the branch in keygen", True),
+            },
+        ),
+        ("SLOW_REJECTION", {(BRANCH, "the slow rejection", True)}),
+        ("RARE_LEAK", {(BRANCH, "the rare leak", True)}),
+        ("SECRET_RETRY", {(BRANCH, "the retry", False)}),
+        ("RARE_RETRY", {(BRANCH, "the rare retry", False)}),
+        ("EARLY_REFUSAL", {(BRANCH, "the refusal", False)}),
+        ("PUBLIC_LEAKS", set()),
     ],
 )
-def test_the_statistical_test_is_labelled_and_never_passes_in_full(
-    monkeypatch, macro, verdict, words
-):
-    monkeypatch.setattr(constant_time, "VALGRIND", "no-such-valgrind")
-    builder = builder_of(plain(macro))
-    found = check_constant_time(builder, builder.build_object(), seed=1)
-    assert found.verdict == verdict, found.detail
-    assert words in found.detail
-    assert "A weaker, statistical test" in found.detail
+def test_traces_alone_place_each_leak(no_valgrind, macro, found):
+    verdict = traced(plain(macro))
+    assert {(what, line, judged) for what, _, line, judged in places(verdict)} == {
+        (what, line_of(comment), judged) for what, comment, judged in found
+    }
+    assert verdict.partial == any(not judged for *_, judged in found)
+
+
+def with_vectors(*macros):
+    """With a manifest, so that no flags are guessed and the code chooses at run time."""
+    manifest = MANIFEST + 'sources = ["kem.c", "vectors.c"]\n'
+    return plain("VECTORS", *macros) | {"vectors.c": VECTORS, "impl.toml": manifest}
+
+
+def vector_leaks(names):
+    lines = enumerate(VECTORS.splitlines(), 1)
+    return {(names[name], n) for n, line in lines for name in names if f"leak: {name} */" in line}
+
+
+def test_traces_show_leaks_in_vectors_masks_and_libraries(no_valgrind):
+    needs_features("avx2")
+    expected = {"rare branch": BRANCH, "avx2 gather": INDEX, "avx2 masked store": MASK}
+    expected |= {"vptest": BRANCH, "prefetch": INDEX, "float division": DIVISION, "memcmp": BRANCH}
+    verdict = traced(with_vectors("VECTOR_LEAKS"))
+    assert {(one.what, one.line) for one in verdict.findings} >= vector_leaks(expected)
+
+
+def test_the_back_end_that_is_timed_is_the_one_that_is_judged():
+    needs("valgrind")
+    needs_features("avx512bw")
+    expected = {"gather": INDEX, "scatter": INDEX, "kortest": BRANCH}
+    expected |= {"masked store": MASK, "masked load": MASK, "compress": MASK}
+    verdict = traced(with_vectors("VECTOR_LEAKS"))
+    wide = {(one.what, one.line) for one in verdict.findings if one.function == "leak_in_avx512"}
+    assert wide == vector_leaks(expected)
+    assert "but did not run leak_in_avx512." in verdict.detail, verdict.detail[-500:]
+
+
+def test_public_lanes_and_bits_beside_secret_ones_raise_no_alarm(no_valgrind):
+    needs_features("avx2")
+    verdict = traced(with_vectors())
+    assert (verdict.verdict, verdict.findings) == ("passed", []), verdict.detail
+
+
+@pytest.mark.parametrize("name", ["ml-kem-768/avx2", "ml-kem-768/avx512"])
+def test_a_traced_call_gives_the_outputs_of_a_plain_one(name):
+    implementation = CATALOG.implementation(name)
+    needs_features(*implementation.variant.cpu_features)
+    sources, sizes = CATALOG.sources(implementation), implementation.parameters.sizes
+    builder = Builder(implementation, sources, Toolchain(), RunnerSettings(), Control())
+    with tracing(builder, builder.build()) as tracer:
+        kem = KemHarness(tracer.conversation, sizes)
+        blank = bytes(sizes.public_key), bytes(sizes.secret_key)
+        pk, sk = map(tracer.trace(Call("crypto_kem_keypair", blank)).buffer, (0, 1))
+        sent = tracer.trace(Call("crypto_kem_enc", (bytes(sizes.ciphertext), bytes(32), pk)))
+        ct, ss = map(sent.buffer, (0, 1))
+        received = tracer.trace(Call("crypto_kem_dec", (bytes(32), ct, sk)))
+        assert received.buffer(0) == kem.decaps(sk, ct) == ss != bytes(32)
+        assert (sent.code, tracer.drawn(sent), tracer.drawn(received)) == (0, 32, 0)

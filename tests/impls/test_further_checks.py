@@ -36,9 +36,8 @@ def builtin(name, compiler="gcc", flags="-O3"):
 
 
 def assert_constant_time(builder):
-    found = check_constant_time(builder, builder.build_object(), seed=1)
-    assert (found.status, found.findings) == ("passed", []), found.detail
-    assert found.partial == builder.implementation.name.endswith("/avx512")
+    found = check_constant_time(builder, builder.build(), seed=1)
+    assert (found.verdict, found.findings) == ("passed", []), found.detail
 
 
 @pytest.mark.parametrize("name", MOSTLY_IN_CI)
@@ -67,4 +66,4 @@ def test_our_code_passes_every_check(measure, name, target):
     assert run.status == "passed", run.error
     assert [one.detail for one in run.checks if one.status == "failed"] == []
     verdict = next(one for one in run.checks if one.name == "constant-time").verdict
-    assert verdict == ("partial" if name.endswith("/avx512") else "passed")
+    assert verdict == "passed"

@@ -48,8 +48,11 @@ __attribute__((noinline)) void planted(const uint8_t *sk, const uint8_t *ct, uns
   for (int i = sk[0] & 7; i > 0; i--) {
     sink = table[sk[1]] + 3329 / (sk[2] + 1);
   }
+#elif defined(VECTORS)
+  void in_vectors(const uint8_t *secret, const uint8_t *open);
+  in_vectors(z, ct);
 #elif defined(SLOW_REJECTION)
-  for (int i = difference ? 400 : 0; i > 0; i--) {
+  for (int i = difference ? 400 : 0; i > 0; i--) { /* the slow rejection */
     sink = i;
   }
 #elif defined(CLOBBER) && defined(__x86_64__)
@@ -95,6 +98,16 @@ int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
 #elif defined(SECRET_RETRY)
   while (sk[32] % 2) { /* the retry */
     randombytes(sk + 32, 32);
+  }
+#elif defined(RARE_RETRY)
+  while (sk[32] + 256 * sk[33] == 1000) { /* the rare retry */
+    sha3_256(sk + 32, sk + 32, 32);
+    sha3_256(pk, sk, 64);
+    memcpy(sk, pk, 32);
+  }
+#elif defined(RARE_LEAK)
+  if (sk[32] + 256 * sk[33] == 1000) { /* the rare leak */
+    sink = 1;
   }
 #elif defined(KEYGEN_STEPS)
   for (int left = KEYGEN_STEPS; left > 0; left--) {
@@ -149,6 +162,13 @@ int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk)
   }
 #ifdef RARE_FAILURE /* one exchange in 256 times this many */
   ss[0] ^= m[0] == 0 && m[1] % RARE_FAILURE == 0;
+#endif
+#ifdef EARLY_REFUSAL
+  if (difference) { /* the refusal */
+    memset(ss, 0, 32);
+    sink = 1;
+    return -1;
+  }
 #endif
 #ifdef EXPLICIT
   for (int i = 0; i < 32; i++) {

@@ -1,166 +1,171 @@
-"""The check `constant-time` on x86, on the very object that is timed."""
+"""The check `constant-time` on x86: traces of the timed program, and Valgrind where it can run."""
 
-import re
-from collections.abc import Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
-import numpy as np
+from iced_x86 import CpuidFeature, EncodingKind
 
-from kembench_core.checking.kem import OPERATIONS
+from kembench_core.checking.alterations import altered
+from kembench_core.checking.calls import CT, FUNCTIONS, PK, SK, SS, Buffers, Caller, Manner
+from kembench_core.checking.kem import Restarting
+from kembench_core.checking.public_parts import with_public_part
 from kembench_core.vocabulary.results import Check
-from kembench_worker.checks.leaks import Suspect, SuspectKind, judge_leaks, varying
+from kembench_worker.checks.leaks import Suspect, SuspectKind, judge_leaks, secrets_of
 from kembench_worker.checks.places import Locator
-from kembench_worker.sandbox.process import tool_version
+from kembench_worker.harness.kem_harness import KemHarness
+from kembench_worker.harness.protocol import Conversation
 from kembench_x86.build import Build, Builder
-from kembench_x86.driving import FINISHED, PROGRAM, Driver, driver
-from kembench_x86.sites import Instruction, disassemble, write_plan
-from kembench_x86.timing_test import T_LIMIT as T_LIMIT
-from kembench_x86.timing_test import compare_times
+from kembench_x86.memcheck import VALGRIND as VALGRIND
+from kembench_x86.memcheck import Tracking, track_secrets
+from kembench_x86.sites import Functions
+from kembench_x86.tracing.comparing import Comparison
+from kembench_x86.tracing.layout import MOST_EVENTS
+from kembench_x86.tracing.tracer import Call, Tracer, tracing
+from kembench_x86.tracing.translation import CannotTrace
 
-VALGRIND = "valgrind"
-
-_MARK = bytes.fromhex("48c1c703 48c1c70d 48c1c73d 48c1c733")  # of kembench_memcheck.h
-_OPTIONS = (
-    *("--quiet", "--vgdb=no", "--num-callers=4", "--max-stackframe=8000000"),
-    *("--read-inline-info=no", "--error-limit=no", "--log-file=report"),
-)
-_REPORT = re.compile(
-    r"== (Conditional jump|Use of uninitialised).*\n((?:==\d+== +(?:at|by) .*\n)+)"
-)
-_STUB_BYTES = 32
-
-
-class _CannotTrack(Exception):
-    """Valgrind cannot run this code."""
+_SECRETS = 24
+_MOST_RETRIES = 64
+_MOST_KEY_BYTES = 4 << 20
+"""Large keys are slow to make, so there are fewer."""
+_KINDS: dict[str, SuspectKind] = {
+    **{"branch": "branch", "condition": "branch", "index": "index"},
+    **{"mask": "mask", "division": "division"},
+}
+_BEYOND_VALGRIND = {CpuidFeature.ADX, CpuidFeature.GFNI, CpuidFeature.SHA, CpuidFeature.VAES}
 
 
-def check_constant_time(builder: Builder, build: Build, seed: int) -> Check:
-    with ExitStack() as programs:
+@dataclass(frozen=True)
+class Trials:
+    """Calls of one function with the same public data and other secrets."""
 
-        def linked(by: Builder, built: Build) -> Driver:
-            return programs.enter_context(driver("secrets", by, built, "-no-pie"))
-
-        def with_lines() -> Path:
-            lined = builder.with_lines()
-            return linked(lined, lined.build_object()).folder / PROGRAM
-
-        program = linked(builder, build)
-        locator = Locator(builder, program.folder / PROGRAM, with_lines)
-        tracker = _Tracker(program, seed, _is_annotated(builder, build))
-        try:
-            suspects = list(tracker.track())
-        except _CannotTrack as reason:
-            findings, note = compare_times(builder, build, seed)
-            method = f"A weaker, statistical test, because {reason}. {note}"
-            suspects = list(tracker.varying_divisions())
-            return judge_leaks(suspects, locator, method, findings, partial=True)
-        has_public_part = builder.implementation.parameters.public_in_secret_key
-        key = "the secret key, but for its public part," if has_public_part else "the secret key"
-        method = (
-            f"Valgrind tracked the random bytes and {key} to every branch, address and division of "
-            "all three calls."
-        )
-        return judge_leaks(suspects, locator, method)
+    operation: str
+    """The one that findings are reported for. Only key generation may retry."""
+    calls: Sequence[Call]
+    public_variation: Sequence[Call] = ()
+    """Calls with the same secrets and other public data. Where these differ, `calls` may too."""
 
 
-def _is_annotated(builder: Builder, build: Build) -> bool:
-    """Say whether the code marks what it makes public, so that any other branch is a leak."""
-    implementation = builder.implementation
-    is_ours = not implementation.custom and implementation.variant.tuning != "upstream"
-    return is_ours or _MARK in build.kem_object.read_bytes()
+def kem_trials(conversation: Conversation, builder: Builder, seed: int) -> list[Trials]:
+    parameters = builder.implementation.parameters
+    kem = KemHarness(conversation, parameters.sizes)
+    caller = Caller(Restarting(lambda: nullcontext(kem)), parameters.sizes)
+    count = max(4, min(_SECRETS, _MOST_KEY_BYTES // parameters.sizes.public_key))
+    seeds = range(_SECRETS * seed + 1, _SECRETS * seed + 1 + count)
+    first = caller.exchange(seed)
+    valid = [caller.call("encaps", first, Manner(1 + n % 99991)).buffers[CT] for n in seeds]
+    # The last exchange is a stranger's, in case the code keeps something of the last key.
+    *made, _ = first, *(caller.exchange(seed + 1 + number) for number in range(count))
+    pk, sk, ct, ss = (bytes(caller.lengths[name]) for name in (PK, SK, CT, SS))
+    invalid = [altered(first[CT], (8 * byte,)) for byte in (0, len(ct) // 3, len(ct) // 2)]
+
+    def encaps(key: Buffers, seed: int) -> Call:
+        return Call(FUNCTIONS["encaps"], (ct, ss, key[PK]), seed, (0,))
+
+    def decaps(ciphertext: bytes, key: Buffers = first, seed: int = 1) -> Call:
+        mixed = with_public_part(key[SK], first[SK], parameters.public_in_secret_key)
+        return Call(FUNCTIONS["decaps"], (ss, ciphertext, mixed), seed, (), key[PK])
+
+    keygens = [Call(FUNCTIONS["keygen"], (pk, sk), n, (0,)) for n in seeds]
+    return [
+        Trials("keygen", keygens, [encaps(key, 1) for key in made]),
+        Trials("encaps", [encaps(first, n) for n in seeds]),
+        # Only the first key finds the ciphertext valid, so both sides of rejection are seen.
+        Trials("decaps", [decaps(first[CT], key, n) for key, n in zip(made, seeds, strict=True)]),
+        # Whether a ciphertext is valid is a secret too.
+        Trials("decaps", [*map(decaps, (first[CT], *invalid))], [*map(decaps, valid)]),
+    ]
 
 
 @dataclass
-class _Tracker:
-    program: Driver
-    seed: int
-    is_annotated: bool
+class _Traces:
+    """What the traces show, and what they say about the places that Valgrind reports."""
 
-    @cached_property
-    def _code(self) -> dict[int, Instruction]:
-        return disassemble(self.program)
+    functions: Functions
+    suspects: list[Suspect] = field(default_factory=list)
+    excused: set[tuple[str | None, int]] = field(default_factory=set)
+    """The branches of an operation that may only show a retry, or the code that it returns."""
+    executed: set[int] = field(default_factory=set)
+    beyond_valgrind: set[int] = field(default_factory=set)
+    """The functions that executed an instruction which Valgrind hides from `cpuid`."""
+    is_cut_short: bool = False
 
-    def _of_kind(self, kind: str) -> list[Instruction]:
-        return [one for one in self._code.values() if one.kind == kind]
+    def add(self, tracer: Tracer, trials: Trials, tracked: Sequence[Suspect]) -> None:
+        operation = trials.operation
+        comparison = Comparison(tracer).run(trials.calls)
+        self.is_cut_short |= comparison.traces[0].is_cut_short
+        found = sorted(comparison.differences, key=lambda one: (one.address, one.kind))
+        branches = {one.address for one in found if _KINDS[one.kind] == "branch"}
+        branches |= {
+            s.addresses[0] for s in tracked if (s.kind, s.operation) == ("branch", operation)
+        }
+        if operation == "keygen":
+            retries = filter(comparison.is_retry, sorted(branches)[:_MOST_RETRIES])
+            self.excused |= {(operation, address) for address in retries}
+        elif len({trace.code for trace in comparison.traces}) > 1:
+            self.excused |= {(operation, address) for address in branches}
+        if found and trials.public_variation:
+            first, *others = map(tracer.trace, trials.public_variation[: comparison.most_calls])
+            public = {one.address for other in others for one in comparison.between(first, other)}
+            found = [one for one in found if one.address not in public]
+        for one in found:
+            suspect = Suspect(_KINDS[one.kind], (one.address,), operation)
+            parts_for_no_code = (
+                operation != "keygen" and one.kind == "branch" and not one.with_the_code
+            )
+            self.suspects.append(suspect if parts_for_no_code else self.judged(suspect))
 
-    def _plan(self, sites: list[Instruction]) -> list[int]:
-        public = self.program.builder.implementation.parameters.public_in_secret_key
-        return write_plan(self.program, public, sites)
+    def judged(self, suspect: Suspect) -> Suspect:
+        is_excused = (suspect.operation, suspect.addresses[0]) in self.excused
+        return replace(suspect, judged=not (is_excused and suspect.kind == "branch"))
 
-    def _command(self, operation: str, mode: str) -> list[str]:
-        return [PROGRAM, str(self.seed), str(OPERATIONS.index(operation)), mode]
+    def note_what_ran(self, tracer: Tracer) -> None:
+        for this in chain.from_iterable(tracer.translator.blocks.values()):
+            if (address := this.ip - tracer.program_start) in self.functions.text:
+                self.executed.add(address)
+                if this.encoding == EncodingKind.EVEX or _BEYOND_VALGRIND & {
+                    *this.cpuid_features()
+                }:
+                    self.beyond_valgrind.add(self.functions.start_of(address))
 
-    def track(self) -> Iterator[Suspect]:
-        if not tool_version(VALGRIND):
-            raise _CannotTrack("Valgrind is not installed (apt install valgrind)")
-        calls, divisions = self._of_kind("call"), self._of_kind("division")
-        returns = filter(None, (self._code.get(call.address + call.length) for call in calls))
-        sites, reached = [*calls, *returns, *divisions], set[int]()
-        for operation in OPERATIONS:
-            addresses = self._plan(sites)
-            output = self.program.run([VALGRIND, *_OPTIONS, *self._command(operation, "track")])
-            log = self.program.folder / "report"
-            report = log.read_text(errors="replace") if log.exists() else ""
-            if "unhandled instruction" in report or "Unrecognised instruction" in report:
-                raise _CannotTrack("Valgrind lacks an instruction of the code, such as AVX-512's")
-            if FINISHED not in output:
-                raise _CannotTrack(
-                    f"Valgrind did not finish ({output.splitlines()[0].rstrip('.')})"
-                )
-            numbers = re.findall(r"kembench: (?:stubs|reached) (\d{1,18})", output)
-            reached.update(map(int, numbers[1:]))
-            found = dict(self._reported(report, int(numbers[0]), addresses))
-            yield from self._judged(found, operation)
-        for site in divisions:
-            if site.address not in reached and not site.function.startswith("__"):
-                yield Suspect("unreached division", (site.address,), None, judged=False)
-        for site in self._of_kind("float division"):
-            yield Suspect("float division", (site.address,), None, judged=False)
 
-    def _reported(
-        self, report: str, stubs: int, addresses: list[int]
-    ) -> Iterator[tuple[tuple[int, ...], SuspectKind]]:
-        for heading, stack in _REPORT.findall(report):
-            frames = [int(address, 16) for address in re.findall(r"(?:at|by) 0x(\w+):", stack)]
-            if 0 <= (index := (frames[0] - stubs) // _STUB_BYTES) < len(addresses):
-                yield (addresses[index],), "division"
-            # A caller is given by the last byte of its call.
-            elif own := [at for at in frames if at in self._code or at + 1 in self._code]:
-                yield tuple(own[:2]), "branch" if heading.startswith("Conditional") else "index"
+def check_constant_time(builder: Builder, build: Build, seed: int) -> Check:
+    """The `build` has the harness that is timed."""
+    functions, obstacle = Functions(build.harness), None
+    tracking, traces = track_secrets(builder, build, functions, seed), _Traces(functions)
+    with tracing(builder, build) as tracer:
+        try:
+            for trials in kem_trials(tracer.conversation, builder, seed):
+                traces.add(tracer, trials, tracking.suspects)
+            traces.note_what_ran(tracer)
+        except CannotTrace as reason:
+            obstacle = f"The timed program could not be traced, because {reason}."
 
-    def _judged(
-        self, found: dict[tuple[int, ...], SuspectKind], operation: str
-    ) -> Iterator[Suspect]:
-        """Excuse a branch that may only show what is public anyway.
+    ran = {functions.start_of(address) for address in traces.executed}
+    suspects = traces.suspects + [
+        traces.judged(one)
+        for one in tracking.suspects
+        if obstacle or functions.start_of(one.addresses[0]) in ran  # not of another back end
+    ]
+    for address in sorted(tracking.divisions - tracking.reached - traces.executed):
+        suspects.append(Suspect("unreached division", (address,), None, judged=False))
 
-        That is a retry in key generation, or the error code of explicit rejection.
-        """
-        may_be_public = operation == "decaps" or (operation == "keygen" and not self.is_annotated)
-        sites = (self._code.get(addresses[0]) for addresses in found if may_be_public)
-        branches = [site for site in sites if site and site.kind == "branch"]
-        varies, codes = self._vary(branches, operation)
-        excused = {site.address for site in branches} - varies
-        for addresses, kind in found.items():
-            is_open = addresses[0] in excused and (operation == "keygen" or len(codes) > 1)
-            yield Suspect(kind, addresses, operation, judged=not is_open)
+    locator = Locator(builder, build.harness, lambda: builder.with_lines().build().harness)
+    untracked = (ran & tracking.functions - tracking.reached) | traces.beyond_valgrind
+    secrets = secrets_of(builder.implementation)
+    method = [
+        obstacle or f"The timed program's three calls were traced with other values of {secrets}."
+    ]
+    if traces.is_cut_short:
+        method.append(f"Of a long call, only the first {MOST_EVENTS:,} events were compared.")
+    method.append(_what_valgrind_did(tracking, sorted(set(map(locator.symbol_at, untracked)))))
+    is_partial = bool(obstacle or (traces.is_cut_short and (tracking.obstacle or untracked)))
+    return judge_leaks(suspects, locator, " ".join(method), partial=is_partial)
 
-    def _vary(self, sites: list[Instruction], operation: str) -> tuple[set[int], set[int]]:
-        """Give the sites that act differently for other secrets, and the codes of the calls."""
-        if not sites:
-            return set(), set()
-        addresses, trials = self._plan(sites), self.program.folder / "trials"
-        finished = FINISHED in self.program.run(self._command(operation, "vary"))
-        if not finished:
-            return set(addresses), set()
-        rows = np.fromfile(trials, np.uint64).reshape(-1, 2 + len(addresses)).tolist()
-        outcomes = [(tuple(row[:2]), dict(zip(addresses, row[2:], strict=True))) for row in rows]
-        return varying(outcomes), {row[1] for row in rows}
 
-    def varying_divisions(self) -> Iterator[Suspect]:
-        """Judge divisions without Valgrind. Those of key generation may be of the public key."""
-        for operation in OPERATIONS:
-            for address in sorted(self._vary(self._of_kind("division"), operation)[0]):
-                yield Suspect("division", (address,), operation, judged=operation != "keygen")
+def _what_valgrind_did(tracking: Tracking, untracked: list[str]) -> str:
+    if tracking.obstacle:
+        return f"Valgrind, which follows them bit by bit, {tracking.obstacle}."
+    names = ", ".join(untracked[:3]) + f" and {len(untracked) - 3} more" * (len(untracked) > 3)
+    return f"Valgrind followed them bit by bit{f', but did not run {names}' * bool(names)}."

@@ -28,6 +28,8 @@ class Launcher:
     """The first launch settles this, so that all samples of a batch share one unit."""
     confined: bool = False
     """If one run of a batch needs the sandbox, all get it, so that they are timed alike."""
+    processes: int = 0
+    """How many a confined harness may have."""
     _used_folders: deque[Path] = field(default_factory=deque, init=False)
 
     @contextmanager
@@ -51,7 +53,9 @@ class Launcher:
             if core := cores.hybrid_core(place):
                 command.append(str(core.pmu_type))
             sandbox = (
-                Sandbox(None, (folder,), 0, MEMORY_BYTES, counters=True) if self.confined else None
+                Sandbox(None, (folder,), self.processes, MEMORY_BYTES, counters=True)
+                if self.confined
+                else None
             )
             with converse(command, cwd=folder, control=self.control, sandbox=sandbox) as channel:
                 conversation = Conversation(channel, self.timeout)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from kembench_core.schemes.catalog import Implementation
 from kembench_core.vocabulary.checks import FURTHER_CHECKS, conclude, skipped
 from kembench_core.vocabulary.results import Check, Finding
 
@@ -12,17 +13,15 @@ if TYPE_CHECKING:
     from kembench_worker.checks.places import Locator
 
 CONSTANT_TIME = "constant-time"
-SuspectKind = Literal[
-    "branch", "index", "division", "unreached division", "float division", "trace"
-]
+SuspectKind = Literal["branch", "index", "mask", "division", "unreached division", "trace"]
 T = TypeVar("T")
 
 _DESCRIPTIONS: dict[SuspectKind, str] = {
     "branch": "a branch that depends on a secret",
     "index": "an index that depends on a secret",
+    "mask": "a memory access whose mask depends on a secret",
     "division": "a division with a secret operand",
     "unreached division": "a division that no trial reached",
-    "float division": "a floating-point division",
     "trace": "a difference between the traces of two secret keys",
 }
 _MOST_PLACED = 200
@@ -89,15 +88,19 @@ def varying(trials: Iterable[tuple[Hashable, Mapping[T, int]]]) -> set[T]:
     return found
 
 
+def secrets_of(implementation: Implementation) -> str:
+    has_public_part = implementation.parameters.public_in_secret_key
+    return f"the random bytes and the secret {'part of the ' * bool(has_public_part)}key"
+
+
 def judge_leaks(
     suspects: Iterable[Suspect],
     locator: "Locator",
     method: str,
-    findings: Iterable[Finding] = (),
     *,
     partial: bool = False,
 ) -> Check:
-    allowed, found = locator.builder.implementation.variant.public_divisions, list(findings)
+    allowed, found = locator.builder.implementation.variant.public_divisions, []
     for suspect in sorted(suspects, key=lambda one: not one.judged)[:_MOST_PLACED]:
         what = _DESCRIPTIONS[suspect.kind]
         finding = locator.finding(what, suspect.operation, suspect.addresses)
@@ -105,9 +108,7 @@ def judge_leaks(
         if not ("division" in suspect.kind and functions & set(allowed)):
             found.append(finding.model_copy(update={"judged": suspect.judged}))
     if any(one.operation and not one.judged for one in found):
-        method += (
-            " What is not judged acted alike for all secrets that were tried, as a retry does."
-        )
+        method += " What is not judged may show no more than a retry or an error code does."
     return _concluded(found, method, partial)
 
 

@@ -1,12 +1,15 @@
 /* Calls a KEM on behalf of the host, which judges every output. kem_harness.py is the other end. */
 #include "kem.h"
 
+void platform_trace(void); /* receives a call, makes it, and replies with its trace */
+
 enum {
   COMMAND_TIME = OPERATIONS,
   COMMAND_OBSERVE,
   COMMAND_TIME_FUNCTION,
   COMMAND_WATCH,
-  COMMAND_SOAK
+  COMMAND_SOAK,
+  COMMAND_TRACE
 };
 
 #define FENCE_BYTES 64
@@ -227,6 +230,14 @@ static void soak(void)
   send_message(REPLY_DONE, rows, asked.count * sizeof *rows);
 }
 
+static void trace_call(void)
+{
+  uint64_t seed;
+  platform_receive(&seed, sizeof seed);
+  fill_pool(seed);
+  platform_trace();
+}
+
 _Noreturn void harness_serve(void)
 {
   send_ready();
@@ -242,6 +253,8 @@ _Noreturn void harness_serve(void)
       watch_call();
     } else if (command == COMMAND_SOAK) {
       soak();
+    } else if (command == COMMAND_TRACE) {
+      trace_call();
     } else {
       run_once(command);
     }

@@ -19,7 +19,7 @@ _STOPPED = re.compile(r"kembench: stopped at (\d{1,18}) (\d{1,18})")
 
 
 class Command(IntEnum):
-    KEYGEN, ENCAPS, DECAPS, TIME, OBSERVE, TIME_FUNCTION, WATCH, SOAK = range(8)
+    KEYGEN, ENCAPS, DECAPS, TIME, OBSERVE, TIME_FUNCTION, WATCH, SOAK, TRACE = range(9)
 
 
 def size_defines(sizes: Sizes) -> list[str]:

@@ -18,7 +18,7 @@ enum { KEYGEN, ENCAPS, DECAPS };
 typedef struct {
   uint8_t *address;
   uint64_t is_division, length, is_relative; /* whether it has an operand relative to rip */
-  uint64_t original, hits, digest;
+  uint64_t searches, original, hits;
 } site;
 
 static _Alignas(64) uint8_t pk[PK_BYTES], sk[SK_BYTES], ct[CT_BYTES], ss[SS_BYTES];

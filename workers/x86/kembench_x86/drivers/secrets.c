@@ -1,12 +1,11 @@
-/* secrets SEED OPERATION track|vary, where OPERATION is 0, 1 or 2. variation.h does the second.
+/* secrets SEED: runs under Memcheck, and marks the secrets of each operation as undefined.
  *
- * `track` runs under Memcheck, and marks the secrets of one operation as undefined. Breakpoints add
- * two things to the unchanged code. The first time that it passes each call, copies of its public
- * outputs become defined. And a division is made in a stub that branches on the quotient, so that
- * Memcheck reports it if an operand is secret. */
+ * Breakpoints add three things to the unchanged code. The first time that it passes each call,
+ * copies of its public outputs become defined. A division is made in a stub that branches on the
+ * quotient, so that Memcheck reports it if an operand is secret. And each function that runs is
+ * noted, since Valgrind's processor is not the host's. */
 #define _GNU_SOURCE
 #include "public_values.h"
-#include "variation.h"
 
 #define KEYS 2
 #define STUB_BYTES 32
@@ -21,7 +20,6 @@ static int randomness_is_secret;
 int randombytes(uint8_t *out, size_t length)
 {
   fill_randomly(out, length);
-  drawn += length;
   if (randomness_is_secret) {
     kembench_mark_secret(out, length);
   }
@@ -42,7 +40,6 @@ static void write_stubs(void)
   static const uint8_t tail[] = {0x84, 0xC0, 0x74, 0x01, 0x90, 0xE9, 0, 0, 0, 0};
   stubs = mmap(NULL, STUB_BYTES * (site_count + 1), PROT_READ | PROT_WRITE | PROT_EXEC,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
-  printf("kembench: stubs %lu\n", (uintptr_t)stubs);
   for (const site *s = sites; s < sites + site_count; s++) {
     uint8_t *const stub = stubs + STUB_BYTES * (s - sites), *const after = stub + s->length;
     const int64_t distance = (intptr_t)s->address - (intptr_t)stub;
@@ -60,13 +57,15 @@ static void on_breakpoint(int number, siginfo_t *info, void *context)
   (void)number, (void)info;
   greg_t *const registers = ((ucontext_t *)context)->uc_mcontext.gregs;
   site *const s = site_before(registers[REG_RIP]--);
-  if (s->is_division && ++s->hits < MOST_DIVISIONS) {
+  if (++s->hits < MOST_DIVISIONS && s->is_division) {
     registers[REG_RIP] = (greg_t)(stubs + STUB_BYTES * (s - sites));
     return;
   }
   disarm(s);
-  release_public_values((const uint8_t *)registers[REG_RSP] - RED_ZONE_BYTES, stack_top);
-  release_public_values(__data_start, _end);
+  if (s->searches) {
+    release_public_values((const uint8_t *)registers[REG_RSP] - RED_ZONE_BYTES, stack_top);
+    release_public_values(__data_start, _end);
+  }
 }
 
 static void call_with_secrets(int operation)
@@ -77,6 +76,9 @@ static void call_with_secrets(int operation)
       const uint64_t start = public_stretches[i][0], end = public_stretches[i][1];
       kembench_mark_public(sk + start, end - start);
     }
+  }
+  for (site *s = sites; s < sites + site_count; s++) {
+    s->hits = s->hits > 0;
   }
   scanned = 0;
   release_public_values(sk, sk + sizeof sk);
@@ -90,8 +92,8 @@ static void call_with_secrets(int operation)
 
 static void track_secrets(int operation)
 {
-  read_plan(on_breakpoint);
-  write_stubs();
+  static const char *const names[] = {"keygen", "encaps", "decaps"};
+  fprintf(stderr, "kembench: %s %lu\n", names[operation], (uintptr_t)stubs);
   for (int key = 0; key < KEYS; key++) {
     /* A first call, with nothing secret, shows what the second will output. */
     forget_public_values();
@@ -113,17 +115,22 @@ static void track_secrets(int operation)
     }
     random_state = next_random();
   }
-  for (const site *s = sites; s < sites + site_count; s++) {
-    if (s->hits) {
-      printf("kembench: reached %lu\n", (uintptr_t)s->address);
-    }
-  }
 }
 
 int main(int argc, char **argv)
 {
   stack_top = __builtin_frame_address(0);
-  random_state = strtoull(argv[1], NULL, 10);
-  (strcmp(argv[argc - 1], "track") ? vary_secrets : track_secrets)(atoi(argv[2]));
+  random_state = strtoull(argv[argc - 1], NULL, 10);
+  read_plan(on_breakpoint);
+  write_stubs();
+  /* Memcheck reports a place once. The operations that can excuse a branch come last. */
+  track_secrets(ENCAPS);
+  track_secrets(DECAPS);
+  track_secrets(KEYGEN);
+  for (const site *s = sites; s < sites + site_count; s++) {
+    if (s->hits) {
+      printf("kembench: reached %lu\n", (uintptr_t)s->address);
+    }
+  }
   puts("kembench: done");
 }

@@ -1,0 +1,1 @@
+"""Traces calls of the timed program, and compares the traces of different secrets."""

@@ -1,0 +1,118 @@
+"""Finds where calls with the same public data and other secrets act differently."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kembench_x86.tracing.layout import MOST_EVENTS
+from kembench_x86.tracing.tracer import Call, Trace, Tracer, replacements
+from kembench_x86.tracing.translation import Kind
+
+_FEWEST_CALLS = 3
+_EVENTS_IN_ALL = 2 * MOST_EVENTS
+_MOST_PARTINGS = 16
+_OF_THE_STACK = ("call", "return", "jump", "draw")
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: Kind
+    address: int
+    """In the program's file. Inside a shared library, it is that of the call that led there."""
+    with_the_code: bool
+    """The two calls also returned different codes."""
+
+
+@dataclass
+class Comparison:
+    """The first call is the reference. Of long calls only the first few are made."""
+
+    tracer: Tracer
+    traces: list[Trace] = field(default_factory=list)
+    differences: set[Difference] = field(default_factory=set)
+
+    def run(self, calls: Sequence[Call]) -> "Comparison":
+        self.traces.append(reference := self.tracer.trace(calls[0]))
+        firsts: dict[object, Trace] = {}
+        for call in calls[1 : self.most_calls]:
+            trace = self.tracer.trace(call, reference)
+            found = set(self.between(reference, trace))
+            if found and (replaced := replacements(trace, reference)):
+                trace = self.tracer.trace(call, reference, replaced)
+                found = set(self.between(reference, trace))
+            # Calls that part from the reference at the same place may be compared beyond it.
+            for likeness in (self._circumstances(trace), len(trace.log)) if found else ():
+                found.update(self.between(firsts.setdefault(likeness, trace), trace))
+            self.traces.append(trace)
+            self.differences |= found
+        return self
+
+    @property
+    def most_calls(self) -> int:
+        return max(_FEWEST_CALLS, _EVENTS_IN_ALL // len(self.traces[0].log))
+
+    def _circumstances(self, trace: Trace) -> tuple[int | None, int]:
+        return trace.code, self.tracer.drawn(trace)
+
+    def between(self, a: Trace, b: Trace) -> Iterator[Difference]:
+        """Go through two logs in step. Where they part, go on once that function has returned."""
+        i = j = 0
+        for _ in range(_MOST_PARTINGS if a.log is not b.log else 0):
+            length = min(len(a.log) - i, len(b.log) - j)
+            own, other = a.log[i : i + length], b.log[j : j + length]
+            apart = own["probe"] != other["probe"]
+            alike = int(apart.argmax()) if apart.any() else length
+            own, other = own[:alike], other[:alike]
+            bits = self.tracer.column("bits")[own["probe"]]
+            unequal = np.flatnonzero((own["value"] ^ other["value"]) & bits)
+            firsts = np.sort(unequal[np.unique(own["probe"][unequal], return_index=True)[1]])
+            moved = False  # once the stack pointer differs, it does at every jump
+            for at in (*firsts.tolist(), *[alike] * (alike < length)):
+                kind = self.tracer.translator.probes[a.log["probe"][i + at]].kind
+                if kind not in _OF_THE_STACK and (at < alike or kind == "branch"):
+                    yield Difference(kind, self._place(a, i + at), a.code != b.code)
+                elif at < alike and not moved:
+                    moved = True
+                    yield Difference("index", self._place(a, i + at), a.code != b.code)
+            if alike == length or self._circumstances(a) != self._circumstances(b):
+                return
+            i, j = self._after_return(a, i + alike), self._after_return(b, j + alike)
+
+    def _after_return(self, trace: Trace, start: int) -> int:
+        kinds = self.tracer.column("kind")
+        steps = (kinds == "call").astype(np.int32) - (kinds == "return")
+        is_out = np.cumsum(steps[trace.log["probe"][start:]], dtype=np.int32) < 0
+        return start + int(is_out.argmax()) + 1 if is_out.any() else len(trace.log)
+
+    def _place(self, trace: Trace, position: int) -> int:
+        probes, start = self.tracer.translator.probes, self.tracer.program_start
+        earlier = (probes[number].address - start for number in trace.log["probe"][position::-1])
+        return next(address for address in earlier if address in self.tracer.functions.text)
+
+    def is_retry(self, address: int) -> bool:
+        """Send a branch the other way once, and see whether the call then gives up or starts anew.
+
+        It starts anew if it draws other random bytes, or comes to other outputs through other
+        calls. A branch that has gone both ways must also be visited more often, or less. No other
+        call may have become the reference.
+        """
+        tracer = self.tracer
+        varies = any((one.kind, one.address) == ("branch", address) for one in self.differences)
+
+        def counts(trace: Trace) -> tuple[object, ...]:
+            visits = [len(tracer.events(trace, "branch", address))] * varies
+            return trace.public, len(tracer.events(trace, "call")), *visits
+
+        for trace in self.traces:
+            if len(visits := tracer.events(trace, "branch", address)):
+                went, number = trace.log[visits[0]].tolist()
+                for target in set(tracer.translator.probes[number].targets) - {went}:
+                    forced = (int(visits[0]), target)
+                    other = tracer.trace(trace.call, self.traces[0], trace.replacements, forced)
+                    return other.code is not None and (
+                        self._circumstances(other) != self._circumstances(trace)
+                        or all(a != b for a, b in zip(counts(other), counts(trace), strict=True))
+                    )
+                break
+        return False

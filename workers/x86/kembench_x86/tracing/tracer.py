@@ -1,0 +1,171 @@
+"""The host's end of platform/trace.c, which traces any function of the program on given buffers."""
+
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from kembench_core.checking.kem import KemDied
+from kembench_worker.harness.kem_harness import Command
+from kembench_worker.harness.protocol import Conversation
+from kembench_worker.host.scratch import scratch_folder
+from kembench_worker.sandbox import PROCESSES, is_confined
+from kembench_x86 import host
+from kembench_x86.build import Build, Builder
+from kembench_x86.launch import Launcher
+from kembench_x86.sites import Functions
+from kembench_x86.tracing.layout import BUFFERS, EVENT, MOST_EVENTS, MOST_REPLACEMENTS
+from kembench_x86.tracing.translation import CannotTrace, Kind, Translator
+
+_REPLY = struct.Struct("<QQQqQ")
+_NEEDS_BLOCK, _FINISHED = 0, 1
+_SLOWDOWN = 50
+_SEED_BYTES = 64
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str
+    arguments: tuple[bytes | int, ...]
+    """Up to six. Bytes are a buffer as it is before the call, and the function gets its address."""
+    seed: int = 1
+    """It fixes the random bytes."""
+    public_outputs: tuple[int, ...] = ()
+    """The positions of the buffers that are public afterwards, and that secrets change."""
+    derivable: bytes = b""
+    """A public value that the call may derive from its secrets, as a public key from a seed."""
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        """Those of the arguments among the buffers, and then their end."""
+        rooms = (len(one) + 127 & -64 if isinstance(one, bytes) else 0 for one in self.arguments)
+        return list(accumulate(rooms, initial=0))
+
+
+@dataclass(frozen=True)
+class Trace:
+    call: Call
+    replacements: bytes
+    code: int | None
+    """None if the call did not return."""
+    memory: bytes
+    log: np.ndarray
+
+    @property
+    def is_cut_short(self) -> bool:
+        return len(self.log) >= MOST_EVENTS
+
+    def buffer(self, position: int) -> bytes:
+        before = self.call.arguments[position]
+        assert isinstance(before, bytes)
+        return self.memory[self.call.offsets[position] :][: len(before)]
+
+    @property
+    def public(self) -> list[bytes]:
+        return [self.call.derivable, *map(self.buffer, self.call.public_outputs)]
+
+
+def replacements(own: Trace, reference: Trace) -> bytes:
+    """Pair the words of one call's public outputs with those of the reference.
+
+    Seeds lie at either end. A word with few different bytes is left out, as secrets may equal it.
+    """
+    pairs = {}
+    for value, other in zip(own.public, reference.public, strict=True):
+        starts = range(0, len(value) - 7, 8)[: MOST_REPLACEMENTS // 8]
+        for at in (*starts, *range(len(value) - 8, -1, -8)[: _SEED_BYTES // 8]):
+            if len(set(word := value[at : at + 8])) > 5 and word != other[at : at + 8]:
+                pairs[word] = other[at : at + 8]
+    return b"".join(word + other for word, other in list(pairs.items())[:MOST_REPLACEMENTS])
+
+
+@dataclass
+class Tracer:
+    conversation: Conversation
+    functions: Functions
+    call_timeout: float
+    translator: Translator = field(default_factory=Translator)
+    program_start: int = 0
+    _columns: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def trace(
+        self,
+        call: Call,
+        reference: Trace | None = None,
+        replaced: bytes = b"",
+        forced: tuple[int, int] | None = None,
+    ) -> Trace:
+        """Make a call. One without a `reference` becomes the reference of those that follow.
+
+        What the code declares public gets the reference's value, and so do the `replaced` words.
+        `forced` is the position of a branch's event, and where that branch is to go instead.
+        """
+        memory, words = bytearray(call.offsets[-1]), [0] * 6
+        for position, (argument, at) in enumerate(zip(call.arguments, call.offsets, strict=False)):
+            if isinstance(argument, bytes):
+                memory[at : at + len(argument)], argument = argument, BUFFERS + at
+            words[position] = argument
+        stops = reference is not None and bool(forced or not reference.is_cut_short)
+        words += [len(memory), len(replaced) // 16, reference is None, stops]
+        words += [(forced[0] + 1) * EVENT.itemsize, forced[1]] if forced else [0, 0]
+        request = struct.pack("<14Q", call.seed, self.functions.address_of(call.function), *words)
+        reply = self._ask(call, request + memory + replaced)
+        while (head := _REPLY.unpack_from(reply))[0] == _NEEDS_BLOCK:
+            _, self.program_start, address, *_ = head
+            draws = address - self.program_start == self.functions.address_of("randombytes")
+            reply = self._ask(
+                call, self.translator.copy(address, reply[_REPLY.size :], draws=draws)
+            )
+            self._columns.clear()
+        state, _, _, code, is_as_reference = head
+        end = _REPLY.size + len(memory)
+        log = (
+            reference.log if reference and is_as_reference else np.frombuffer(reply, EVENT, -1, end)
+        )
+        if not reference and state != _FINISHED:
+            raise CannotTrace(f"{call.function} did not return")
+        return Trace(
+            call, replaced, code if state == _FINISHED else None, reply[_REPLY.size : end], log
+        )
+
+    def _ask(self, call: Call, payload: bytes) -> bytes:
+        patience = _SLOWDOWN * self.call_timeout
+        try:
+            return self.conversation.ask(
+                call.function, Command.TRACE, payload, None, None, patience
+            )
+        except KemDied as death:
+            raise CannotTrace(str(death).replace("\n", " ").rstrip(".")) from None
+
+    def column(self, name: str) -> np.ndarray:
+        """Give a field of all probes, to be indexed by a log's."""
+        if name not in self._columns:
+            values = [getattr(probe, name) for probe in self.translator.probes]
+            self._columns[name] = np.array(values, None if name == "kind" else np.uint64)
+        return self._columns[name]
+
+    def events(self, trace: Trace, kind: Kind, address: int | None = None) -> np.ndarray:
+        """Give the positions of the events of a kind, or of those at one address of the file."""
+        chosen = self.column("kind") == kind
+        if address is not None:
+            chosen &= self.column("address") == self.program_start + address
+        return np.flatnonzero(chosen[trace.log["probe"]])
+
+    def drawn(self, trace: Trace) -> int:
+        return int(trace.log["value"][self.events(trace, "draw")].sum())
+
+
+@contextmanager
+def tracing(builder: Builder, build: Build) -> Iterator[Tracer]:
+    """Start the harness that is timed, with leave to fork."""
+    settings = builder.settings
+    with scratch_folder(settings.cache_dir / "work") as folder:
+        cpu, confined = host.timing_cpu(settings.cpu), is_confined(builder.implementation, settings)
+        launcher = Launcher(folder, cpu, settings.call_timeout, builder.control, "rdtsc", confined)
+        launcher.processes = PROCESSES
+        with launcher.launch(build.harness) as conversation:
+            yield Tracer(conversation, Functions(build.harness), settings.call_timeout)
