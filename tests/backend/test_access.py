@@ -4,6 +4,8 @@ import stat
 import httpx
 import pytest
 
+from kembench.results.schemas import StoredRun
+from support.own_code import KEM, needs_sandbox, plain, zipped
 from support.stack import Api, running_stack
 
 READERS = {"read", "submit", "admin"}
@@ -93,20 +95,47 @@ def test_only_its_submitter_or_an_admin_cancels_a_job(stack):
 
 
 @pytest.fixture
-def public_stack(tmp_path, toy_root):
+def public_stack(tmp_path, toy_root, monkeypatch):
+    """It also has other programs' variables, which must not lead it away from its own servers."""
+    monkeypatch.setenv("PGSSLMODE", "require")
+    for name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL"):
+        monkeypatch.setenv(f"CELERY_{name}", "memory://")
     with running_stack(tmp_path, impls=toy_root, public_results=1) as running:
         yield running
 
 
 def test_public_results_reveal_no_source_or_log(public_stack):
     admin, anyone = public_stack.admin, Api(public_stack.url)
-    job = admin.wait(admin.submit("toy/ok", "toy/syntax-error"))
+    needs_sandbox()
+    makefile = "lib.a:\n\tcc -c kem.c && ar rc $@ kem.o"
+    files = plain() | {"kem.c": '#error "planted"\n' + KEM, "Makefile": makefile}
+    (own,) = admin.post("/uploads", content=zipped(files)).json()
+    job = admin.wait(admin.submit("toy/ok", "toy/syntax-error", own["reference"]))
+    assert "planted" in job["runs"][2]["error"]
     path = f"/jobs/{job['id']}"
 
     assert anyone.json(path)["runs"][0] == job["runs"][0]
     for page in (path, "/results", f"{path}/export?format=csv", f"{path}/export?format=json"):
         assert "planted" in admin.get(page).text
         assert "planted" not in anyone.get(page).raise_for_status().text
+    for page in (f"{path}/tables", *(f"{path}/export?format={f}" for f in ("junit", "summary"))):
+        assert "planted" not in anyone.get(page).raise_for_status().text
     for page in (f"{path}/logs", f"/sources/{job['runs'][0]['setup']['source_digest']}"):
         assert anyone.get(page).status_code == 401
     assert anyone.post("/jobs", json={"implementations": ["toy/ok"]}).status_code == 401
+
+
+def test_a_stored_run_with_tool_output_in_its_first_lines_shows_none():
+    place = {"what": "a branch", "function": "planted", "judged": False}
+    run = StoredRun(
+        **{"id": 1, "job_id": 1, "finished_at": None, "position": 0, "toolchain": {}},
+        **{"implementation": "custom/a", "target": "x86", "status": "failed"},
+        error="`make` failed: kem.c:1: error: planted",
+        checks=[
+            {"name": "memory", "status": "passed", "detail": "in planted", "findings": [place]},
+            {"name": "lint", "status": "failed", "detail": "%Error: planted"},
+        ],
+    )
+    run.hide_tool_output()
+    assert "planted" not in run.model_dump_json()
+    assert run.error.startswith("The lint check failed.")

@@ -24,8 +24,10 @@ CODE = {
 }
 MAKEFILE = """CC = /no/such/gcc
 CFLAGS = -O0 -march=native -Werror -Wall -DLEVEL=2 -Iinclude
+NAME = toy
+LIBRARY := lib$(NAME).a
 all: no-such-test
-libtoy.a: src/kem.o src/random.o
+$(LIBRARY): src/kem.o src/random.o
 \t$(AR) rcs $@ $^
 src/kem.o: include/made.h
 include/made.h:
@@ -37,6 +39,7 @@ file(TOUCH ${CMAKE_BINARY_DIR}/made.h)
 add_library(toy src/kem.c src/random.c)
 target_compile_definitions(toy PRIVATE LEVEL=2)
 target_include_directories(toy PRIVATE include ${CMAKE_BINARY_DIR})
+add_executable(demo src/broken.c)
 """
 BY_HAND = "./make-header.sh && cc -DLEVEL=2 -Iinclude -c src/kem.c && ar rc out.a kem.o"
 OTHER_COMPILER = "$(command -pv gcc) -Os -DJOB -Ikembench-supplied/include"
@@ -44,10 +47,10 @@ PROJECTS = {
     "make": CODE | {"Makefile": MAKEFILE},
     "cmake": CODE | {"CMakeLists.txt": CMAKE},
     "manifest": CODE | {"impl.toml": f'{MANIFEST}build = "{BY_HAND}"\nlibrary = "out.a"'},
-    "broken Makefile": {"api.h": API, "kem.c": KEM, "Makefile": "lib.a:\n\tfalse; ar rc $@ none.o"},
+    "another library": {"api.h": API, "kem.c": KEM, "Makefile": "lib.a:\n\tar rc $@"},
 }
 FAULTS = {
-    "failed: sh: 2: nothing: not found": 'build = "nothing"',
+    "failed.\nsh: 2: nothing: not found": 'build = "nothing"',
     "made no library": 'build = "true"',
     "did not use the job's compiler": f'build = "{BY_HAND.replace("cc", OTHER_COMPILER)}"',
     "does not define a, b, c. It has crypto_kem_keypair": (
@@ -77,13 +80,28 @@ def test_the_setup_says_how_it_was_built(results):
     assert results["make"].setup["build"] == "make -k libtoy.a"
     assert results["make"].setup["build_flags"] == "-march=native -DLEVEL=2"
     assert results["make"].facts.tuning == "portable"
-    assert results["broken Makefile"].setup["build"].startswith("each file, since `make -k lib.a`")
+    assert results["another library"].setup["build"].startswith("each file, since `make -k lib.a`")
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_is_named_in_the_first_line(results, fault):
+def test_a_fault_is_named_at_the_start(results, fault):
     assert results[fault].status == "failed"
-    assert fault in results[fault].error.partition("\n")[0]
+    assert fault in results[fault].error.partition("\n\n")[0]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "status"),
+    [
+        ("cc -Dcrypto_kem_dec=0 -c kem.c\n\tar rc $@ kem.o", "failed"),
+        ("cc -c kem.c\n\tar rc $@ kem.o\n\tfalse", "failed"),
+        ("kill -KILL $$$$\n\tar rc $@ kem.o", "unsupported"),
+    ],
+)
+def test_a_failed_make_fails_the_run_unless_the_host_killed_it(recipe, status, monkeypatch):
+    monkeypatch.setattr("kembench_worker.runner._PAUSE_SECONDS", 0)
+    (result,) = run_own({"api.h": API, "kem.c": KEM, "Makefile": f"lib.a:\n\t{recipe}"}, quick=True)
+    assert (result.status, result.measurements) == (status, [])
+    assert ("in 3 attempts" in result.error) == (status == "unsupported")
 
 
 def test_a_projects_flag_that_this_cpu_lacks_is_no_failure(monkeypatch):

@@ -33,7 +33,7 @@ def new_database(stack):
     with connected(url) as server, server.connect() as connection:
         connection.execution_options(isolation_level="AUTOCOMMIT")
         connection.exec_driver_sql(f"CREATE DATABASE {name}")
-    return url.removesuffix("postgres") + name
+    return url.replace("/postgres?", f"/{name}?")
 
 
 def borrowed_servers(stack):

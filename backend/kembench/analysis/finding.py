@@ -101,7 +101,6 @@ class Attempt(Model):
     implementation: str
     job_id: int
     status: RunStatus
-    error: str | None
 
 
 def last_attempt(db: Session, targets: Sequence[str], implementation: str) -> Attempt | None:

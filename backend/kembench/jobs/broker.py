@@ -3,7 +3,7 @@
 from celery import Celery
 from redis import Redis
 
-from kembench_core.jobs.work import RUN_BATCH_TASK, queue_name
+from kembench_core.jobs.work import RUN_BATCH_TASK, forget_celery_settings, queue_name
 
 _TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 2}
 
@@ -11,6 +11,7 @@ _TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 2}
 class Broker:
     def __init__(self, url: str) -> None:
         self._redis = Redis.from_url(url, retry=None, **_TIMEOUTS)
+        forget_celery_settings()
         self._celery = Celery(broker=url, set_as_current=False)
         self._celery.conf.broker_transport_options = {**_TIMEOUTS, "max_retries": 1}
 

@@ -21,10 +21,14 @@ class StoredRun(Run):
     finished_at: datetime | None
 
     def hide_tool_output(self) -> None:
-        """Keep only the first line of each message. The rest may quote sources and logs."""
-        self.error = self.error and self.error.partition("\n")[0]
+        """Say only what failed. Any line of a message may quote sources or a tool."""
+        failed = next((f"The {c.name} check failed." for c in self.checks if c.fails_the_run), None)
+        if self.error and self.status != "cancelled":
+            cause = failed or f"The run {'failed' if self.status == 'failed' else 'was not made'}."
+            self.error = f"{cause} Sign in to see why."
         for check in self.checks:
-            check.detail = check.detail.partition("\n")[0]
+            is_telling = check.status == "failed" or check.findings
+            check.detail, check.findings = "" if is_telling else check.detail.partition("\n")[0], []
 
 
 class ResultQuery(PageQuery):

@@ -49,6 +49,7 @@ def start_postgres(data: DataDir, supervisor: Supervisor) -> str:
     arguments = [f"--{name}={value}" for name, value in options.items()]
     supervisor.start(_in_cluster(programs / "postgres", cluster, arguments))
     url = f"postgresql://kembench:{data.read('postgres.password')}@{LOOPBACK}:{port}/postgres"
+    url += f"?hostaddr={LOOPBACK}&sslmode=disable"  # or PGHOSTADDR and PGSSLMODE would decide
     supervisor.wait_until(lambda: _answers(url), "postgres")
     data.write(URL_FILE, url)
     return url

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 CARGO_MANIFEST = "Cargo.toml"
@@ -14,12 +14,16 @@ _CMAKE_LISTS = "CMakeLists.txt"
 BUILD_FILES = (CARGO_MANIFEST, *MAKEFILES, _CMAKE_LISTS)
 
 _CARGO = "cargo rustc --lib --release --offline --crate-type staticlib"
+# Only static libraries have this file. Test programs are left alone, as they may not build here.
 _CMAKE = (
     "cmake -B kembench-build -DCMAKE_BUILD_TYPE=Release -DBUILD_SHARED_LIBS=OFF "
-    "-DBUILD_TESTING=OFF && cmake --build kembench-build -- -k"
+    "-DBUILD_TESTING=OFF && find kembench-build -name cmake_clean_target.cmake "
+    "| sed -E 's,.*/(.*)[.]dir/.*,\\1,' | xargs -r cmake --build kembench-build --target"
 )
 _ARCHIVING = re.compile(r"\$[({]AR[)}]|\bar[ \t]+-?[cqr]")
 _RULE = re.compile(r"^([\w./+-]{1,200})[ \t]*:(?!=)((?:.*\\\n)*+.*+(?:\n\t.*+)*+)", re.MULTILINE)
+_VARIABLE = re.compile(r"^(\w{1,40})[ \t]*[:?+]?=[ \t]*+(?:(\S{1,60})[ \t]*$)?", re.MULTILINE)
+_USE = re.compile(r"\$[({](\w{1,40})[)}]")
 _STATIC_TARGET = re.compile(
     r"add_library\s?\(\s{0,40}\S{1,200}\s{1,40}+(?!SHARED|MODULE|OBJECT|INTERFACE|ALIAS)", re.I
 )
@@ -39,6 +43,16 @@ def has_build_file(files: Mapping[str, bytes], folder: str) -> bool:
     return any(posixpath.join(folder, name) in files for name in BUILD_FILES)
 
 
+def _expanded(makefile: str) -> str:
+    """Fill in the variables that are set once, to one word, since they may name the library."""
+    settings = _VARIABLE.findall(makefile)
+    counts = Counter(name for name, _ in settings)
+    values = {name: value for name, value in settings if counts[name] == 1 and name != "AR"}
+    for _ in range(3):
+        makefile = _USE.sub(lambda use: values.get(use[1]) or use[0], makefile)[: 1 << 20]
+    return makefile
+
+
 def build_command(files: Mapping[str, bytes], folder: str) -> str | None:
     """Give the command that makes a static library of this folder, if it has a way to."""
     command = None
@@ -46,7 +60,9 @@ def build_command(files: Mapping[str, bytes], folder: str) -> str | None:
     if "[package]" in _text(files, folder, CARGO_MANIFEST):
         command = _CARGO
     elif _ARCHIVING.search(makefile):
-        goals = [goal for goal, rule in _RULE.findall(makefile) if _ARCHIVING.search(rule)]
+        goals = [
+            goal for goal, rule in _RULE.findall(_expanded(makefile)) if _ARCHIVING.search(rule)
+        ]
         command = shlex.join(["make", "-k", *(g for g in goals[:20] if not g.startswith("-"))])
     elif _text(files, folder, _CMAKE_LISTS):
         lists = (n for n in files if n.endswith(_CMAKE_LISTS) and is_within(n, folder))

@@ -1,5 +1,6 @@
 """What the server and its workers say to each other."""
 
+import os
 from collections.abc import Iterable
 from typing import Annotated, Any
 
@@ -36,6 +37,12 @@ WorkerName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,127}$"
 
 def queue_name(target: str) -> str:
     return f"kembench.{target}"
+
+
+def forget_celery_settings() -> None:
+    """Celery lets variables such as CELERY_BROKER_URL win over the address that it is given."""
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
 
 
 def protocol_needed(runs: Iterable[RunRequest]) -> int:

@@ -288,7 +288,7 @@ class Custom(Strict):
     first_answer: Sha256 | None = Field(None, description="PQClean's nistkat-sha256.")
     parts: tuple[Part, ...] = optional((), "In the order in which the linker searches them.")
     guessed_build: bool = optional(
-        False, "No manifest asked for `build`. The variant's sources stand in if it fails."
+        False, "No manifest asked for `build`. The variant's sources stand in if it makes no KEM."
     )
     found_permutations: bool = optional(
         False, "The object showed them. Their arguments are unknown, so none is called alone."

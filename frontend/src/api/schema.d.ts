@@ -1107,8 +1107,6 @@ export interface components {
              * @enum {string}
              */
             status: "queued" | "running" | "imported" | "passed" | "failed" | "unsupported" | "cancelled";
-            /** Error */
-            error: string | null;
         };
         /**
          * Change
@@ -1576,7 +1574,7 @@ export interface components {
             parts?: components["schemas"]["Part"][];
             /**
              * Guessed Build
-             * @description No manifest asked for `build`. The variant's sources stand in if it fails.
+             * @description No manifest asked for `build`. The variant's sources stand in if it makes no KEM.
              * @default false
              */
             guessed_build?: boolean;

@@ -23,8 +23,7 @@ def _why_not(attempt: Attempt | None) -> Cell:
         return "not run yet"
     outcome = _ATTEMPTS.get(attempt.status, f"is {attempt.status}")
     text = f"{attempt.implementation} {outcome} in job {attempt.job_id}"
-    reason = attempt.error if attempt.status == "unsupported" else None
-    return Words(text=text, link=f"/jobs/{attempt.job_id}", detail=reason)
+    return Words(text=text, link=f"/jobs/{attempt.job_id}")
 
 
 def _cells(checked: CheckedClaim, finding: Finding, run: LabelledRun | None) -> Iterator[Cell]:

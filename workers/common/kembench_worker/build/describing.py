@@ -5,8 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from kembench_core.errors import Unsupported
-from kembench_worker.build.errors import BuildError
+from kembench_worker.build.errors import NoLibrary
 from kembench_worker.build.layout import with_interface, with_platform_options
 from kembench_worker.build.projects import build_library, tool_versions
 
@@ -36,18 +35,18 @@ def described(given: B) -> B:
 
 
 def _by_its_own_build(given: B, builder: B) -> B:
-    """Run the project's build. If a guessed one fails, go back to `given` and compile each file."""
+    """Run the project's build. If a guessed one is not the KEM's, compile each file of `given`."""
     custom, variant = given.implementation.custom, given.implementation.variant
     assert custom and variant.build
     if custom.guessed_build:
         builder = edited(builder, {"sources": ()}, {})
     try:
         library = build_library(builder)
-    except (BuildError, Unsupported) as error:
+    except NoLibrary as error:
         if not (custom.guessed_build and variant.sources):
             raise
-        given.control.log(f"Compiling each file, because the project's build failed. {error}")
-        notes = custom.notes | {"build": f"each file, since `{variant.build}` failed"}
+        given.control.log(f"{error} So each file is compiled.")
+        notes = custom.notes | {"build": f"each file, since `{variant.build}` makes no KEM"}
         return described(edited(given, {"build": None}, {"notes": notes}))
     if custom.layout:
         builder = _with_probe(builder, library.probe)

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 from kembench_core.custom.interfaces import Calls, find_calls
 from kembench_core.custom.projects import MAKEFILES, VENDORED
-from kembench_core.errors import Unsupported
+from kembench_core.errors import HostFault, KembenchError, Unsupported
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.schemes.sources import matching_files
 from kembench_worker.build import rust, supplied
-from kembench_worker.build.errors import BuildError
+from kembench_worker.build.errors import BuildError, NoLibrary
 from kembench_worker.build.objects import Unit
-from kembench_worker.sandbox.process import CommandFailed, tool_version
+from kembench_worker.sandbox.process import HOST_TROUBLE, CommandFailed, tool_version
 
 if TYPE_CHECKING:
     from kembench_worker.build.compiling import ObjectBuilder
@@ -95,25 +95,22 @@ def build_library(builder: "ObjectBuilder") -> Library:
 
 
 def _build(builder: "ObjectBuilder", tree: Path, library: Library) -> None:
-    variant, custom = builder.implementation.variant, builder.implementation.custom
-    assert variant.build and custom
+    variant = builder.implementation.variant
+    assert variant.build
     builder.control.log(f"Building with: {variant.build}")
-    builder.control.progress(0, f"building with {variant.build}")
-    environment, trouble = _prepare(builder, tree), ""
+    builder.control.progress(0, "running the project's build")
     try:
         script = f"exec >kembench.log 2>&1\n{variant.build}"
-        builder.run_tool(["sh", "-ec", script], tree, environment)
+        builder.run_tool(["sh", "-ec", script], tree, _prepare(builder, tree))
     except CommandFailed as failure:
-        trouble = f"`{variant.build}` failed: {_cause(tree, failure)}"
-        if not custom.guessed_build:  # a guessed one may only have failed in a test program
-            raise BuildError(trouble) from None
+        raise _blamed(tree, failure) from None
     names = [name for name in matching_files(tree, [variant.library]) if (tree / name).is_file()]
     archives = sorted(names, key=lambda name: (len(name), name))[:_MOST_ARCHIVES]
     if not archives:
-        raise BuildError(trouble or f"`{variant.build}` made no library {variant.library}.")
+        raise NoLibrary(f"The project's build made no library {variant.library}.")
 
     units = builder.units(tree, archives)
-    calls = _calls_among(units, variant.calls or _usual_calls(variant.symbol_prefix), trouble)
+    calls = _calls_among(units, variant.calls or _usual_calls(variant.symbol_prefix))
     origin = next(name for name, unit in units.items() if calls[0] in unit.functions)
     archives.sort(key=lambda name: not origin.startswith(f"./{name}:"))
     options = _options_of(builder, tree, calls[0], origin)
@@ -130,17 +127,16 @@ def _usual_calls(prefix: str) -> Calls:
     return keypair, enc, dec
 
 
-def _cause(tree: Path, failure: CommandFailed) -> str:
-    """Give the first line of the log that names an error, and then the log's end."""
+def _blamed(tree: Path, failure: CommandFailed) -> KembenchError:
+    """Give the error of a failed build, with the log's first cause and then its end."""
     log = tree / "kembench.log"
     text = log.read_bytes()[-(1 << 20) :].decode(errors="replace") if log.is_file() else ""
-    first = re.search(
-        r"^(?!.*-Werror ).*(?:\berror\b|Error|not found|\*\*\*).*", text, re.MULTILINE
-    )
-    hint = (
-        rust.NOT_VENDORED if "offline" in text and not (tree / VENDORED / "vendor").exists() else ""
-    )
-    return f"{first[0][:300] if first else failure}{hint}\n{text[-4000:]}".strip()
+    if trouble := HOST_TROUBLE.search(text):
+        return HostFault(f"The host ended the project's build.\n{trouble[0][:300]}")
+    first = re.search(r"^(?!.*-Werror ).*(?:\berror\b|Error|not found|\*\*\*).*", text, re.M)
+    hint = rust.NOT_VENDORED * ("offline" in text and not (tree / VENDORED / "vendor").exists())
+    cause = first[0][:300] if first else failure
+    return BuildError(f"The project's own build failed.{hint}\n{cause}\n\n{text[-4000:]}".strip())
 
 
 def _prepare(builder: "ObjectBuilder", tree: Path) -> dict[str, str]:
@@ -186,7 +182,7 @@ def _prepare(builder: "ObjectBuilder", tree: Path) -> dict[str, str]:
     return environment | rust.environment(tree, builder.toolchain.flags.split())
 
 
-def _calls_among(units: dict[str, Unit], named: Calls, trouble: str) -> Calls:
+def _calls_among(units: dict[str, Unit], named: Calls) -> Calls:
     """Take the named calls. If macros have renamed them, the library must have only one KEM."""
     functions = sorted(name for unit in units.values() for name in unit.functions)
     if set(named) <= set(functions):
@@ -194,7 +190,7 @@ def _calls_among(units: dict[str, Unit], named: Calls, trouble: str) -> Calls:
     if len(found := find_calls(functions)) == 1 and "crypto_kem_keypair" in named[0][-18:]:
         return found[0]
     others = f" It has {', '.join(calls[0] for calls in found[:8])}." if found else ""
-    raise BuildError(trouble or f"The library does not define {', '.join(named)}.{others}")
+    raise NoLibrary(f"The library does not define {', '.join(named)}.{others}")
 
 
 def _compilations(tree: Path) -> Iterator[tuple[Path, list[str]]]:

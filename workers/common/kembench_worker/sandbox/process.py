@@ -35,10 +35,11 @@ _SIGNAL_CAUSES = {
     signal.SIGSYS: "a system call that the sandbox forbids",
 }
 # What tools print when the host is short of something. A line that quotes the code does not count.
-_HOST_TROUBLE = re.compile(
+HOST_TROUBLE = re.compile(
     r"^(?:bwrap|setpriv|prlimit): |^(?!.*#error| *\d+ \| ).*?(?:Resource temporarily unavailable"
     r"|Cannot allocate memory|Too many open files|Input/output error|can't start new thread"
-    r"|Killed signal terminated program|unable to execute command: Killed)",
+    r"|Killed signal terminated program|unable to execute command: Killed"
+    r"|\*\*\* \[.*\] (?:Killed|Terminated|Error 137|Error 143)$|signal: 9, SIGKILL)",
     re.MULTILINE,
 )
 
@@ -190,7 +191,7 @@ def _exit_code(process: subprocess.Popen[bytes]) -> int:
 
 def _blame_the_host_if_due(name: str, process: subprocess.Popen[bytes], output: str) -> None:
     """Raise `HostFault` if the process was killed from outside, or the host lacked something."""
-    if _exit_code(process) in (-signal.SIGKILL, -signal.SIGTERM) or _HOST_TROUBLE.search(output):
+    if _exit_code(process) in (-signal.SIGKILL, -signal.SIGTERM) or HOST_TROUBLE.search(output):
         raise HostFault(
             f"{name} {_describe_exit(process)}, for a fault of the host.\n{output}".strip()
         )

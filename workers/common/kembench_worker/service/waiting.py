@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from celery import Celery, signals
 from redis import Redis, RedisError
 
-from kembench_core.jobs.work import RUN_BATCH_TASK, queue_name
+from kembench_core.jobs.work import RUN_BATCH_TASK, forget_celery_settings, queue_name
 from kembench_worker.service.client import LOOPBACK_HOSTS
 
 POLL_SECONDS = 0.5
@@ -49,6 +49,7 @@ def poll(work: Work, shut_down: Callable[[], None]) -> None:
 
 
 def consume(url: str, targets: Sequence[str], work: Work, shut_down: Callable[[], None]) -> None:
+    forget_celery_settings()
     app = Celery("kembench", broker=url)
     # Leases make work reliable, so a message is acknowledged before its task starts.
     app.conf.update(
