@@ -1,6 +1,10 @@
 """The plain toy KEM inside other code, which calls it as inner_keypair, inner_enc and inner_dec."""
 
+from pathlib import Path
+
 from support.own_code import API, KEM
+
+OPTIONAL = (Path(__file__).parent / "optional_calls.c").read_text()
 
 _CALLS = {
     "keypair": ("uint8_t *pk, uint8_t *sk", "pk, sk"),
@@ -18,3 +22,8 @@ def wrapped(code="", **after):
     )
     inner = KEM.replace("int crypto_kem_", "static int inner_")
     return {"api.h": API, "kem.c": f"{inner}\n{code}\n{calls}"}
+
+
+def with_optional_calls(*macros):
+    files = wrapped(OPTIONAL, enc="code = -is_bad(pk)", dec="code = -is_bad(sk)")
+    return files | {"api.h": "".join(f"#define {macro}\n" for macro in macros) + API}

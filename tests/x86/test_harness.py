@@ -43,7 +43,7 @@ def test_perf_event_is_preferred_where_it_works(toy, toy_root, tmp_path):
     files = [path for path in tmp_path.glob("*.c") if path.name not in left_out]
     event = "-DCOUNTER_EVENT=.type=PERF_TYPE_SOFTWARE,.config=PERF_COUNT_SW_TASK_CLOCK"
     no_heap = [f"-Wl,--defsym=platform_heap_{end}=main" for end in ("begin", "end")]
-    options = [event, *no_heap, *size_defines(toy.parameters.sizes)]
+    options = [event, *no_heap, "-D__real_free=free", *size_defines(toy.parameters.sizes)]
     subprocess.run(["gcc", *options, *files, kem, "-o", tmp_path / "harness"], check=True)
 
     launcher = Launcher(tmp_path, host.timing_cpu(None), 10, Control(), counter="perf_event")

@@ -3,20 +3,39 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Protocol
 
-from kembench_core.checking.kem import OPERATIONS, ErrorCode, Kem, Restarting
+from kembench_core.checking.kem import OPERATIONS, ErrorCode, Kem, KemFault, Restarting
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_core.vocabulary.results import Finding
+from kembench_core.vocabulary.subjects import (
+    BATCH,
+    BATCHES,
+    OPTIONAL_FUNCTIONS,
+    PREPARATIONS,
+    single_call,
+)
 
 PK, SK, CT, SS = "public key", "secret key", "ciphertext", "shared secret"
+PREPARED_PK, PREPARED_SK = "prepared public key", "prepared secret key"
 OUTPUTS = {"keygen": (PK, SK), "encaps": (CT, SS), "decaps": (SS,)}
 INPUTS = {"keygen": (), "encaps": (PK,), "decaps": (CT, SK)}
 """A function takes its outputs and then its inputs, in these orders."""
-FUNCTIONS = dict(zip(OPERATIONS, ENTRY_POINTS, strict=True))
+OUTPUTS |= {name: OUTPUTS[single_call(name)] for name in (*BATCHES, *PREPARATIONS.values())}
+OUTPUTS |= {"prepare_pk": (PREPARED_PK,), "prepare_sk": (PREPARED_SK,)}
+INPUTS |= {name: INPUTS[single_call(name)] for name in BATCHES}
+INPUTS |= {"prepare_pk": (PK,), "encaps_prepared": (PREPARED_PK,)}
+INPUTS |= {"prepare_sk": (SK,), "decaps_prepared": (CT, PREPARED_SK)}
+FUNCTIONS = dict(zip(OPERATIONS, ENTRY_POINTS, strict=True)) | OPTIONAL_FUNCTIONS
 
 _GAP = 8
+_MOST_PREPARED_BYTES = 64 << 20
+_PREPARED_BY = {
+    PREPARED_PK: ("prepare_pk", "prepared_pk_bytes"),
+    PREPARED_SK: ("prepare_sk", "prepared_sk_bytes"),
+}
 
 Buffers = Mapping[str, bytes]
 Locate = Callable[[str, str, Sequence[int]], Finding]
@@ -38,6 +57,8 @@ class Manner:
     """The buffer that lies at an odd address."""
     secret_over: tuple[str, int] | None = None
     """An input and an offset in it, at which the shared secret is to be written."""
+    count: int | None = None
+    """The operations of a batch, or of a loop of single calls that acts as one. Only x86 has it."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +74,10 @@ class Reply:
     written: int = 0
     """The address that it wrote to."""
     buffers: Buffers = field(default_factory=dict)
+    lost: str = ""
+    """The registers that the function has failed to restore."""
+    stray: str = ""
+    """What the call has changed besides its outputs, unless those overlap an input."""
 
 
 class Machine(Kem, Protocol):
@@ -68,33 +93,80 @@ class Machine(Kem, Protocol):
 class Caller:
     machines: Restarting[Machine]
     sizes: Sizes
+    optional: Sequence[str] = ()
+    """The optional operations that the code has."""
+
+    @property
+    def operations(self) -> tuple[str, ...]:
+        return (*OPERATIONS, *self.optional)
 
     @cached_property
     def lengths(self) -> dict[str, int]:
         return dict(zip((PK, SK, CT, SS), self.sizes.model_dump().values(), strict=True))
 
-    def offsets(self, operation: str, alignment: int) -> tuple[dict[str, int], int]:
-        """Give the usual place of each argument, and the length of them all."""
-        places, end = {}, 0
+    def length(self, name: str) -> int:
+        """Give the length of a buffer. The code itself tells that of a prepared key."""
+        if name not in self.lengths:
+            asked = _PREPARED_BY[name][1]
+            with self.machines.running() as machine:
+                length = machine.make_call(asked, b"", (), Manner()).code
+            if not 0 < length <= _MOST_PREPARED_BYTES:
+                limit = f"a {name} has 1 byte to {_MOST_PREPARED_BYTES >> 20} MiB"
+                raise KemFault(f"{FUNCTIONS[asked]} returned {length:,}, but {limit}.")
+            self.lengths[name] = length
+        return self.lengths[name]
+
+    def offsets(
+        self, operation: str, alignment: int, count: int | None = None
+    ) -> tuple[dict[str, int], int]:
+        """Give the usual place of each argument, and the length of them all.
+
+        An array has room after it for code that rounds its count up to whole vectors.
+        """
+        places, end, items = {}, 0, 1 if count is None else count + BATCH
         for name in (*OUTPUTS[operation], *INPUTS[operation]):
             places[name] = end
-            end += (self.lengths[name] + _GAP + alignment - 1) & -alignment
+            end += (items * self.length(name) + _GAP + alignment - 1) & -alignment
         return places, end
 
     def call(self, operation: str, inputs: Buffers, manner: Manner) -> Reply:
-        """Make a call. The reply has every argument's buffer as the call left it."""
+        """Make a call. The reply has every argument's buffer as the call left it.
+
+        A key is prepared if the call needs that, and an input is repeated to fill a batch.
+        """
+        if operation in BATCHES and manner.count is None:
+            manner = replace(manner, count=BATCH + 1)
+        for name in _PREPARED_BY.keys() & INPUTS[operation]:
+            preparing = Manner(fill=manner.fill, odd=name if manner.odd == name else None)
+            inputs = {
+                **inputs,
+                name: self.call(_PREPARED_BY[name][0], inputs, preparing).buffers[name],
+            }
+        count, names = (
+            1 if manner.count is None else manner.count,
+            OUTPUTS[operation] + INPUTS[operation],
+        )
+        lengths = {name: count * self.length(name) for name in names}
         with self.machines.running() as machine:
-            places, end = self.offsets(operation, machine.alignment)
+            places, end = self.offsets(operation, machine.alignment, manner.count)
             if manner.odd:
                 places[manner.odd] += 1
             if manner.secret_over:
                 places[SS] = places[manner.secret_over[0]] + manner.secret_over[1]
             memory = bytearray([manner.fill]) * end
             for name in INPUTS[operation]:
-                memory[places[name] : places[name] + self.lengths[name]] = inputs[name]
+                given = inputs[name] if len(inputs[name]) == lengths[name] else inputs[name] * count
+                memory[places[name] : places[name] + lengths[name]] = given
             reply = machine.make_call(operation, bytes(memory), list(places.values()), manner)
-        left = {name: reply.memory[at : at + self.lengths[name]] for name, at in places.items()}
-        return replace(reply, buffers=left)
+        left = {name: reply.memory[at : at + lengths[name]] for name, at in places.items()}
+        stray = ""
+        for name, (at, until) in zip(names, pairwise([*places.values(), end]), strict=True):
+            beyond = slice(at + lengths[name], until)
+            if name in INPUTS[operation] and left[name] != memory[at : beyond.start]:
+                stray = f"a write to an input, the {name}"
+            elif reply.memory[beyond] != memory[beyond]:
+                stray = f"a write past the end of the {name}"
+        return replace(reply, buffers=left, stray=stray)
 
     def exchange(self, seed: int) -> dict[str, bytes]:
         """Give the keys, the ciphertext and the secret that come of a seed."""
@@ -109,7 +181,8 @@ class Caller:
 
 def seed_for(operation: str, seed: int) -> int:
     """Give the operations of an exchange different random bytes."""
-    return 1 + (3 * seed + OPERATIONS.index(operation)) % (1 << 20)
+    row = OPERATIONS.index(single_call(PREPARATIONS.get(operation, operation)))
+    return 1 + (3 * seed + row) % (1 << 20)
 
 
 def outputs_of(operation: str, reply: Reply) -> dict[str, bytes]:

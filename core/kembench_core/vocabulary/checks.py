@@ -30,6 +30,7 @@ CHECKS = {
         CheckKind("roundtrip", "Round trip"),
         CheckKind("kat", "Known answers"),
         CheckKind("rejection", "Rejection"),
+        CheckKind("optional-calls", "Optional calls"),
         CheckKind("streams", "Streams"),
         CheckKind("edge-cases", "Edge cases", further=True),
         CheckKind("memory", "Memory", further=True),

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from kembench_core.vocabulary.manifest import Notion, Sizes, Tuning
 from kembench_core.vocabulary.model import Label, Model, Text
-from kembench_core.vocabulary.subjects import CORE_DECRYPTION, OPERATIONS, Kind
+from kembench_core.vocabulary.subjects import CORE_DECRYPTION, OPERATIONS, OPTIONAL_OPERATIONS, Kind
 from kembench_core.vocabulary.targets import target_named
 
 Timing = Literal["calibrated", "counted", "counted_with_noise", "ticks"]
@@ -62,7 +62,8 @@ class Facts(Model):
         """Say whether this names a building block. An NTT is one of a KEM, not of a multiplier."""
         if self.kernels is not None:
             return operation in self.kernels
-        return self.subject != "fpga" and operation not in (None, *OPERATIONS, CORE_DECRYPTION)
+        calls = (None, *OPERATIONS, *OPTIONAL_OPERATIONS, CORE_DECRYPTION)
+        return self.subject != "fpga" and operation not in calls
 
     @classmethod
     def from_fields(cls, run: Mapping[str, Any]) -> Self:

@@ -42,7 +42,7 @@ ROUTINE_ARTIFACTS = (KNOWN_ANSWERS, FIRMWARE_ELF, FIRMWARE_BIN)
 _UNKNOWN_TOOLCHAIN = Toolchain.model_construct(compiler="unknown", flags="unknown")
 _DESCRIBES_THE_SUBJECT = frozenset(
     {"source_digest", "build_digest", "tuning", "claimed_level", "design", "scheme", "sizes"}
-    | {"verdict", "build", "build_flags", "framework", "subroutines", "profile", "fits"}
+    | {"verdict", "build", "build_flags", "framework", "subroutines", "profile", "fits", "batch"}
     | {"vector_instructions"}  # those that the code executed
 )
 

@@ -10,10 +10,34 @@ Kind = Literal["kem", "ring", "fpga"]
 
 OPERATIONS = ("keygen", "encaps", "decaps")
 """Those of a KEM, which together make an exchange."""
+BATCH = 8
+"""The operations in a batch that is timed. Its figure is for one of them."""
+BATCHES = ("keygen_batch", "encaps_batch", "decaps_batch")
+PREPARATIONS = {"prepare_pk": "encaps_prepared", "prepare_sk": "decaps_prepared"}
+"""Each with the operation that takes its prepared key."""
+OPTIONAL_OPERATIONS = (*BATCHES, *PREPARATIONS, *PREPARATIONS.values())
+"""Those that x86 code may have beside an exchange's. They are never compared with single calls."""
+OPTIONAL_FUNCTIONS = {
+    "keygen_batch": "crypto_kem_keypair_batch",
+    "encaps_batch": "crypto_kem_enc_batch",
+    "decaps_batch": "crypto_kem_dec_batch",
+    "prepare_pk": "crypto_kem_prepare_pk",
+    "prepare_sk": "crypto_kem_prepare_sk",
+    "encaps_prepared": "crypto_kem_enc_prepared",
+    "decaps_prepared": "crypto_kem_dec_prepared",
+    "prepared_pk_bytes": "crypto_kem_prepared_pk_bytes",
+    "prepared_sk_bytes": "crypto_kem_prepared_sk_bytes",
+}
+"""Those of the operations, and two that give sizes, in the order of harness/kem.h."""
 CORE_DECRYPTION = "core_decryption"
 """Decryption with no decoding or hashing. It has only a throughput."""
 DESIGN_OPERATIONS = ("ntt", "intt", "pwm", "polymul")
 """Those of a multiplier, in the order of their codes on a core's `op_i`."""
+
+
+def single_call(operation: str) -> str:
+    """Give the single operation that a batch, or a call with a prepared key, stands for."""
+    return operation.partition("_")[0]
 
 
 @dataclass(frozen=True)
@@ -24,7 +48,7 @@ class KemSubject:
     checks: ClassVar[tuple[str, ...]] = (
         *("roundtrip", "kat", "rejection", "edge-cases", "memory", "constant-time", "key-checks"),
         *("alignment", "reentrancy", "generator-failure", "residue", "soak", "kernels"),
-        *("lint", "streams", "timing"),
+        *("lint", "streams", "timing", "optional-calls"),
     )
 
     notion: Notion

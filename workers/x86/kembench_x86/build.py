@@ -12,10 +12,12 @@ from pathlib import Path
 from kembench_core.errors import Unsupported
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.sources import SourceTree
+from kembench_core.vocabulary.subjects import OPTIONAL_FUNCTIONS, OPTIONAL_OPERATIONS
 from kembench_worker.build.compiling import DOES_NOT_LINK, SECTION_FLAGS, ObjectBuilder
 from kembench_worker.build.crates import CARGO_REMEDY
-from kembench_worker.build.linking import combine
-from kembench_worker.build.objects import undefined_symbols
+from kembench_worker.build.footprint import footprint
+from kembench_worker.build.linking import USUAL_OBJECT, combine
+from kembench_worker.build.objects import exported_symbols, undefined_symbols
 from kembench_worker.harness.kem_harness import size_defines
 from kembench_worker.harness.kernel_harness import kernel_header, operand_limit
 from kembench_worker.harness.protocol import HARNESS_FOLDER
@@ -43,6 +45,17 @@ class Build:
     def kem_object(self) -> Path:
         """The code that the entry points reach. It exports nothing else."""
         return self.folder / "kem.o"
+
+    @property
+    def footprint(self) -> dict[str, int]:
+        """That of the three usual calls, so that optional ones cost no code any size."""
+        usual = self.folder / USUAL_OBJECT
+        return footprint(usual if usual.exists() else self.kem_object)
+
+    @cached_property
+    def optional_operations(self) -> tuple[str, ...]:
+        exported = exported_symbols(self.kem_object)
+        return tuple(name for name in OPTIONAL_OPERATIONS if OPTIONAL_FUNCTIONS[name] in exported)
 
     @property
     def harness(self) -> Path:
@@ -126,7 +139,7 @@ class Builder(ObjectBuilder):
     def _fill(self, entry: Path) -> None:
         self._fill_object(entry)
         limit = f"-DKEMBENCH_OPERAND_BYTES={operand_limit(self.implementation)}"
-        main = ["kernels.c", limit] if self.kernels else ["kem.c", "kem_meter.c"]
+        main = ["kernels.c", limit] if self.kernels else ["kem.c", "kem_calls.c", "kem_meter.c"]
         self._link_harness(main, entry / "kem.o", entry / "harness")
         with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
             command = [*vectors.OBJDUMP, str(entry / "harness")]

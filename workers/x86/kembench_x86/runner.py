@@ -8,9 +8,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from kembench_core.checking.calls import FUNCTIONS
+from kembench_core.checking.calls import FUNCTIONS, Caller, Machine
 from kembench_core.checking.kem import Kem, Restarting
 from kembench_core.checking.kernels import check_kernels
+from kembench_core.checking.optional_calls import OptionalCalls
 from kembench_core.checking.ring_checks import check_ring
 from kembench_core.errors import KembenchError, Unsupported
 from kembench_core.jobs.plan import BatchRequest
@@ -20,7 +21,6 @@ from kembench_core.vocabulary.results import Check
 from kembench_core.vocabulary.subjects import KemSubject, RingSubject
 from kembench_worker.batch import BatchRunner
 from kembench_worker.build.crates import CARGO_REMEDY
-from kembench_worker.build.footprint import footprint
 from kembench_worker.checks.further import PortableChecks
 from kembench_worker.checks.places import Locator
 from kembench_worker.control import Control
@@ -286,17 +286,25 @@ def _check_kem(
         if lost := conversation.lost_registers:  # a timed call would wreck the harness
             entry.accept([_lost_registers(lost, locator)], control)
             raise KembenchError("Code that does not restore registers cannot be timed.")
+    if optional := build.optional_operations:
+        with Restarting[Machine](spare) as machines:
+            verdict = OptionalCalls(
+                Caller(machines, sizes, optional), locator.finding, seed
+            ).check()
+        entry.accept([verdict], control)
+        optional = () if verdict.fails_the_run else optional
     launch = partial(launcher.launch, build.harness)
     meter = KemMeter(launch, sizes, seed, strict=not entry.request.measure_anyway)
-    entry.memory, entry.footprint = meter.memory(), footprint(build.kem_object)
+    entry.memory, entry.footprint = meter.memory(), build.footprint
     try:
         declared = implementation.variant.permutations
         entry.permutations = count_permutations(meter, build.harness, declared)
     except Unsupported as reason:
         control.log(f"{entry.label}: no Keccak figures. {reason}")
     is_found = implementation.custom and implementation.custom.found_permutations
-    entry.timer = KemTimer(meter, [] if is_found else entry.permutations, launcher.timeout)
-    entry.timing = Candidate(launch, entry.timer, most_blocks=entry.timer.schedule.blocks)
+    timed_alone = [] if is_found else entry.permutations
+    entry.timer = KemTimer(meter, timed_alone, launcher.timeout, optional)
+    entry.timing = Candidate(launch, entry.timer, most_blocks=entry.timer.blocks)
     entry.note_vectors(widest_vectors(build.harness, launcher, meter.exchange))
 
 

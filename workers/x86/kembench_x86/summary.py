@@ -7,7 +7,7 @@ from statistics import median_low
 from kembench_core.statistics import stats
 from kembench_core.vocabulary.facts import AVX512, TIMING_WORDS, Timing
 from kembench_core.vocabulary.results import Measurement, Statistic
-from kembench_core.vocabulary.subjects import OPERATIONS
+from kembench_core.vocabulary.subjects import BATCH, BATCHES, OPERATIONS
 from kembench_worker.readings import Readings
 from kembench_x86.launch import COUNTER_UNITS, Launcher
 from kembench_x86.permutations import Permutation
@@ -137,7 +137,10 @@ def interval_of(
 def add_figures(entry: X86Readings) -> None:
     """Fill in the samples and measurements of a run whose times are settled."""
     unit, operations = COUNTER_UNITS[entry.setup["counter"]], OPERATIONS if entry.timing else ()
-    names = (*operations, *(entry.kernel_timing.series if entry.kernel_timing else ()))
+    optional = entry.timer.optional if entry.timer else ()
+    names = (*operations, *optional, *(entry.kernel_timing.series if entry.kernel_timing else ()))
+    if set(optional) & set(BATCHES):
+        entry.setup["batch"] = f"{BATCH} fresh keys, with the time of one operation"
     times = {name: entry.times[name] for name in names}
     entry.samples = {name: one.samples for name, one in times.items()}
     entry.probes = {name: one.probes for name, one in times.items()}

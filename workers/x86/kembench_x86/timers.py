@@ -3,10 +3,11 @@
 import math
 import random
 from collections import deque
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from kembench_worker.harness.kem_meter import KemMeter, time_permutation
+from kembench_core.vocabulary.subjects import BATCH, BATCHES, OPERATIONS, PREPARATIONS, single_call
+from kembench_worker.harness.kem_meter import Inputs, KemMeter, time_permutation
 from kembench_worker.harness.kernel_harness import KernelHarness
 from kembench_worker.harness.protocol import MAX_CALLS, Conversation, Series, SeriesRequest
 from kembench_x86 import timing
@@ -55,32 +56,75 @@ def fit_schedule(seconds: Mapping[str, float], most_readings: int, most_blocks: 
     return Schedule(blocks, series, dict(seconds))
 
 
-class KemTimer:
-    """A `Timer` of whole exchanges. Each launch works on keys that the one before has made."""
+@dataclass
+class _Exchanges:
+    """One kind of exchange. Each launch works on the keys that the one before has made."""
 
-    def __init__(self, meter: KemMeter, permutations: list[Permutation], timeout: float) -> None:
+    steps: tuple[str, ...]
+    reported: Sequence[str]
+    """Single calls stand in for optional ones that the code lacks."""
+    blocks: Container[int]
+    """Those of a launch in which it is timed."""
+    operations: int
+    """In each of those blocks."""
+    stock: deque[Inputs] = field(default_factory=deque)
+
+
+class KemTimer:
+    """A `Timer` of whole exchanges."""
+
+    def __init__(
+        self,
+        meter: KemMeter,
+        permutations: list[Permutation],
+        timeout: float,
+        optional: Sequence[str] = (),
+    ) -> None:
         """Time a few exchanges, to learn what they cost. `timeout` is that of one call."""
-        self.meter, self._permutations = meter, permutations
+        self.meter, self._permutations, self.optional = meter, permutations, optional
         trials = meter.inputs(_TRIALS)
         with meter.launch() as conversation:
             series, _ = meter.time_exchanges(conversation, 0, trials, 0, 12 * _TRIALS * timeout)
         self.seconds = {op: min(one.confirmed) / _SLOWEST_COUNTER_HZ for op, one in series.items()}
-        self.schedule = fit_schedule(
-            {"exchange": sum(self.seconds.values())}, MAX_CALLS, timing.BLOCKS
-        )
-        self._readings = self.schedule.series["exchange"].readings
-        self._stock = deque(meter.inputs(self.schedule.blocks * self._readings))
+        fitted = fit_schedule({"": sum(self.seconds.values())}, MAX_CALLS, timing.BLOCKS)
+        self.blocks = fitted.blocks
+        self._kinds, used = list(self._exchanges(fitted.series[""].readings)), 0
+        for kind in self._kinds:
+            count = kind.operations * sum(block in kind.blocks for block in range(self.blocks))
+            kind.stock += meter.inputs(used + count)[used:]
+            used += count
+
+    def _exchanges(self, readings: int) -> Iterator[_Exchanges]:
+        """Optional calls get one block of a launch, so that they add little to a job."""
+        yield _Exchanges(OPERATIONS, OPERATIONS, range(self.blocks), readings)
+        if batches := [name for name in BATCHES if name in self.optional]:
+            steps = tuple(name if name in batches else single_call(name) for name in BATCHES)
+            yield _Exchanges(steps, batches, [1 % self.blocks], BATCH * max(1, readings // 4))
+        if prepared := [name for name in self.optional if name not in BATCHES]:
+            steps = ("keygen",)
+            for pair in PREPARATIONS.items():
+                steps += pair if pair[0] in prepared else (single_call(pair[1]),)
+            yield _Exchanges(steps, prepared, [2 % self.blocks], readings)
 
     def __call__(self, conversation: Conversation, block: int, seed: int) -> dict[str, Series]:
-        inputs = [self._stock.popleft() for _ in range(self._readings)]
-        patience = 4 * self.schedule.block_seconds  # each exchange may be timed 4 times
-        series, made = self.meter.time_exchanges(
-            conversation, seed, inputs, EXCHANGE_WARM_UP_SECONDS, patience
-        )
-        self._stock += made
+        timed: dict[str, Series] = {}
+        for number, kind in enumerate(self._kinds):
+            if block in kind.blocks:
+                inputs = [kind.stock.popleft() for _ in range(kind.operations)]
+                patience = 8 * len(inputs) * sum(self.seconds.values())  # each may be timed again
+                series, made = self.meter.time_exchanges(
+                    conversation,
+                    seed ^ number,
+                    inputs,
+                    EXCHANGE_WARM_UP_SECONDS,
+                    patience,
+                    kind.steps,
+                )
+                kind.stock += made
+                timed |= {name: series[name] for name in kind.reported}
         for permutation in self._permutations if block == 0 else ():
-            series[permutation.key] = time_permutation(conversation, permutation.function)
-        return series
+            timed[permutation.key] = time_permutation(conversation, permutation.function)
+        return timed
 
 
 def kernel_schedule(harness: KernelHarness, names: Iterable[str]) -> Schedule:

@@ -2,13 +2,14 @@
 
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import ENTRY_POINTS, Implementation
+from kembench_core.vocabulary.subjects import OPTIONAL_FUNCTIONS
 from kembench_worker.build.linking import DERANDOMISED, NEEDS
-from kembench_worker.build.objects import symbol_bytes, symbol_sizes
+from kembench_worker.build.objects import exported_symbols, symbol_bytes, symbol_sizes
 from kembench_worker.build.platforms import BuildPlatform
 from kembench_worker.control import Control
 from kembench_worker.sandbox.process import run_command
@@ -36,7 +37,7 @@ extern "C" {{
 int {prefix}crypto_kem_keypair(uint8_t *pk, uint8_t *sk);
 int {prefix}crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk);
 int {prefix}crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk);
-{derandomised}
+{derandomised}{optional}
 /* You supply this. It fills the buffer with random bytes and returns 0. */
 int randombytes(uint8_t *out, size_t length);
 
@@ -55,6 +56,33 @@ int {prefix}crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *c
 int {prefix}crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk,
     const uint8_t *coins);
 """
+_OPTIONAL = {
+    """`count` operations on contiguous arrays, each with its own key, and with the bytes of as many
+ * single calls. They return how many failed. A failed operation's shared secret is all zeros.""": (
+        "int crypto_kem_keypair_batch(uint8_t *pk, uint8_t *sk, size_t count);",
+        "int crypto_kem_enc_batch(uint8_t *ct, uint8_t *ss, const uint8_t *pk, size_t count);",
+        "int crypto_kem_dec_batch(uint8_t *ss, const uint8_t *ct, const uint8_t *sk,\n"
+        "    size_t count);",
+    ),
+    """For a key that is used many times. Preparing makes the key's checks, and returns 0 if it is
+ * good. A prepared key needs no alignment, and a prepared secret key is a secret.""": (
+        "size_t crypto_kem_prepared_pk_bytes(void);",
+        "int crypto_kem_prepare_pk(void *prepared, const uint8_t *pk);",
+        "int crypto_kem_enc_prepared(uint8_t *ct, uint8_t *ss, const void *prepared);",
+        "size_t crypto_kem_prepared_sk_bytes(void);",
+        "int crypto_kem_prepare_sk(void *prepared, const uint8_t *sk);",
+        "int crypto_kem_dec_prepared(uint8_t *ss, const uint8_t *ct, const void *prepared);",
+    ),
+}
+
+
+def _optional_declarations(defined: Container[str], prefix: str) -> str:
+    text = ""
+    for comment, every in _OPTIONAL.items():
+        if lines := [line for line in every if re.split("[ (]", line)[1] in defined]:
+            text += f"\n/* {comment} */\n"
+            text += "".join(line.replace(" ", f" {prefix}", 1) + "\n" for line in lines)
+    return text
 
 
 def check_prefix(prefix: str) -> None:
@@ -87,12 +115,13 @@ def package(
         libraries="".join(f" -l{name}" for name in libraries),
         warning=warning and f"\n * Warning: {warning}.",
         derandomised=derandomised,
+        optional=_optional_declarations(exported_symbols(kem_object), prefix),
         **prefixes,
         **implementation.parameters.sizes.model_dump(),
     )
     (folder / "api.h").write_text(header)
     (folder / "libkem.a").unlink(missing_ok=True)
-    names = (*ENTRY_POINTS, *DERANDOMISED) if prefix else ()
+    names = (*ENTRY_POINTS, *DERANDOMISED, *OPTIONAL_FUNCTIONS.values()) if prefix else ()
     renaming = [f"--redefine-sym={name}={prefix}{name}" for name in names]
     for tool, *arguments in (
         ["ar", "rcsD", "libkem.a", str(kem_object)],

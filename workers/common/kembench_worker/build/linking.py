@@ -1,6 +1,7 @@
 """Gathers a user's objects, their parts and the supplied functions, and links them into one."""
 
 from collections.abc import Iterator, Sequence
+from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from kembench_core.custom.projects import VENDORED, is_within
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.schemes.sources import matching_files
 from kembench_core.vocabulary.manifest import Part
+from kembench_core.vocabulary.subjects import BATCHES, OPTIONAL_FUNCTIONS
 from kembench_worker.build import machine_code, supplied
 from kembench_worker.build.errors import DOES_NOT_LINK
 from kembench_worker.build.objects import Unit, function_names, symbol_sizes
@@ -21,7 +23,14 @@ if TYPE_CHECKING:
 DERANDOMISED = ("crypto_kem_keypair_derand", "crypto_kem_enc_derand")
 NEEDS = "kembench_needs"
 """A library keeps these three if the code has them. impls/common/entry.h explains them."""
+USUAL_OBJECT = "usual.o"
+"""Beside an object with optional calls, this one has only what the three usual calls reach."""
 
+_TOGETHER = (
+    *((name,) for name in BATCHES),
+    ("prepared_pk_bytes", "prepare_pk", "encaps_prepared"),
+    ("prepared_sk_bytes", "prepare_sk", "decaps_prepared"),
+)
 _SHARED = "kembench-shared"  # how the archives begin that do not make the code tuned
 _SUPPLIED = f"{_SHARED}-supplied"
 _ADAPTER = """void {name}(void *, void *, void *);
@@ -73,8 +82,11 @@ def combine(builder: "ObjectBuilder", inputs: Sequence[str], tree: Path, output:
     link += ["-Wl,--force-group-allocation"]  # or a program's C++ templates could replace ours
     if builder.toolchain.compiler.startswith("gcc"):
         link.append("-flinker-output=nolto-rel")  # under -flto, generate the code now
+    has_optional = builder.PLATFORM.name == "x86" and not builder.kernels
+    files = [name for name in inputs if not name.startswith(("-", "/"))]
+    units = builder.units(tree, files) if custom or has_optional else {}
+    further = _optional_calls(builder, names, units) if has_optional else {}
     if custom:
-        units = builder.units(tree, [name for name in inputs if not name.startswith(("-", "/"))])
         _let_its_own_names_win(builder, tree, units)
         names, adapters = _with_adapters(builder, tree, names, exports)
         link += [f"-Wl,--wrap={name}" for name in supplied.GENERATORS]
@@ -83,10 +95,15 @@ def combine(builder: "ObjectBuilder", inputs: Sequence[str], tree: Path, output:
     optional = (*DERANDOMISED, NEEDS) if builder.library else ()
     link += [f"-Wl,--undefined={name}" for name in optional]
     link += ["-Wl,--start-group", *adapters, *inputs, "-Wl,--end-group"]
-    builder.run_step([*link, "-o", str(output)], tree, DOES_NOT_LINK)
+    usual = output.with_name(USUAL_OBJECT) if further else output
+    builder.run_step([*link, "-o", str(usual)], tree, DOES_NOT_LINK)
+    if further:
+        link += [f"-Wl,--require-defined={name}" for name in further.values()]
+        builder.run_step([*link, "-o", str(output)], tree, DOES_NOT_LINK)
 
     if custom and not builder.kernels:
-        _survey(builder, units, tree, output)
+        _survey(builder, units, tree, usual)
+    names, exports = [*names, *further.values()], [*exports, *further]
     for name, export in zip(names, exports, strict=True):
         renamed |= {export: f"own_{export}", name: export} if name != export else {}
     edits = [f"--redefine-sym={old}={new}" for old, new in renamed.items()]
@@ -96,6 +113,28 @@ def combine(builder: "ObjectBuilder", inputs: Sequence[str], tree: Path, output:
     builder.run_step(
         [f"{builder.PLATFORM.tool_prefix}objcopy", *edits, str(output)], tree, DOES_NOT_LINK
     )
+
+
+def _optional_calls(
+    builder: "ObjectBuilder", names: list[str], units: dict[str, Unit]
+) -> dict[str, str]:
+    """Find each optional function's own name, which begins as the three usual `names` do."""
+    defined = set[str]().union(*(unit.functions for unit in units.values()))
+    stem, found = commonprefix(names), dict[str, str]()  # noqa: RUF071, for these are no paths
+    for group in _TOGETHER:
+        exports = [OPTIONAL_FUNCTIONS[name] for name in group]
+        present = {
+            export: name
+            for export in exports
+            for name in (export, export.replace("crypto_kem_", stem))
+            if name in defined
+        }
+        if len(present) == len(exports):
+            found |= present
+        elif present:
+            lacking = " and ".join(export for export in exports if export not in present)
+            builder.control.log(f"Without {lacking}, {next(iter(present))} is not used.")
+    return found
 
 
 def _let_its_own_names_win(builder: "ObjectBuilder", tree: Path, units: dict[str, Unit]) -> None:

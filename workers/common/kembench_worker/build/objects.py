@@ -47,6 +47,11 @@ def undefined_symbols(path: Path) -> set[str]:
     return {s.name for s in _symbols(path) if s.name and s["st_shndx"] == "SHN_UNDEF"}
 
 
+def exported_symbols(path: Path) -> set[str]:
+    defined = (s for s in _symbols(path) if s["st_shndx"] != "SHN_UNDEF")
+    return {s.name for s in defined if s["st_info"]["bind"] != "STB_LOCAL"}
+
+
 def called_outside(path: Path) -> set[str]:
     """Give the functions that an x86 object calls through the PLT, and cannot do without."""
     symbols, plt = _symbols(path), ENUM_RELOC_TYPE_x64["R_X86_64_PLT32"]

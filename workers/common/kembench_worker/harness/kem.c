@@ -124,6 +124,13 @@ static bool fences_intact(uint8_t fill)
   return true;
 }
 
+static void report_lost(const char *registers)
+{
+  if (registers[0]) {
+    send_message(REPLY_LOST_REGISTERS, registers, strlen(registers));
+  }
+}
+
 static void run_once(unsigned operation)
 {
   /* A new fill for each call exposes output bytes that are never written. */
@@ -139,9 +146,7 @@ static void run_once(unsigned operation)
   random_source = FROM_HOST;
   char lost[REGISTER_NAMES_BYTES];
   const int code = platform_call(&live_calls[operation], lost);
-  if (lost[0]) {
-    send_message(REPLY_LOST_REGISTERS, lost, strlen(lost));
-  }
+  report_lost(lost);
   if (!fences_intact(fill) || !succeeded(operation, code)) {
     return;
   }
@@ -163,28 +168,29 @@ static void run_once(unsigned operation)
  * that memory, and the stack. */
 static void watch_call(void)
 {
-  static exchange memory;
+  static uint8_t *memory;
   struct {
-    uint32_t operation, seed, fill, failing_draw, length, offsets[3];
+    uint32_t operation, seed, fill, failing_draw, count, length, offsets[3];
   } asked;
   platform_receive(&asked, sizeof asked);
-  platform_receive(&memory, asked.length);
+  platform_receive(memory = reserve(memory, asked.length), asked.length);
 
-  kem_call call = live_calls[asked.operation];
-  for (int i = 0; i < 3; i++) {
-    call.arguments[i] = (uint8_t *)&memory + asked.offsets[i];
-  }
+  const uint32_t *const at = asked.offsets;
+  void *const buffers[3] = {memory + at[0], memory + at[1], memory + at[2]};
+  const kem_call call = call_of(asked.operation, buffers, asked.count);
   fill_pool(asked.seed);
   random_source = asked.failing_draw ? FROM_FAILING_POOL : FROM_POOL;
   sound_draws = asked.failing_draw - 1;
   failed_draw = NULL;
 
   call_report report;
-  const uint8_t *const stack = platform_call_watched(&call, (uint8_t)asked.fill, &report);
+  char lost[REGISTER_NAMES_BYTES];
+  const uint8_t *const stack = platform_call_watched(&call, (uint8_t)asked.fill, &report, lost);
+  report_lost(lost);
   report.failed_draw = failed_draw ? platform_file_address(failed_draw) - 1 : 0;
   send_header(REPLY_DONE, sizeof report + asked.length + report.stack_bytes);
   platform_send(&report, sizeof report);
-  platform_send(&memory, asked.length);
+  platform_send(memory, asked.length);
   platform_send(stack, report.stack_bytes);
 }
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kembench_core.checking.calls import FUNCTIONS, Manner, Reply
-from kembench_core.checking.kem import OPERATIONS, KemDied, RandomBytes
+from kembench_core.checking.kem import KemDied, RandomBytes
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_worker.harness.protocol import Conversation
@@ -57,20 +57,31 @@ class KemHarness:
     def make_call(
         self, operation: str, memory: bytes, offsets: Sequence[int], manner: Manner
     ) -> Reply:
-        numbers = (OPERATIONS.index(operation), manner.seed, manner.fill, manner.failing_draw)
-        request = struct.pack("<8I", *numbers, len(memory), *(*offsets, 0)[:3]) + memory
+        function, count = FUNCTIONS[operation], 1 if manner.count is None else manner.count
+        numbers = (list(FUNCTIONS).index(operation), manner.seed, manner.fill, manner.failing_draw)
+        request = struct.pack("<9I", *numbers, count, len(memory), *(*offsets, 0, 0, 0)[:3])
+        patience = max(count - 1, 0) * self._conversation.timeout
         try:
-            reply = self._conversation.ask(FUNCTIONS[operation], Command.WATCH, request, None)
+            reply = self._conversation.ask(
+                function, Command.WATCH, request + memory, None, None, patience
+            )
         except KemDied as death:
             if stopped := _STOPPED.search(str(death)):
                 death.addresses = tuple(filter(None, map(int, stopped.groups())))
             raise
         if len(reply) < (end := _REPORT.size + len(memory)):
-            raise KemDied(f"{FUNCTIONS[operation]} corrupted the harness.")
+            raise KemDied(f"{function} corrupted the harness.")
         code, _, draw, *write, written = _REPORT.unpack_from(reply)
         places = (tuple(filter(None, addresses)) for addresses in ([draw], write))
+        lost = self._conversation.lost_registers.get(function, "")
         return Reply(
-            code, reply[_REPORT.size : end], reply[end:], next(places), next(places), written
+            code,
+            reply[_REPORT.size : end],
+            reply[end:],
+            next(places),
+            next(places),
+            written,
+            lost=lost,
         )
 
     def exchanges(self, first_seed: int, count: int, decapsulates: bool) -> NDArray[np.uint64]:

@@ -5,6 +5,9 @@
 #include "kem.h"
 
 #define MOST_RETIMINGS 3
+#define MOST_STEPS 5 /* calls in an exchange, which are that many with prepared keys */
+#define BATCH 8
+#define MOST_INPUTS (4 * BATCH)
 #define WARM_UP_ROW OPERATIONS
 /* Each call's share of the pool. It is no power of two, so that calls which draw more than their
  * share still start on different bytes. */
@@ -12,46 +15,79 @@
 
 /* A public key to encapsulate to, and another secret key with a ciphertext for it. */
 typedef struct {
-  _Alignas(64) uint8_t pk[PK_BYTES];
-  _Alignas(64) uint8_t sk[SK_BYTES];
-  _Alignas(64) uint8_t ct[CT_BYTES];
+  uint8_t pk[PK_BYTES], sk[SK_BYTES], ct[CT_BYTES];
 } inputs;
 
 typedef struct {
   inputs made;
-  _Alignas(64) uint8_t sent[SS_BYTES];
-  _Alignas(64) uint8_t received[SS_BYTES];
+  uint8_t sent[SS_BYTES], received[SS_BYTES];
 } outputs;
 
-/* Every call works here. */
-static inputs in;
-static outputs out;
+typedef struct {
+  _Alignas(64) uint8_t pk[BATCH][PK_BYTES];
+  _Alignas(64) uint8_t sk[BATCH][SK_BYTES];
+  _Alignas(64) uint8_t ct[BATCH][CT_BYTES];
+  _Alignas(64) uint8_t ss[BATCH][SS_BYTES];
+} arrays;
 
-static void receive_inputs(inputs *to)
+/* Every call works here. Decapsulation writes its secret beside its inputs. */
+static arrays in, out;
+static uint8_t *prepared_pk, *prepared_sk;
+
+/* The calls that make an exchange, each of `count` operations. */
+static struct {
+  uint32_t count, steps, functions[MOST_STEPS];
+} plan;
+
+static void load(const inputs *from, size_t count)
 {
-  platform_receive(to->pk, PK_BYTES);
-  platform_receive(to->sk, SK_BYTES);
-  platform_receive(to->ct, CT_BYTES);
+  for (size_t i = 0; i < count; i++) {
+    memcpy(in.pk[i], from[i].pk, PK_BYTES);
+    memcpy(in.sk[i], from[i].sk, SK_BYTES);
+    memcpy(in.ct[i], from[i].ct, CT_BYTES);
+  }
 }
 
-static void send_outputs(const outputs *from)
+static void save(outputs *to, size_t count)
 {
-  platform_send(from->made.pk, PK_BYTES);
-  platform_send(from->made.sk, SK_BYTES);
-  platform_send(from->made.ct, CT_BYTES);
-  platform_send(from->sent, SS_BYTES);
-  platform_send(from->received, SS_BYTES);
+  for (size_t i = 0; i < count; i++) {
+    memcpy(to[i].made.pk, out.pk[i], PK_BYTES);
+    memcpy(to[i].made.sk, out.sk[i], SK_BYTES);
+    memcpy(to[i].made.ct, out.ct[i], CT_BYTES);
+    memcpy(to[i].sent, out.ss[i], SS_BYTES);
+    memcpy(to[i].received, in.ss[i], SS_BYTES);
+  }
 }
 
-static inline int invoke(unsigned operation, const inputs *given)
+static uint8_t *room_for(uint8_t **prepared, unsigned size_function)
 {
-  switch (operation) {
+  if (!*prepared) {
+    const kem_call size = call_of(size_function, (void *[3]){NULL}, 1);
+    *prepared = reserve(NULL, (size_t)make_call(&size));
+  }
+  return *prepared;
+}
+
+static kem_call call_on(unsigned function, arrays *given, size_t count)
+{
+  void *pk = given->pk, *sk = given->sk;
+  switch (function) {
   case KEYGEN:
-    return crypto_kem_keypair(out.made.pk, out.made.sk);
+  case KEYGEN_BATCH:
+    return call_of(function, (void *[3]){out.pk, out.sk}, count);
+  case PREPARE_PK:
+    return call_of(function, (void *[3]){room_for(&prepared_pk, PREPARED_PK_BYTES), pk}, 1);
+  case PREPARE_SK:
+    return call_of(function, (void *[3]){room_for(&prepared_sk, PREPARED_SK_BYTES), sk}, 1);
+  case ENCAPS_PREPARED:
+    return call_of(function, (void *[3]){out.ct, out.ss, prepared_pk}, 1);
+  case DECAPS_PREPARED:
+    return call_of(function, (void *[3]){in.ss, given->ct, prepared_sk}, 1);
   case ENCAPS:
-    return crypto_kem_enc(out.made.ct, out.sent, given->pk);
+  case ENCAPS_BATCH:
+    return call_of(function, (void *[3]){out.ct, out.ss, pk}, count);
   default:
-    return crypto_kem_dec(out.received, given->ct, given->sk);
+    return call_of(function, (void *[3]){in.ss, given->ct, sk}, count);
   }
 }
 
@@ -59,7 +95,8 @@ static inline int invoke(unsigned operation, const inputs *given)
  * every program. */
 static size_t place_in_pool(unsigned row, size_t exchange)
 {
-  return (row * MAX_CALLS + exchange % MAX_CALLS) * CALL_POOL_BYTES;
+  const size_t spacing = plan.count > 1 ? MAX_CALLS * BATCH / MOST_INPUTS : 1;
+  return (row * MAX_CALLS + exchange * spacing % MAX_CALLS) * CALL_POOL_BYTES;
 }
 
 /* Make whole exchanges on keys of this process. A loop of one operation can put a core into a slow
@@ -69,30 +106,32 @@ static void warm_up(series_request asked)
   size_t exchange = 0;
   WARM_UP(asked, {
     pool_used = place_in_pool(WARM_UP_ROW, exchange++);
-    for (unsigned operation = 0; operation < OPERATIONS; operation++) {
-      invoke(operation, &out.made);
+    for (unsigned step = 0; step < plan.steps; step++) {
+      const kem_call call = call_on(plan.functions[step], &out, plan.count);
+      make_call(&call);
     }
   });
 }
 
 /* Time the calls of one exchange, one after another. False if one of them did not return 0. */
-static bool time_exchange(const inputs *given, size_t exchange, uint64_t readings[OPERATIONS])
+static bool time_exchange(const inputs *given, size_t exchange, uint64_t readings[MOST_STEPS])
 {
-  in = *given;
+  load(given + exchange * plan.count, plan.count);
   /* Keep the harness's own cache misses and pending stores out of the readings. They would cost a
    * short call up to 5%, by an amount that differs from job to job. */
-  for (unsigned operation = 0; operation < OPERATIONS; operation++) {
+  for (unsigned row = 0; row < OPERATIONS; row++) {
     for (size_t at = 0; at < CALL_POOL_BYTES; at += 64) {
-      __builtin_prefetch(pool + place_in_pool(operation, exchange) + at);
+      __builtin_prefetch(pool + place_in_pool(row, exchange) + at);
     }
   }
-  for (unsigned operation = 0; operation < OPERATIONS; operation++) {
-    pool_used = place_in_pool(operation, exchange);
+  for (unsigned step = 0; step < plan.steps; step++) {
+    const kem_call call = call_on(plan.functions[step], &in, plan.count);
+    pool_used = place_in_pool(step % OPERATIONS, exchange);
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     const uint64_t start = platform_counter();
-    const int code = invoke(operation, &in);
-    readings[operation] = platform_counter() - start;
-    if (!succeeded(operation, code)) {
+    const int code = make_call(&call);
+    readings[step] = platform_counter() - start;
+    if (!succeeded(plan.functions[step], code)) {
       return false;
     }
   }
@@ -109,18 +148,18 @@ static bool clearly_slower(uint64_t reading, uint64_t other)
  * `fastest` on fresh ones. */
 static bool confirm(const inputs *given, size_t exchange, const uint64_t *fastest, series *timed)
 {
-  bool settled[OPERATIONS] = {false};
+  bool settled[MOST_STEPS] = {false};
   for (int left = MOST_RETIMINGS; left > 0; left--) {
     bool repeats = false;
-    for (unsigned call = 0; call < OPERATIONS; call++) {
+    for (unsigned call = 0; call < plan.steps; call++) {
       settled[call] |= !clearly_slower(timed[call].confirmed[exchange], fastest[call]);
       repeats |= !settled[call];
     }
-    uint64_t again[OPERATIONS];
+    uint64_t again[MOST_STEPS];
     if (!repeats || !time_exchange(given, exchange, again)) {
       return !repeats;
     }
-    for (unsigned call = 0; call < OPERATIONS; call++) {
+    for (unsigned call = 0; call < plan.steps; call++) {
       uint64_t *const best = &timed[call].confirmed[exchange];
       if (!settled[call] && clearly_slower(*best, again[call])) {
         *best = again[call] > fastest[call] ? again[call] : fastest[call];
@@ -135,30 +174,31 @@ static bool confirm(const inputs *given, size_t exchange, const uint64_t *fastes
 /* Reply with a series for each call of an exchange, and then the outputs of every exchange. */
 void time_block(void)
 {
-  static inputs given[MAX_CALLS];
-  static outputs saved[MAX_CALLS];
-  uint64_t seed, fastest[OPERATIONS], readings[OPERATIONS];
+  static inputs given[MOST_INPUTS];
+  static outputs saved[MOST_INPUTS];
+  uint64_t seed, fastest[MOST_STEPS], readings[MOST_STEPS];
   series_request asked;
-  series timed[OPERATIONS] = {0};
+  series timed[MOST_STEPS] = {0};
   platform_receive(&seed, sizeof seed);
   platform_receive(&asked, sizeof asked);
-  for (size_t i = 0; i < asked.readings; i++) {
-    receive_inputs(&given[i]);
-    saved[i] = out; /* so that no page fault comes between two readings */
-  }
+  platform_receive(&plan, sizeof plan);
+  const size_t operations = asked.readings * plan.count;
+  platform_receive(given, operations * sizeof *given);
+  memset(saved, 0, operations * sizeof *saved); /* so that no page fault comes between readings */
+  load(given, plan.count);
 
   fill_pool(seed);
   memset(fastest, 0xFF, sizeof fastest);
   warm_up(asked);
   core_probe probe = platform_probe();
   for (size_t i = 0; i < asked.readings; i++) {
-    if (!time_exchange(&given[i], i, readings)) {
+    if (!time_exchange(given, i, readings)) {
       return;
     }
     const core_probe before = probe;
     probe = platform_probe();
-    saved[i] = out;
-    for (unsigned call = 0; call < OPERATIONS; call++) {
+    save(&saved[i * plan.count], plan.count);
+    for (unsigned call = 0; call < plan.steps; call++) {
       timed[call].readings[i] = timed[call].confirmed[i] = readings[call];
       timed[call].probes[i] = before;
       timed[call].probes[i + 1] = probe;
@@ -166,17 +206,14 @@ void time_block(void)
     }
   }
   for (size_t i = 0; i < asked.readings; i++) {
-    if (!confirm(&given[i], i, fastest, timed)) {
+    if (!confirm(given, i, fastest, timed)) {
       return;
     }
   }
 
-  const size_t output_bytes = PK_BYTES + SK_BYTES + CT_BYTES + 2 * SS_BYTES;
-  send_header(REPLY_DONE, sizeof timed + asked.readings * output_bytes);
-  platform_send(timed, sizeof timed);
-  for (size_t i = 0; i < asked.readings; i++) {
-    send_outputs(&saved[i]);
-  }
+  send_header(REPLY_DONE, plan.steps * sizeof *timed + operations * sizeof *saved);
+  platform_send(timed, plan.steps * sizeof *timed);
+  platform_send(saved, operations * sizeof *saved);
 }
 
 /* The host names a function of the code under test by its distance from harness_serve(). */
@@ -189,11 +226,7 @@ static uintptr_t function_at(int64_t distance)
  * called a function. */
 void observe_call(void)
 {
-  static const kem_call calls[OPERATIONS] = {
-      {(void (*)(void))crypto_kem_keypair, {out.made.pk, out.made.sk, NULL}},
-      {(void (*)(void))crypto_kem_enc, {out.made.ct, out.sent, in.pk}},
-      {(void (*)(void))crypto_kem_dec, {out.received, in.ct, in.sk}},
-  };
+  static inputs given;
   enum { HEAP, STACK, CALLS };
   struct {
     uint64_t seed;
@@ -202,19 +235,21 @@ void observe_call(void)
     uint32_t trial;
   } asked;
   platform_receive(&asked, sizeof asked);
-  receive_inputs(&in);
+  platform_receive(&given, sizeof given);
+  load(&given, 1);
+  const kem_call call = call_on(asked.operation, &in, 1);
 
   fill_pool(asked.seed);
   uint64_t found;
   if (asked.quantity == HEAP) {
     platform_heap_begin(0);
-    invoke(asked.operation, &in);
+    make_call(&call);
     found = platform_heap_end();
   } else if (asked.quantity == STACK) {
-    found = platform_stack_depth(&calls[asked.operation], asked.trial);
+    found = platform_stack_depth(&call, asked.trial);
   } else {
     platform_calls_begin(function_at(asked.function));
-    invoke(asked.operation, &in);
+    make_call(&call);
     found = platform_calls_end();
   }
   send_message(REPLY_DONE, &found, sizeof found);

@@ -13,8 +13,10 @@ from random import Random
 from typing import NamedTuple
 
 from kembench_core.checking.alterations import invalid_ciphertexts
+from kembench_core.checking.calls import FUNCTIONS
 from kembench_core.checking.kem import OPERATIONS, KemDied, KemFault, decapsulation
 from kembench_core.vocabulary.manifest import Sizes
+from kembench_core.vocabulary.subjects import BATCH, BATCHES
 from kembench_worker.harness.kem_harness import Command, KemHarness
 from kembench_worker.harness.protocol import SERIES_BYTES, Conversation, Series, SeriesRequest
 
@@ -22,6 +24,7 @@ STACK_TRIALS = 8
 COUNTING_TRIALS = 15
 _CANNOT_COUNT = (1 << 64) - 1
 _FUNCTION_REPEATS = 16
+_MOST_STEPS = 5
 
 
 class _Quantity(IntEnum):
@@ -136,16 +139,24 @@ class KemMeter:
         inputs: Sequence[Inputs],
         warm_up_seconds: float,
         extra_seconds: float = 0,
+        steps: Sequence[str] = OPERATIONS,
     ) -> tuple[dict[str, Series], list[Inputs]]:
-        """Time an exchange on each of the inputs. Its outputs are inputs for another process."""
-        asked, sizes = SeriesRequest(len(inputs), 1, warm_up_seconds), self.sizes
-        request = struct.pack("<Q", seed) + asked.pack() + b"".join(one.pack() for one in inputs)
+        """Time an exchange on each of the inputs. Its outputs are inputs for another process.
+
+        If one of its `steps` is a batch, each step takes a batch of the inputs.
+        """
+        count, sizes = BATCH if set(steps) & set(BATCHES) else 1, self.sizes
+        asked = SeriesRequest(len(inputs) // count, count, warm_up_seconds)
+        functions = (*map(list(FUNCTIONS).index, steps), *[0] * _MOST_STEPS)[:_MOST_STEPS]
+        request = struct.pack("<Q", seed) + asked.pack()
+        request += struct.pack(f"<{2 + _MOST_STEPS}I", count, len(steps), *functions)
+        request += b"".join(one.pack() for one in inputs)
         fields = (sizes.public_key, sizes.secret_key, sizes.ciphertext, *[sizes.shared_secret] * 2)
-        length = len(OPERATIONS) * SERIES_BYTES + len(inputs) * sum(fields)
+        length = len(steps) * SERIES_BYTES + len(inputs) * sum(fields)
         reply = BytesIO(
             conversation.ask("A timed call", Command.TIME, request, length, None, extra_seconds)
         )
-        series = {name: asked.unpack(reply.read(SERIES_BYTES)) for name in OPERATIONS}
+        series = {name: asked.unpack(reply.read(SERIES_BYTES)) for name in steps}
         made = []
         for given in inputs:
             pk, sk, ct, sent, received = map(reply.read, fields)

@@ -5,10 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* One call into the code under test. Key generation ignores its third argument. */
+/* One call into the code under test. A function ignores the arguments beyond its own. */
 typedef struct {
   void (*function)(void);
-  void *arguments[3];
+  void *arguments[4];
 } kem_call;
 
 /* Move exactly `length` bytes from or to the host. They do not return if the host is gone. */
@@ -54,7 +54,8 @@ typedef struct {
 
 /* Make the call with the stack and fresh heap full of `fill`. Return what it left on the stack. If
  * it crashes, the program prints where. */
-const uint8_t *platform_call_watched(const kem_call *call, uint8_t fill, call_report *report);
+const uint8_t *platform_call_watched(const kem_call *call, uint8_t fill, call_report *report,
+                                     char lost[REGISTER_NAMES_BYTES]);
 uint64_t platform_file_address(const void *address);
 
 /* Bracket a call. The second returns the most heap that was held in between, in bytes. Fresh

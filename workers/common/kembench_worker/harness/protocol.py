@@ -8,8 +8,8 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Protocol
 
+from kembench_core.checking.calls import FUNCTIONS
 from kembench_core.checking.kem import ErrorCode, KemDied, RandomBytes
-from kembench_core.schemes.catalog import ENTRY_POINTS
 
 HARNESS_FOLDER = Path(__file__).parent
 MAX_CALLS = 16
@@ -84,7 +84,7 @@ class Conversation:
 
     def __init__(self, channel: Channel, timeout: float) -> None:
         self._channel = channel
-        self._timeout = timeout
+        self.timeout = timeout
         self.lost_registers: dict[str, str] = {}
         """By activity, the names of the registers that it did not restore."""
         ready = self._exchange("The harness", b"", _Reply.READY, None).decode(errors="replace")
@@ -124,7 +124,7 @@ class Conversation:
         random: RandomBytes | None = None,
         extra_seconds: float = 0,
     ) -> bytes:
-        deadline = time.monotonic() + self._timeout + extra_seconds
+        deadline = time.monotonic() + self.timeout + extra_seconds
         try:
             while True:
                 self._channel.send(message, deadline)
@@ -134,7 +134,7 @@ class Conversation:
                 if kind == _Reply.RETURN_CODE and 8 <= size <= MAX_REPLY_BYTES:
                     report = self._channel.receive(size, deadline)
                     index, code = struct.unpack_from("<Ii", report)
-                    raise ErrorCode(ENTRY_POINTS[index % 3], code, report[8:])
+                    raise ErrorCode([*FUNCTIONS.values()][index % len(FUNCTIONS)], code, report[8:])
                 if kind == _Reply.LOST_REGISTERS and size < 64:
                     names = self._channel.receive(size, deadline).decode(errors="replace")
                     self.lost_registers[activity], message = names, b""
@@ -150,6 +150,6 @@ class Conversation:
                 # Decapsulation may draw masks, but its result must not depend on them.
                 message = random(wanted) if random else os.urandom(wanted)
         except TimeoutError:
-            raise KemDied(f"{activity} hung: no answer within {self._timeout:g} s.") from None
+            raise KemDied(f"{activity} hung: no answer within {self.timeout:g} s.") from None
         except ChannelClosed as closed:
             raise KemDied(f"{activity} {closed}") from None

@@ -13,12 +13,13 @@
 #define KEPT_REGISTERS 6
 #define DIRECTION_FLAG 0x400
 
-/* Call function(a, b, c) with the stack pointer at `top`, a multiple of 16. The callee-saved
+/* Make the call with the stack pointer at `top`, a multiple of 16. The callee-saved
  * registers come from `kept` and go back there, followed by the flags. */
-int call_on_stack(void *a, void *b, void *c, void (*function)(void), uint8_t *top, uint64_t *kept);
+int call_on_stack(const kem_call *call, uint8_t *top, uint64_t *kept);
 __asm__(".lcomm own_stack_pointer, 8\n"
         ".pushsection .text\n"
         "call_on_stack:\n"
+        "  mov %rdx, %r9\n"
         "  .set .Lat, 0\n"
         "  .irp r, rbx, rbp, r12, r13, r14, r15\n"
         "    push %\\r\n"
@@ -27,8 +28,10 @@ __asm__(".lcomm own_stack_pointer, 8\n"
         "  .endr\n"
         "  push %r9\n"
         "  mov %rsp, own_stack_pointer(%rip)\n"
-        "  mov %r8, %rsp\n"
-        "  call *%rcx\n"
+        "  mov %rsi, %rsp\n"
+        "  mov %rdi, %rax\n"
+        "  mov 8(%rax), %rdi; mov 16(%rax), %rsi; mov 24(%rax), %rdx; mov 32(%rax), %rcx\n"
+        "  call *(%rax)\n"
         "  mov own_stack_pointer(%rip), %rsp\n"
         "  pop %r9\n"
         "  pushfq\n"
@@ -71,8 +74,7 @@ static int call_below(uint8_t *top, const kem_call *call, char lost[REGISTER_NAM
   for (unsigned i = 0; i < KEPT_REGISTERS; i++) {
     kept[i] = pattern_of_register(i);
   }
-  void *const *const with = call->arguments;
-  const int code = call_on_stack(with[0], with[1], with[2], call->function, top, kept);
+  const int code = call_on_stack(call, top, kept);
 
   strcpy(lost, kept[KEPT_REGISTERS] & DIRECTION_FLAG ? "the direction flag" : "");
   for (unsigned i = 0; i < KEPT_REGISTERS; i++) {
@@ -115,11 +117,10 @@ uint64_t platform_stack_depth(const kem_call *call, unsigned trial)
   return (uint64_t)(top - deepest_change(paint));
 }
 
-const uint8_t *platform_call_watched(const kem_call *call, uint8_t fill, call_report *report)
+const uint8_t *platform_call_watched(const kem_call *call, uint8_t fill, call_report *report,
+                                     char lost[REGISTER_NAMES_BYTES])
 {
   uint8_t *const top = stack_bottom() + STACK_BYTES;
-  char lost[REGISTER_NAMES_BYTES];
-
   memset(stack_bottom(), fill, STACK_BYTES);
   platform_heap_begin(fill);
   faults_begin(report, stack_bottom(), top);
