@@ -29,6 +29,9 @@ def test_avx512_code_is_compared_with_avx512_code():
     ours, plain, wide = "ctru-768/avx512", "ml-kem-768/upstream", "ml-kem-768/upstream-avx512"
     assert baselines(wide, plain, ours, "ctru-768/avx2") == [1, None, 0, 1]
     assert baselines(ours, plain) == [1, None]
+    for named, if_it_executes_avx512 in ((None, 2), (plain, None)):
+        narrow, *_ = plan("ctru-768/avx2", plain, wide, baseline=named)
+        assert narrow.avx512_baseline_position == if_it_executes_avx512
     assert baselines(ours, plain, wide, baseline=plain) == [1, None, 1]
 
 

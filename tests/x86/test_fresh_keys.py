@@ -5,7 +5,10 @@ import subprocess
 import pytest
 
 from kembench_core.checking.kem import OPERATIONS
+from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_x86 import host
+from kembench_x86.summary import X86Readings
+from support.builds import CATALOG
 from support.own_code import run_own
 from support.wrapped import wrapped
 
@@ -90,6 +93,17 @@ def test_the_setup_names_the_vector_instructions_that_ran():
     runs = run_own(*map(executing, kinds), **LOOK)
     assert [run.setup["vector_instructions"] for run in runs] == kinds
     assert [run.facts.avx512 for run in runs] == [kind == "AVX-512" for kind in kinds]
+
+
+@pytest.mark.parametrize(("widest", "baseline"), [("AVX2", 1), ("AVX-512", 2)])
+def test_the_baseline_follows_what_ran(widest, baseline):
+    names = ["ctru-768/avx2", "ml-kem-768/upstream", "ml-kem-768/upstream-avx512"]
+    entry = X86Readings(plan_job(JobSpec(implementations=names), CATALOG).runs[0])
+    entry.note_vectors(widest)
+    entry.settle_baseline({0, 1})
+    assert entry.request.baseline_position == 1
+    entry.settle_baseline({0, 1, 2})
+    assert entry.request.baseline_position == baseline
 
 
 def test_the_setup_names_the_library_that_was_loaded(tmp_path, monkeypatch):

@@ -6,7 +6,9 @@ from functools import partial
 
 import pytest
 
-from kembench.report.tables import build_tables
+from kembench.report.labels import labelled_job
+from kembench.report.speedups import summary_table
+from kembench.report.tables import build_tables, job_page, run_page
 from kembench_core.checking.calls import Caller
 from kembench_core.checking.kem import OPERATIONS, Restarting
 from kembench_core.checking.optional_calls import OptionalCalls
@@ -71,7 +73,7 @@ def runs():
     refusing = {"enc": "code = -((pk[0] & pk[1] & pk[2]) == 0xFF)"}
     refusing["dec"] = refusing["enc"].replace("pk", "sk")
     folders = with_optional_calls(), wrapped(**refusing), with_optional_calls("SHARES_A_KEY")
-    return run_own(*folders, quick=True)
+    return run_own(*folders, folders[0], quick=True)
 
 
 def test_sound_calls_pass_and_are_timed_for_one_operation(runs):
@@ -93,7 +95,7 @@ def test_a_fault_of_an_optional_call_fails_the_run(runs):
 
 
 def test_code_without_them_has_the_same_size_and_setup(runs):
-    having, lacking, _ = runs
+    having, lacking, *_ = runs
     assert having.figure("code_size").value == pytest.approx(
         lacking.figure("code_size").value, abs=64
     )
@@ -104,10 +106,19 @@ def test_code_without_them_has_the_same_size_and_setup(runs):
 
 
 def test_no_table_has_them_beside_single_calls(runs):
-    headers = [(table.title, set(table.header)) for table in build_tables(runs)]
-    having = [(title, names) for title, names in headers if names & set(OPTIONAL_OPERATIONS)]
-    assert having
-    assert not any(names & set(OPERATIONS) or "Kernel" in title for title, names in having)
+    labelled = labelled_job(runs)
+    pages = (*job_page(labelled), *run_page(labelled[3]), summary_table(labelled, None, "x86"))
+    for tables in (build_tables(runs), [table.as_text() for table in pages]):
+        having = []
+        for table in (one for one in tables if one.title != "All figures"):
+            words = set(re.findall(r"\w+", str((table.header, table.rows))))
+            if words & set(OPTIONAL_OPERATIONS) and "Check" not in table.title:
+                assert not words & set(OPERATIONS), table.title
+                having.append(table)
+        assert {one.title.partition(" on ")[0] for one in having} == {
+            f"{what} of batches and prepared keys" for what in ("Time", "Speed-up")
+        }
+        assert "is for one operation" in " ".join(having[0].notes)
 
 
 USER = """

@@ -12,9 +12,10 @@ from kembench.report.table import ResultTable, table, unique
 from kembench_core.literature.published import published_rivals
 from kembench_core.vocabulary.metrics import unit_name
 from kembench_core.vocabulary.results import Measurement
-from kembench_core.vocabulary.subjects import OPERATIONS
+from kembench_core.vocabulary.subjects import OPERATIONS, OPTIONAL_OPERATIONS
 from kembench_core.vocabulary.targets import metric_name
 
+OF_OPTIONAL_CALLS = " of batches and prepared keys"
 _MODELLED_BOARDS = {"cycles": "STM32F4DISCOVERY", "cycles_l4r5zi": "NUCLEO-L4R5ZI"}
 
 Shown = list[tuple[LabelledRun, Measurement]]
@@ -26,8 +27,6 @@ class _Group(NamedTuple):
     """None for the figures of the whole build, where they stand side by side."""
     unit: str
     provenance: str | None
-    apart: bool
-    """These calls of a KEM are batched or have prepared keys, so they get a table of their own."""
 
 
 def runs_of(shown: Shown) -> list[LabelledRun]:
@@ -43,9 +42,7 @@ def _grouped(shown: Shown, place: str | None, merged: bool = False) -> dict[_Gro
     groups = defaultdict(list)
     for run, m in shown:
         metric = None if merged and m.operation is None else m.metric
-        is_call = run.facts.subject == "kem" and not run.facts.is_kernel(m.operation)
-        apart = is_call and m.operation not in (None, *OPERATIONS)
-        key = _Group(place or run.target, metric, m.unit, None if place else m.provenance, apart)
+        key = _Group(place or run.target, metric, m.unit, None if place else m.provenance)
         groups[key].append((run, m))
     return groups
 
@@ -62,10 +59,18 @@ def _captioned(
 
 
 def metric_tables(
-    runs: Sequence[LabelledRun], place: str | None = None, *, merged: bool = False
+    runs: Sequence[LabelledRun],
+    place: str | None = None,
+    *,
+    merged: bool = False,
+    optional: bool = False,
 ) -> Iterator[tuple[str | None, ResultTable]]:
-    """Give each metric with its table. `merged` puts those of the whole build into one, as None."""
+    """Give each metric with its table. `merged` puts those of the whole build into one, as None.
+
+    Batches and prepared keys never share a table with single calls, and come if `optional`.
+    """
     figures = [(r, m) for r in runs for m in r.measurements if not r.facts.is_kernel(m.operation)]
+    figures = [(r, m) for r, m in figures if (m.operation in OPTIONAL_OPERATIONS) == optional]
     for group, shown in _grouped(figures, place, merged).items():
         if group.metric == "heap" and not any(m.value for _, m in shown):
             continue
@@ -77,7 +82,7 @@ def metric_tables(
             for run in runs_of(shown)
         ]
         subject = metric_name(group.metric) if group.metric else "Whole build"
-        subject += " of further calls" * group.apart
+        subject += OF_OPTIONAL_CALLS * optional
         yield group.metric, _captioned(subject, group, shown, ["Implementation", *columns], rows)
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from kembench.report.cells import Words
 from kembench.report.table import unique
 from kembench_core.vocabulary.results import Ratio, Run
+from kembench_core.vocabulary.subjects import OPTIONAL_OPERATIONS
 from kembench_core.vocabulary.targets import can
 
 
@@ -34,7 +35,12 @@ class LabelledRun(Run):
 
     @property
     def operation_ratios(self) -> list[Versus]:
-        return [ratio for ratio in self.ratios if not self.facts.is_kernel(ratio.operation)]
+        return self.ratios_of(optional=False)
+
+    def ratios_of(self, *, optional: bool) -> list[Versus]:
+        """Give those of batches and prepared keys, or else those of the other operations."""
+        ratios = (ratio for ratio in self.ratios if not self.facts.is_kernel(ratio.operation))
+        return [ratio for ratio in ratios if (ratio.operation in OPTIONAL_OPERATIONS) == optional]
 
 
 def run_url(job_id: int, position: int) -> str:

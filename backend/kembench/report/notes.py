@@ -6,7 +6,7 @@ from kembench.report.labels import LabelledRun, Versus
 from kembench_core.vocabulary.facts import TIMING_WORDS
 from kembench_core.vocabulary.metrics import unit_name as unit_name
 from kembench_core.vocabulary.results import Measurement, Run
-from kembench_core.vocabulary.subjects import OPERATIONS
+from kembench_core.vocabulary.subjects import BATCH, BATCHES, OPERATIONS
 from kembench_core.vocabulary.targets import metric_name as metric_name
 from kembench_core.vocabulary.targets import metric_named, target_named
 
@@ -70,6 +70,8 @@ def figure_notes(shown: Sequence[tuple[LabelledRun, Measurement]]) -> Iterator[s
     for run, m in shown:
         metric = metric_named(m.metric)
         yield metric.note
+        if m.operation in BATCHES:
+            yield f"A batch's figure is for one operation, in a call on {BATCH} fresh keys."
         if run.toolchain:
             yield target_named(run.target).notes.get(m.unit)
         if m.metric in _AVERAGED and (statistic := run.setup.get("statistic")):

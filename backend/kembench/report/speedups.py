@@ -13,12 +13,13 @@ from kembench.report.cells import (
     remarks,
     time_of,
 )
-from kembench.report.figures import origins
+from kembench.report.figures import OF_OPTIONAL_CALLS, origins
 from kembench.report.labels import LabelledRun, Versus
 from kembench.report.notes import figure_notes, model_errors, ratio_notes, time_unit, timing_notes
 from kembench.report.setups import setup_caption
 from kembench.report.table import ResultTable, table, unique
 from kembench_core.vocabulary.metrics import unit_name
+from kembench_core.vocabulary.subjects import OPTIONAL_OPERATIONS
 from kembench_core.vocabulary.targets import metric_name
 
 _TIMES = ("cycles", "cycles_l4r5zi")
@@ -37,7 +38,7 @@ def _ratio(run: LabelledRun, ratio: Versus) -> Figure:
 
 
 def _ratio_of(run: LabelledRun, operation: str | None) -> Figure | None:
-    return next((_ratio(run, r) for r in run.operation_ratios if r.operation == operation), None)
+    return next((_ratio(run, r) for r in run.ratios if r.operation == operation), None)
 
 
 def _captioned(
@@ -58,16 +59,18 @@ def _captioned(
     return table(title, header, rows, notes, **fields)
 
 
-def speedup_table(runs: Sequence[LabelledRun], place: str) -> ResultTable:
-    shown = [(run, ratio) for run in runs for ratio in run.operation_ratios]
+def speedup_table(
+    runs: Sequence[LabelledRun], place: str, *, optional: bool = False
+) -> ResultTable:
+    shown = [(run, ratio) for run in runs for ratio in run.ratios_of(optional=optional)]
     operations = unique(ratio.operation for _, ratio in shown)
     rows: list[list[Cell]] = [
         [run.name, ratios[0].baseline.label, *(_ratio_of(run, op) for op in operations)]
         for run in runs
-        if (ratios := run.operation_ratios)
+        if (ratios := run.ratios_of(optional=optional))
     ]
     header = ["Implementation", "Baseline", *operations]
-    return _captioned(f"Speed-up on {place}", shown, header, rows)
+    return _captioned(f"Speed-up{OF_OPTIONAL_CALLS * optional} on {place}", shown, header, rows)
 
 
 def kernel_speedup_table(runs: Sequence[LabelledRun], place: str) -> ResultTable:
@@ -89,7 +92,7 @@ def summary_table(
 ) -> ResultTable:
     """Put times, speed-ups and sizes into the one table that a paper would print."""
     figures = (m for r in runs for m in r.measurements if not r.facts.is_kernel(m.operation))
-    times = [m for m in figures if m.metric == "cycles"]
+    times = [m for m in figures if m.metric == "cycles" and m.operation not in OPTIONAL_OPERATIONS]
     operations = unique(m.operation for m in times)
     units = unique(time_unit(m.unit, runs) for m in times)
 
@@ -121,6 +124,7 @@ def summary_table(
 def operations_table(run: LabelledRun) -> ResultTable:
     """Give each operation of one run a row, with its time, its speed-up, its stack and hashing."""
     figures = [m for m in run.measurements if m.operation and not run.facts.is_kernel(m.operation)]
+    figures = [m for m in figures if m.operation not in OPTIONAL_OPERATIONS]
     shown = [(run, m) for metric in _OF_AN_OPERATION for m in figures if m.metric == metric]
     units, ratios = {m.metric: m.unit for _, m in shown}, run.operation_ratios
 

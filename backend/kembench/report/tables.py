@@ -24,6 +24,12 @@ def with_rows(tables: Iterable[ResultTable]) -> list[ResultTable]:
     return [table for table in tables if table.rows]
 
 
+def _optional_calls(runs: Sequence[LabelledRun]) -> Iterator[ResultTable]:
+    """Give the times of one target's batches and prepared keys, and their speed-ups."""
+    yield from (t for metric, t in figures.metric_tables(runs, optional=True) if metric == "cycles")
+    yield speedups.speedup_table(runs, runs[0].target, optional=True)
+
+
 def build_tables(runs: Sequence[Run], *, profiles: bool = False) -> list[Table]:
     """Give a job's tables as plain text. None of them mixes targets or provenances."""
     tables = []
@@ -36,6 +42,7 @@ def build_tables(runs: Sequence[Run], *, profiles: bool = False) -> list[Table]:
             *rate_tables(own),
             *(module_table(run) for run in own if run.modules),
             speedups.speedup_table(own, target),
+            *_optional_calls(own),
             speedups.kernel_speedup_table(own, target),
             figures.published_table(own),
             figures.generator_table(own),
@@ -83,6 +90,7 @@ def charts(runs: Sequence[LabelledRun], place: str | None = None) -> Iterator[Re
 def _details(runs: Sequence[LabelledRun]) -> Iterator[ResultTable]:
     """Give the tables of one target that follow the main figures."""
     yield from (module_table(run) for run in runs if run.modules)
+    yield from _optional_calls(runs)
     yield from figures.kernel_tables(runs)
     yield speedups.kernel_speedup_table(runs, runs[0].target)
 

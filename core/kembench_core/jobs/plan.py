@@ -118,6 +118,8 @@ class RunRequest(Strict):
     soak: int = 0
     measure_anyway: bool = False
     profile: bool = False
+    avx512_baseline_position: int | None = None
+    """The baseline instead, if the code turns out to execute AVX-512."""
     quick: bool = False
     """A few checks and a short timing. Only a local command asks for it, so none is ever stored."""
 
@@ -195,7 +197,10 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
         for toolchain in toolchains:
             first_of_toolchain = len(runs)
             for index, implementation in enumerate(implementations):
-                baseline = _baseline_index(implementation, implementations, chosen)
+                baseline, if_avx512 = (
+                    _baseline_index(implementation, implementations, chosen, avx512)
+                    for avx512 in (implementation.variant.needs_avx512, True)
+                )
                 # A baseline is itself compared with its build under the first toolchain.
                 against = baseline + (first_of_target if baseline == index else first_of_toolchain)
                 runs.append(
@@ -210,6 +215,9 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
                         target=target,
                         toolchain=toolchain,
                         baseline_position=None if against == len(runs) else against,
+                        avx512_baseline_position=None
+                        if if_avx512 == baseline
+                        else first_of_toolchain + if_avx512,
                         kernels=implementation.kind == "ring"
                         or (
                             spec.kernels and bool(implementation.kernels) and can(target, "kernels")
@@ -279,10 +287,10 @@ def _check_options(spec: JobSpec, implementations: list[Implementation]) -> None
 
 
 def _baseline_index(
-    own: Implementation, implementations: list[Implementation], chosen: int | None
+    own: Implementation, implementations: list[Implementation], chosen: int | None, avx512: bool
 ) -> int:
     # `upstream-avx512` is itself compared with the plain `upstream`.
-    wants_avx512 = own.variant.needs_avx512 and own.variant.tuning != "upstream"
+    wants_avx512 = avx512 and own.variant.tuning != "upstream"
 
     def preference(index: int) -> tuple[bool, ...]:
         candidate = implementations[index]

@@ -21,7 +21,7 @@ MAX_LINES_PER_HEARTBEAT = 50
 MAX_LINE_LENGTH = 2000
 MAX_UPLOAD_BYTES = 64 << 20  # a batch's results with their raw samples, or one artifact
 
-PROTOCOL = 2
+PROTOCOL = 3
 """The version that this code speaks. A worker that states none speaks version 1."""
 _ADDED_IN = dict.fromkeys(("ticks", "expect", "soak", "measure_anyway", "profile", "quick"), 2)
 """The version that added each field of a `RunRequest`. A worker refuses any that it lacks."""
@@ -102,6 +102,8 @@ class Assignment(Lease):
     def json_for(self, protocol: int) -> str:
         """Write it without the fields that a worker of this version does not know."""
         newer: dict[str, Any] = {name: True for name, v in _ADDED_IN.items() if v > protocol}
+        if protocol < 3:  # it can do without, and then keeps the usual baseline
+            newer["avx512_baseline_position"] = True
         if protocol < 2:
             newer["implementation"] = _NEW_IN_AN_IMPLEMENTATION
         return self.model_dump_json(exclude={"runs": {"__all__": newer}})

@@ -3850,6 +3850,8 @@ export interface components {
              * @default false
              */
             profile?: boolean;
+            /** Avx512 Baseline Position */
+            avx512_baseline_position?: number | null;
             /**
              * Quick
              * @default false

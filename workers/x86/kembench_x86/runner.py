@@ -206,6 +206,8 @@ class X86Runner(BatchRunner[X86Readings]):
     ) -> None:
         if not runs or not (launcher := runs[0].launcher):
             return
+        for entry in runs:
+            entry.settle_baseline({one.request.position for one in runs})
         seed, plain_ticks = request.seed, any(run.ticks for run in request.runs)
         core = Core(launcher.counter == "perf_event", host.core_width(launcher.cpu))
         can_be_quiet = not plain_ticks and (core.counts_cycles or core.width)

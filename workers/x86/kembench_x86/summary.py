@@ -1,6 +1,6 @@
 """Turns the timings of a batch into each run's figures."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import median_low
 
@@ -44,6 +44,12 @@ class X86Readings(Readings):
 
     def note_vectors(self, widest: str) -> None:
         self.setup["vector_instructions"], self.learnt["avx512"] = widest, widest == AVX512
+
+    def settle_baseline(self, timed: Container[int]) -> None:
+        """Hold code that has executed AVX-512 against such code, if that is among the `timed`."""
+        wide = self.request.avx512_baseline_position
+        if self.facts.avx512 and wide in timed and self.request.baseline_position is not None:
+            self.request = self.request.model_copy(update={"baseline_position": wide})
 
     @property
     def candidates(self) -> list[Candidate]:
