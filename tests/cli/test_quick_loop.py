@@ -9,6 +9,7 @@ import pytest
 
 from kembench.cli import display
 from kembench.cli.paths import LocalCode
+from kembench.cli.revisions import read_revision
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import JobSpec
 from kembench_worker.control import Control
@@ -103,6 +104,33 @@ def test_compare_takes_two_revisions_and_leaves_the_working_tree(repository):
     ]
     assert result["gate"]["verdict"] == "regression"
     assert (repository / "kem/kem.c").read_text() == "not committed"
+
+
+def commit(repository):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for words in (["add", "."], ["commit", "-m", "A step"]):
+        subprocess.run(["git", *identity, *words], cwd=repository, check=True, capture_output=True)
+
+
+def test_absolute_links_and_checkouts_are_read_at_the_revision(repository):
+    tree_of({"outer/impl.toml": f'checkout = "{repository}/kem"'}).write(repository)
+    (repository / "linked").mkdir()
+    (repository / "linked/kem.c").symlink_to(repository / "kem/kem.c")
+    (repository / "linked/all").symlink_to(repository / "kem")
+    commit(repository)
+    (repository / "kem/kem.c").write_text("newer")
+    for folder, name in (("outer", "kem.c"), ("linked", "kem.c"), ("linked", "all/kem.c")):
+        assert read_revision(repository / folder, "HEAD", None).files[name] == b"not committed"
+
+
+def test_a_revision_that_reaches_out_of_its_repository_is_refused(repository, tmp_path_factory):
+    tree_of(plain()).write(elsewhere := tmp_path_factory.mktemp("elsewhere"))
+    tree_of({"outer/impl.toml": f'checkout = "{elsewhere}"'}).write(repository)
+    (repository / "kem/more.c").symlink_to(elsewhere / "kem.c")
+    commit(repository)
+    for folder in ("outer", "kem"):
+        with pytest.raises(InputError, match=r"outside (its|the) repository"):
+            read_revision(repository / folder, "HEAD", None)
 
 
 @pytest.mark.parametrize("revision", ["none", "--output=x", ""])

@@ -96,7 +96,8 @@ def test_the_setup_names_libcrypto_only_where_it_is_used(results):
 def test_code_with_a_generator_of_its_own_is_offered_no_answers():
     own = "#include <stdlib.h>\n#define DRAW(p, n) for (int i = 0; i < n; i++) p[i] = rand()\n"
     (result,) = run_own({"api.h": own + API, "kem.c": KEM.replace("  randombytes(", "  DRAW(")})
-    assert (result.status, check(result, "kat").status, result.files) == ("passed", "skipped", {})
+    assert (result.status, check(result, "kat").status) == ("passed", "skipped")
+    assert [artifact.name for artifact in result.artifacts] == ["files-read.txt"]
     assert "elsewhere than from randombytes" in check(result, "kat").detail
 
 

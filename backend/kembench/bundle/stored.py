@@ -1,6 +1,7 @@
 """Bundles a job or a comparison from the database."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from sqlalchemy.orm import Session
 
@@ -12,11 +13,12 @@ from kembench.jobs.queries import get_job, get_sources
 from kembench.jobs.schemas import Job
 from kembench.report.labels import labelled, labelled_job
 from kembench.report.pages.job import job_tables
+from kembench.results.files import get_artifact
 from kembench.results.store import get_probes, get_result, get_samples
 from kembench_core.jobs.plan import RunRequest
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.schemes.sources import SourceTree
-from kembench_core.vocabulary.results import Run
+from kembench_core.vocabulary.results import FILES_READ, Run
 
 
 def _evidence(db: Session, run_ids: Iterable[int]) -> Iterator[Evidence]:
@@ -31,10 +33,14 @@ def _evidence(db: Session, run_ids: Iterable[int]) -> Iterator[Evidence]:
             )
             gated = job.request.get("fail_above") is not None
             run = Run.model_validate(row)
+            read = None
+            with suppress(NotFound):
+                read = get_artifact(db, run_id, FILES_READ)
             yield Evidence(
                 Entry(request=request, run=run, batch=batch.id, seed=job.seed, gated=gated),
                 SourceTree.from_zip(get_sources(db, request.source_digest)),
                 {"samples": get_samples(db, run_id), "probes": get_probes(db, run_id)},
+                read,
             )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 from pydantic_core import to_json
@@ -17,9 +17,10 @@ from kembench.report.markup import to_markdown
 from kembench.report.spreadsheet import to_csv
 from kembench.report.table import ResultTable
 from kembench.report.tables import job_page
+from kembench_core.custom.needs import as_built
 from kembench_core.jobs.plan import Plan
 from kembench_core.schemes.sources import SourceTree
-from kembench_core.vocabulary.results import Run, RunResult
+from kembench_core.vocabulary.results import FILES_READ, Run, RunResult
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,18 @@ class Evidence:
     entry: Entry
     sources: SourceTree
     samples: Mapping[str, object]
+    files_read: bytes | None
+    """The run's artifact of that name, if it has one."""
+
+    def trimmed(self) -> "Evidence":
+        """Keep only those of a user's files that the build read."""
+        request = self.entry.request
+        if not request.implementation.custom:
+            return self
+        opened = self.files_read.decode().splitlines() if self.files_read else None
+        tree = SourceTree(as_built(self.sources.files, request.implementation, opened))
+        request = request.model_copy(update={"source_digest": tree.digest})
+        return replace(self, entry=self.entry.model_copy(update={"request": request}), sources=tree)
 
 
 def _slug(text: str) -> str:
@@ -42,6 +55,7 @@ def write_bundle(
     evidence: Sequence[Evidence],
 ) -> bytes:
     """`runs` are those of the tables. Published and imported ones have no evidence."""
+    evidence = [one.trimmed() for one in evidence]
     entries = [one.entry for one in evidence]
     record = Record(title=title, version=version("kembench"), entries=entries)
     paragraph, plain = method(runs, record.version), [table.as_text() for table in tables]
@@ -77,7 +91,8 @@ def bundle_of_plan(plan: Plan, results: Sequence[RunResult]) -> bytes:
         batch = targets.index(request.target)
         entry = Entry(request=request, run=run, batch=batch, seed=plan.seed, gated=plan.gated)
         samples = {"samples": result.samples, "probes": result.probes}
-        evidence.append(Evidence(entry, plan.sources[request.source_digest], samples))
+        read = next((result.files[a.sha256] for a in run.artifacts if a.name == FILES_READ), None)
+        evidence.append(Evidence(entry, plan.sources[request.source_digest], samples, read))
     runs = labelled_job(results)
     title = f"{', '.join(dict.fromkeys(r.implementation for r in runs))} on {' and '.join(targets)}"
     return write_bundle(title, runs, job_page(runs), evidence)

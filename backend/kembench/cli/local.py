@@ -2,9 +2,11 @@
 
 import json
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
+from zipfile import ZipFile
 
 import typer
 
@@ -73,8 +75,10 @@ def _print_json(plan: Plan, results: list[RunResult], gate: Gate | None, samples
     print(json.dumps(document, indent=None if samples else 2))
 
 
-def _plan(implementations: list[str], given: options.JobOptions, quick: bool) -> Plan:
-    code = LocalCode(given.target)
+def _plan(
+    implementations: list[str], given: options.JobOptions, quick: bool, sharing: bool = False
+) -> Plan:
+    code = LocalCode(given.target, sharing, given.verbose or given.list_files)
     names = code.resolver.every(implementations)
     spec = given.spec(names, baseline=given.baseline and code.resolver.one(given.baseline))
     return plan_job(spec, code.catalog, quick=quick)
@@ -120,12 +124,14 @@ def run(
     """Build, check and measure here, with no server."""
     if bundle and (quick or watch):
         raise InputError("A quick look is not for a paper, so it makes no bundle.")
+    if given.list_files and not bundle:
+        raise InputError("--list-files lists a bundle, so it needs --bundle.")
     if watch:
         if given.as_json or samples or given.reports:
             raise InputError("--watch only prints tables, so it writes no JSON and no reports.")
         _watch(implementations, given, no_sandbox)
         return
-    plan = _plan(implementations, given, quick)
+    plan = _plan(implementations, given, quick, sharing=bool(bundle))
     if bundle:
         make_folder(bundle.parent)
     results = _execute(plan, no_sandbox, given)
@@ -134,7 +140,9 @@ def run(
     else:
         show(results, None, given)
     if bundle:
-        replace_files({bundle: bundle_of_plan(plan, results)})
+        replace_files({bundle: (packed := bundle_of_plan(plan, results))})
+        for name in ZipFile(BytesIO(packed)).namelist() if given.list_files else ():
+            messages.print(name, soft_wrap=True)
         messages.print(f"Wrote {bundle}.", soft_wrap=True)
     conclude(results, None, given)
 
@@ -159,7 +167,7 @@ def compare(
     It exits with 3 if it cannot decide. Two git revisions alone, such as `main HEAD`, stand
     for the current folder at each.
     """
-    code = LocalCode(given.target)
+    code = LocalCode(given.target, verbose=given.verbose)
     names = [code.resolver.one(_or_revision(argument)) for argument in (base, head)]
     spec = given.spec(names, baseline=names[0], **options.gate_fields(fail_above))
     plan = plan_job(spec, code.catalog, quick=quick)

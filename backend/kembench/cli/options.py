@@ -145,6 +145,13 @@ class JobOptions(CommonOptions):
             "upstream, or upstream-avx512 for AVX-512 code, or else the first",
         ),
     ] = None
+    list_files: Annotated[
+        bool,
+        typer.Option(
+            "--list-files",
+            help="List the files of a bundle, or of an upload instead of sending it.",
+        ),
+    ] = False
     kernels: Annotated[
         bool, typer.Option("--kernels", help="Also time building blocks such as the NTT.")
     ] = False

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from kembench.cli.display import note
-from kembench.cli.revisions import at_revision
+from kembench.cli.revisions import read_revision
+from kembench.cli.sharing import shareable
 from kembench.uploads.schemas import UploadEntry
 from kembench_core.custom.frameworks.checkouts import is_chosen
 from kembench_core.custom.projects import CARGO_MANIFEST
@@ -62,6 +62,9 @@ def _label(path: Path) -> str:
 class Resolver:
     find: Callable[[SourceTree, str], list[UploadEntry]]
     targets: Sequence[str] | None
+    sharing: bool = False
+    """The files are to leave this machine."""
+    verbose: bool = False
     _found: dict[str, list[UploadEntry]] = field(default_factory=dict)
     _skipped: dict[str, list[str]] = field(default_factory=dict)
     log: Callable[[str], None] = note
@@ -83,9 +86,14 @@ class Resolver:
         if len(names) > count:
             choices = ", ".join(entry.choice for entry in self._found[argument])
             raise InputError(f"{argument} holds several. Add a colon and one of these: {choices}.")
-        for line in self._skipped.pop(argument, ()):
-            self.log(f"Skipped {line}")
+        self._tell([f"Skipped {line}" for line in self._skipped.pop(argument, ())])
         return names
+
+    def _tell(self, lines: list[str]) -> None:
+        if lines[1:] and not self.verbose:
+            lines = [f"{lines[0]} Add -v for {len(lines) - 1:,} more."]
+        for line in lines:
+            self.log(line)
 
     def _names(self, argument: str) -> list[str]:
         if argument not in self._found:
@@ -97,9 +105,15 @@ class Resolver:
         self, path: Path, revision: str | None, choice: str | None
     ) -> tuple[list[UploadEntry], list[str]]:
         """Give the implementations that suit the targets, and why others are left out."""
-        with at_revision(path, revision) if revision is not None else nullcontext(path) as folder:
-            tree = read_code(folder, choice)
+        tree = (
+            read_code(path, choice) if revision is None else read_revision(path, revision, choice)
+        )
         label = " ".join(filter(None, (_label(path), revision)))[-200:] or "kem"
+        if self.sharing:
+            tree, left_out = shareable(tree, label)
+            self._tell(
+                [f"Left out {name}, because {why}." for name, why in sorted(left_out.items())]
+            )
         entries = self.find(_with_crates(tree, label), label)
         chosen = [entry for entry in entries if is_chosen(choice, entry.choice)]
         if not chosen:
@@ -129,9 +143,11 @@ def _with_crates(tree: SourceTree, label: str) -> SourceTree:
 class LocalCode:
     """Keeps what a `Resolver` finds, for a job that runs here."""
 
-    def __init__(self, targets: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, targets: Sequence[str] | None = None, sharing: bool = False, verbose: bool = False
+    ) -> None:
         self._uploads: list[Upload] = []
-        self.resolver = Resolver(self._find, targets)
+        self.resolver = Resolver(self._find, targets, sharing, verbose)
 
     @property
     def catalog(self) -> Catalog:

@@ -18,6 +18,7 @@ from kembench.jobs.schemas import Job, LogPage
 from kembench.results.schemas import StoredRun
 from kembench.uploads.schemas import UploadEntry
 from kembench_core.custom.archives import MAX_ARCHIVE_BYTES
+from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.results import Artifact
@@ -50,8 +51,12 @@ def submit(
             raise InputError(f"--{flag} needs --wait.")
     if base and given.baseline:
         raise InputError("--base is the baseline too, so give only one of them.")
+    if given.list_files:
+        every = [*implementations, *filter(None, (base, given.baseline))]
+        Resolver(_list, given.target, sharing=True, verbose=True).every(every)
+        return
     client = Client(ClientSettings())
-    resolver = Resolver(partial(_upload, client), given.target)
+    resolver = Resolver(partial(_upload, client), given.target, sharing=True, verbose=given.verbose)
     names = resolver.every(implementations)
     baseline = (chosen := base or given.baseline) and resolver.one(chosen)
     spec = given.spec(
@@ -81,6 +86,11 @@ def submit(
         print(job.id)
     if job.finished_at:
         conclude(job.runs, job.gate, given)
+
+
+def _list(tree: SourceTree, name: str) -> list[UploadEntry]:
+    print(*sorted(tree.files), sep="\n")
+    return list(map(UploadEntry.of, find_uploads(tree, name)))
 
 
 def _upload(client: Client, tree: SourceTree, name: str) -> list[UploadEntry]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from kembench_core.custom.layouts import METADATA as METADATA
+from kembench_core.custom.layouts import METADATA
 from kembench_core.errors import InputError
 from kembench_core.schemes.sources import SourceTree
 
@@ -78,9 +78,12 @@ def read_path(path: Path) -> SourceTree:
             with path.open("rb") as file:
                 return read_archive(file.read(MAX_ARCHIVE_BYTES + 1))
         files = dict(_walk(path, "", _Budget(), ()))
-        if "api.h" in files and (beside := path.resolve().parent / METADATA).is_file():
-            files.setdefault(METADATA, beside.read_bytes())
-        return SourceTree(files)
+        top = path.resolve()
+        origins = {name: top / name for name in files}
+        if "api.h" in files and METADATA not in files and (top.parent / METADATA).is_file():
+            origins[METADATA] = top.parent / METADATA
+            files[METADATA] = origins[METADATA].read_bytes()
+        return SourceTree(files, origins)
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
 

@@ -35,12 +35,13 @@ def read_code(path: Path, choice: str | None = None) -> SourceTree:
 
 def _with_its_checkout(path: Path) -> SourceTree:
     """Lay a manifest, or its folder, over the folder that its key `checkout` names."""
-    own = read_path(path).files if path.is_dir() else {MANIFEST: path.read_bytes()}
-    code = _checkout_of(path)
-    return SourceTree({**read_path(code).files, **own} if code else own)
+    own = read_path(path) if path.is_dir() else SourceTree({MANIFEST: path.read_bytes()})
+    below = read_path(code) if (code := checkout_of(path)) else SourceTree({})
+    origins = {name: place for name, place in below.origins.items() if name not in own.files}
+    return SourceTree({**below.files, **own.files}, {**origins, **own.origins})
 
 
-def _checkout_of(path: Path) -> Path | None:
+def checkout_of(path: Path) -> Path | None:
     """Find the code that lies apart from a manifest. A lone manifest's is in its own folder."""
     manifest = path / MANIFEST if path.is_dir() else path
     if manifest.suffix != ".toml" or not manifest.is_file():
@@ -55,7 +56,7 @@ def _checkout_of(path: Path) -> Path | None:
 
 
 def watched_paths(path: Path) -> list[Path]:
-    return list(filter(None, (path, _checkout_of(path))))
+    return list(filter(None, (path, checkout_of(path))))
 
 
 def _in_a_known_checkout(folder: Path, choice: str | None) -> SourceTree | None:
@@ -72,9 +73,10 @@ def _in_a_known_checkout(folder: Path, choice: str | None) -> SourceTree | None:
             fault = "holds several" if members else f"has no {choice!r}"
             raise InputError(f"{folder} {fault}. Add a colon and one of these: {names}.")
         needed = {name: files.read(name) for one in members for name in checkout.needs(one)}
+        origins = {name: root / name for name in needed}
         # An empty file stands for each folder that cannot be built, so that it gets listed.
         needed |= {} if choice else {f"{name}/skipped": b"" for name in checkout.skipped()}
-        return SourceTree(needed | {GIVEN: given.encode()})
+        return SourceTree(needed | {GIVEN: given.encode()}, origins)
     return None
 
 
@@ -101,7 +103,8 @@ def _with_shared_folders(folder: Path) -> SourceTree:
         return tree
     added |= {folder / name: content for name, content in tree.files.items()}
     rooted = {path.relative_to(root).as_posix(): content for path, content in added.items()}
-    return SourceTree(rooted | {GIVEN: folder.relative_to(root).as_posix().encode()})
+    origins = {name: root / name for name in rooted if (root / name).exists()}
+    return SourceTree(rooted | {GIVEN: folder.relative_to(root).as_posix().encode()}, origins)
 
 
 def _parents_in_its_checkout(folder: Path) -> Iterator[Path]:

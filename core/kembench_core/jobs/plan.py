@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from kembench_core.checking.soak import MOST_EXCHANGES
+from kembench_core.custom.needs import as_built
 from kembench_core.errors import InputError, unknown_name
 from kembench_core.schemes.catalog import Catalog, Implementation
 from kembench_core.schemes.known import known_sets
@@ -188,7 +189,7 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
     if count > MAX_RUNS:
         raise InputError(f"This matrix has {count} runs; a job can have at most {MAX_RUNS}.")
 
-    trees = [catalog.sources(implementation) for implementation in implementations]
+    trees = [_sources(catalog, implementation) for implementation in implementations]
     chosen = spec.implementations.index(spec.baseline) if spec.baseline else None
     has_own_code = any(implementation.custom for implementation in implementations)
     runs: list[RunRequest] = []
@@ -233,6 +234,13 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
                 )
     seed = secrets.randbelow(SEED_LIMIT) if spec.seed is None else spec.seed
     return Plan(runs, {tree.digest: tree for tree in trees}, seed, spec.fail_above is not None)
+
+
+def _sources(catalog: Catalog, implementation: Implementation) -> SourceTree:
+    """Leave out what a user's design does not need, since each file changes its digest."""
+    tree = catalog.sources(implementation)
+    is_own_design = implementation.design and implementation.custom
+    return SourceTree(as_built(tree.files, implementation, None)) if is_own_design else tree
 
 
 def _check_targets(

@@ -4,7 +4,7 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -20,6 +20,8 @@ def matching_files(folder: Path, patterns: Iterable[str]) -> list[str]:
 @dataclass(frozen=True)
 class SourceTree:
     files: Mapping[str, bytes]
+    origins: Mapping[str, Path] = field(default_factory=dict, compare=False, repr=False)
+    """Where each file was found, if on this machine. Links below the top are not resolved."""
 
     def __post_init__(self) -> None:
         for name in self.files:

@@ -36,7 +36,8 @@ Statistic = Literal["median", "mean"]
 FileName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9._-]{0,63}$")]
 
 KNOWN_ANSWERS, FIRMWARE_ELF, FIRMWARE_BIN = "known-answers.rsp", "firmware.elf", "firmware.bin"
-ROUTINE_ARTIFACTS = (KNOWN_ANSWERS, FIRMWARE_ELF, FIRMWARE_BIN)
+FILES_READ = "files-read.txt"
+ROUTINE_ARTIFACTS = (KNOWN_ANSWERS, FIRMWARE_ELF, FIRMWARE_BIN, FILES_READ)
 """Nearly every run has some of these, so a command saves them only when it is asked to."""
 
 _UNKNOWN_TOOLCHAIN = Toolchain.model_construct(compiler="unknown", flags="unknown")

@@ -63,6 +63,8 @@ class Control:
     working_on: Callable[[int | None], None] = lambda position: None
     """Is told which run has the worker to itself, so that a crash can be traced to it."""
     activity: Activity = field(default_factory=Activity)
+    opened: dict[tuple[str, str], set[str]] = field(default_factory=dict)
+    """The files that builds of a user's code have opened, by its name and its sources' digest."""
 
     def checkpoint(self) -> None:
         """Show that the work is making progress. It may pause here, or be cancelled."""

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Protocol
 
 from kembench_core.errors import unknown_name
-from kembench_core.jobs.plan import BatchRequest
+from kembench_core.jobs.plan import BatchRequest, RunRequest
 from kembench_core.jobs.work import PROTOCOL, Presence
 from kembench_core.schemes.catalog import Catalog, Implementation
-from kembench_core.vocabulary.results import RunResult
+from kembench_core.vocabulary.results import FILES_READ, RunResult
+from kembench_worker.build.opened import UNKNOWN
 from kembench_worker.control import Control
 from kembench_worker.findings import Findings
 from kembench_worker.host import disk
@@ -112,12 +113,24 @@ def _attempt(
         using_cache(cache, settings.cache_mib << 20),
         scratch_folder(cache / "work") as folder,  # not in /tmp, which may forbid running programs
     ):
-        return _unless_full(request, runner.run(request, folder, control), cache)
+        results = runner.run(request, folder, control := replace(control, opened={}))
+        for run, result in zip(request.runs, results, strict=True):
+            _list_opened(run, result, control)
+        return _unless_full(request, results, cache)
     if len(request.runs) == 1:
         return _unless_full(request, [first.result()], cache)
     control.log(f"The batch ended early, so each run goes alone. {first.error}")
     alone = (run.model_copy(update={"baseline_position": None}) for run in request.runs)
     return [_attempt(runner, replace(request, runs=[run]), settings, control)[0] for run in alone]
+
+
+def _list_opened(run: RunRequest, result: RunResult, control: Control) -> None:
+    """Tell a later bundle which files to hold. A failed build may not have come to all of them."""
+    opened = control.opened.get((run.implementation.name, run.source_digest))
+    if opened and result.checks and UNKNOWN not in opened and not run.quick:
+        listing = Findings(run, artifacts=result.artifacts, files=result.files)
+        text = "".join(f"{name}\n" for name in sorted(opened))
+        listing.keep(FILES_READ, "The files that the build read", text.encode(), control)
 
 
 def _unless_full(request: BatchRequest, results: list[RunResult], cache: Path) -> list[RunResult]:

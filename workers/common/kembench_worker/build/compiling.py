@@ -1,6 +1,7 @@
 """Compiles an implementation into one object. Each platform adds its compiler and its harness."""
 
 import inspect
+import json
 import os
 import re
 import shlex
@@ -26,6 +27,7 @@ from kembench_worker.build.layout import probe_of
 from kembench_worker.build.machine_code import survey_of
 from kembench_worker.build.object_cache import ObjectCache
 from kembench_worker.build.objects import NM_OPTIONS, Unit, read_units, symbol_sizes
+from kembench_worker.build.opened import noting_opened
 from kembench_worker.build.platforms import X86, BuildPlatform
 from kembench_worker.build.projects import tool_versions
 from kembench_worker.build.steps import BuildStep, usual_step
@@ -41,6 +43,7 @@ from kembench_worker.settings import RunnerSettings
 
 SECTION_FLAGS = ("-ffunction-sections", "-fdata-sections")
 _SUPPLIED = "kembench-include"  # the folder of the headers that a build gets from us
+_OPENED = "kembench-opened.json"
 _PROBE = "kembench-probe.c"
 _LINE_FLAGS = "-gdwarf-4 -fdebug-prefix-map={tree}=."  # Valgrind cannot read clang's DWARF 5
 _AFTER_THE_BUILD = {"hash_backend", "permutations", "hash_functions", "public_divisions", "tuning"}
@@ -220,7 +223,16 @@ class ObjectBuilder(ABC):
             [SourceTree(kernel_header()).digest, _own_text()],
             *inputs,
         )
-        return cached_folder(self.settings.cache_dir / "builds", key, fill)
+        entry = cached_folder(self.settings.cache_dir / "builds", key, fill)
+        if (entry / _OPENED).exists():
+            self._opened.update(json.loads((entry / _OPENED).read_text()))
+        return entry
+
+    @property
+    def _opened(self) -> set[str]:
+        return self.control.opened.setdefault(
+            (self.implementation.name, self.sources.digest), set()
+        )
 
     def _cached(self, fill: Callable[[Path], None], *platform_inputs: object) -> Path:
         custom, build = self.implementation.custom, self.implementation.variant.build
@@ -239,9 +251,13 @@ class ObjectBuilder(ABC):
             tree = Path(scratch)
             self.sources.write(tree)
             SourceTree(kernel_header()).write(tree / _SUPPLIED)
-            if self.implementation.custom:
-                supplied_sources().write(tree)
-            yield tree
+            if not self.implementation.custom:
+                yield tree
+                return
+            supplied_sources().write(tree)
+            with noting_opened(tree, self.sources.files, opened := set[str]()):
+                yield tree
+            (entry / _OPENED).write_text(json.dumps(sorted(opened)))
 
     def compile_command(self, *, include: bool = True) -> list[str]:
         """Give the compiler with the run's flags, macros and include folders."""

@@ -1,0 +1,99 @@
+"""Decides which of a user's files may leave the machine, in an upload or a bundle."""
+
+import glob
+import posixpath
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from kembench.cli.git import ignored, project_of
+from kembench_core.custom import needs
+from kembench_core.custom.manifests import MANIFEST
+from kembench_core.custom.patterns import FileIndex
+from kembench_core.custom.uploads import find_uploads
+from kembench_core.errors import InputError
+from kembench_core.schemes.sources import SourceTree
+
+IGNORED, LINKED = "git ignores it", "a link leads to it, out of the project or to a hidden file"
+
+
+def _private(tree: SourceTree) -> dict[str, str]:
+    """Give the files that stay here unless they are needed, each with the reason."""
+    by_root: dict[Path, dict[str, Path]] = defaultdict(dict)
+    for name, origin in tree.origins.items():
+        by_root[origin.parents[name.count("/")]][name] = origin.resolve()
+    reasons = {}
+    for root, places in by_root.items():
+        project = project_of(root)
+        for name, place in places.items():
+            is_inside = place.is_relative_to(project)
+            parts = place.relative_to(project).parts if is_inside else ()
+            is_hidden = not is_inside or any(part.startswith(".") for part in parts)
+            if is_hidden and place != tree.origins[name]:
+                reasons[name] = LINKED
+        unwanted = ignored(project, (p for n, p in places.items() if n not in reasons))
+        reasons |= {name: IGNORED for name, place in places.items() if place in unwanted}
+    return reasons
+
+
+def _manifests(tree: SourceTree, private: dict[str, str]) -> list[str]:
+    every = (name for name in tree.files if posixpath.basename(name) == MANIFEST)
+    return [name for name in every if name == MANIFEST or name not in private]
+
+
+def _stated_paths(tree: SourceTree, manifest: str) -> Iterator[tuple[str, str]]:
+    """Give each key of a manifest that has paths, with each of those."""
+    with suppress(ValueError, RecursionError, TypeError, AttributeError):  # its reader says why
+        keys = tomllib.loads(tree.files[manifest].decode("utf-8-sig"))
+        for table in (keys, *keys.get("variants", {}).values(), *keys.get("designs", {}).values()):
+            for key in ("files", "sources", "kernel_sources", "headers", "include_dirs"):
+                paths = (posixpath.join(posixpath.dirname(manifest), p) for p in table.get(key, ()))
+                yield from ((key, posixpath.normpath(path)) for path in paths)
+
+
+def _is_named(name: str, origin: Path, paths: list[str]) -> bool:
+    """Say whether one of the paths spells out the last link on the way to a file."""
+    parts = name.split("/")
+    steps = zip(range(len(parts), 0, -1), (origin, *origin.parents), strict=False)
+    link = "/".join(parts[: next((count for count, step in steps if step.is_symlink()), None)])
+    return any(f"{path}/".startswith((f"{link}/", f"{glob.escape(link)}/")) for path in paths)
+
+
+def shareable(tree: SourceTree, label: str) -> tuple[SourceTree, dict[str, str]]:
+    """Give the files that may leave, and the reason for each that is left out."""
+    if not (private := _private(tree)):
+        return tree, {}
+    files, manifests = tree.files, _manifests(tree, private)
+    stated = [pair for manifest in manifests for pair in _stated_paths(tree, manifest)]
+    index = FileIndex(files)
+    listed = {name for key, path in stated if key == "files" for name in index.matches(path)}
+    public = files.keys() - private.keys() | listed | {*manifests}
+    seen = {name for name in files if posixpath.basename(name) != MANIFEST} | {*manifests}
+    if not manifests:  # so that nothing is guessed from an ignored folder
+        code = {name for name in public if name.endswith(needs.CODE) or needs.is_recipe(name)}
+        seen = public | needs.with_definitions(files, code, (), private)
+        seen |= {name for name in files if name.lower().endswith(".rsp")}
+    candidates = {name: files[name] for name in seen}
+    try:
+        uploads = find_uploads(SourceTree(candidates), label)
+    except InputError as error:
+        name = min(private)
+        raise InputError(f"{error}\n{name} was left out, because {private[name]}.") from None
+    needed = set[str]().union(
+        *(needs.inputs(candidates, u.implementation, private) for u in uploads)
+    )
+    for name in sorted(needed - public):
+        origin = tree.origins[name]
+        if private[name] == LINKED and not _is_named(name, origin, [path for _, path in stated]):
+            raise InputError(
+                f"The build needs {name}, but a link leads from there to {origin.resolve()}, "
+                f"which is not part of the project. Copy it in, give a folder that holds both, "
+                f'or name it in {MANIFEST}: files = ["{name}"].'
+            )
+    kept = public | needed
+    papers = needs.papers((name for name, why in private.items() if why == IGNORED), kept)
+    kept |= {name for name in papers if posixpath.basename(name) != MANIFEST}
+    left_out = {name: why for name, why in private.items() if name not in kept}
+    return SourceTree({name: files[name] for name in kept}), left_out
