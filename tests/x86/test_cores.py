@@ -78,6 +78,9 @@ def test_a_run_records_its_core_and_throughput_passes_on_both_kinds(machine, mea
     [
         (("GenuineIntel", 6, 106), 5),
         (("AuthenticAMD", 25, 1), 6),
+        (("GenuineIntel", 6, 0xCC), 6),
+        (("GenuineIntel", 6, 0xD7), 6),
+        (("HygonGenuine", 0x18, 2), 4),
         (("GenuineIntel", 6, 0xAF), None),
         (("CentaurHauls", 6, 106), None),
     ],

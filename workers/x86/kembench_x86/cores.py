@@ -21,8 +21,9 @@ _INTEL_WIDTHS = {
     **dict.fromkeys((0x6A, 0x6C, 0x7D, 0x7E, 0x8C, 0x8D, 0xA7), 5),
     # Sapphire, Emerald and Granite Rapids
     **dict.fromkeys((0x8F, 0xCF, 0xAD, 0xAE), 6),
-    # Alder, Raptor, Meteor, Arrow and Lunar Lake
-    **dict.fromkeys((0x97, 0x9A, 0xB7, 0xBA, 0xBF, 0xAA, 0xAC, 0xB5, 0xC5, 0xC6, 0xBD), 6),
+    # Alder, Raptor, Bartlett, Meteor, Arrow, Lunar and Panther Lake
+    **dict.fromkeys((0x97, 0x9A, 0xB7, 0xBA, 0xBF, 0xD7), 6),
+    **dict.fromkeys((0xAA, 0xAC, 0xB5, 0xC5, 0xC6, 0xBD, 0xCC), 6),
 }
 _AMD_WIDTHS = {0x17: 4, 0x19: 6, 0x1A: 8}  # by family: Zen 1 and 2, Zen 3 and 4, and Zen 5
 
@@ -31,6 +32,8 @@ def known_width(vendor: str, family: int, model: int) -> int | None:
     """Give the width of the processor's large cores, or None if their latencies are not known."""
     if (vendor, family) == ("GenuineIntel", 6):
         return _INTEL_WIDTHS.get(model)
+    if (vendor, family) == ("HygonGenuine", 0x18):  # its cores descend from Zen 1
+        return _AMD_WIDTHS[0x17]
     return _AMD_WIDTHS.get(family) if vendor == "AuthenticAMD" else None
 
 
