@@ -9,7 +9,7 @@
 
 /* What the widest load of a polynomial needs. */
 #ifdef __x86_64__
-#define POLY_ALIGNMENT 32
+#define POLY_ALIGNMENT 64
 #else
 #define POLY_ALIGNMENT 4
 #endif

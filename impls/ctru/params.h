@@ -36,5 +36,6 @@
 /* Where the secret key has its copy of the public key, and the seed of rejection. */
 #define PK_OFFSET PACKED_SECRET_BYTES
 #define Z_OFFSET (PK_OFFSET + PUBLIC_KEY_BYTES)
+#define SECRET_KEY_BYTES (Z_OFFSET + SEED_BYTES)
 
 #endif

@@ -42,13 +42,13 @@ static void compress_u(void *work)
 
 static void multiply(void *work)
 {
-  row left;
+  poly left[K];
   column right;
   for (int k = 0; k < K; k++) {
-    left.entry[k] = *A;
+    left[k] = *A;
     column_set(&right, k, B);
   }
-  poly_inner_product(A, &left, &right);
+  poly_inner_product(A, left, &right);
   poly_inverse_ntt(A);
 }
 
@@ -56,6 +56,14 @@ static void compress_u(void *work)
 {
   const poly a = *A;
   poly_encode_u(work, &a, B);
+}
+
+/* The bytes lie as close after the result as poly.h allows. */
+static void uniform(void *work)
+{
+  uint8_t *const bytes = (uint8_t *)work + SAMPLING_GAP;
+  memmove(bytes, work, ENTRY_ROOM);
+  poly_uniform(A, bytes);
 }
 #endif
 
@@ -72,5 +80,12 @@ static void backward(void *work)
 #define KERNEL(name) {#name, sizeof(probe), sizeof(poly), load, name, store}
 
 const kembench_kernel kembench_kernels[] = {
-    KERNEL(forward), KERNEL(backward), KERNEL(multiply), KERNEL(compress_u), {0},
+    KERNEL(forward),
+    KERNEL(backward),
+    KERNEL(multiply),
+    KERNEL(compress_u),
+#ifndef __thumb2__
+    KERNEL(uniform),
+#endif
+    {0},
 };

@@ -12,7 +12,7 @@ Q, N = 7681, 256
 POINTS = [pow(62, 2 * int(f"{i:08b}"[::-1], 2) + 1, Q) for i in range(N)]
 FORWARD = np.array([[pow(x, j, Q) for j in range(N)] for x in POINTS])
 INVERSE = np.array([[pow(x, -j, Q) for x in POINTS] for j in range(N)]) * pow(N, -1, Q) % Q
-VARIANTS = ["akcn-mlwe-768/ref", "akcn-mlwe-768/avx2"]
+VARIANTS = ["akcn-mlwe-768/ref", "akcn-mlwe-768/avx2", "akcn-mlwe-768/avx512"]
 
 
 def compress(x, bits):

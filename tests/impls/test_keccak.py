@@ -8,7 +8,7 @@ from support.builds import CATALOG, needs_cpu, running_kernels
 
 MOST = 700
 KINDS = ("sha3_256", "sha3_512", "shake_128", "shake_256")
-OTHER_VENDOR = ("common/keccak/by_vendor.S", "je keccak", "jne keccak")
+OTHER_VENDOR = ("common/keccak/avx512.inc", "jne 2f", "je 2f")
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def test_a_release_build(name, level):
 @pytest.mark.parametrize(
     ("fault", "found"),
     [
-        (("ctru/kem.c", "  ct_copy_if(", "  if (rejected) ct_copy_if("), ["crypto_kem_dec"]),
+        (("ctru/transform.h", "  ct_copy_if(", "  if (rejected) ct_copy_if("), ["crypto_kem_dec"]),
         (("ctru/m4/invert.c", "notes[j].earlier, q", SECRET_INDEX), ["crypto_kem_keypair"]),
     ],
 )

@@ -112,7 +112,7 @@ def test_a_planted_division_is_found():
 @pytest.mark.parametrize(
     ("fault", "complaint"),
     [
-        (("ctru/kem.c", "  ct_copy_if(", "  if (rejected) ct_copy_if("), "Conditional jump"),
+        (("ctru/transform.h", "  ct_copy_if(", "  if (rejected) ct_copy_if("), "Conditional jump"),
         pytest.param(
             ("ctru/e8.c", "* rows[bit]", "* rows[(bit + nibbles) & 3]"),
             "Use of uninitialised",

@@ -1,12 +1,14 @@
 """The tuned ML-KEM back ends at the bounds that they state, against FIPS 203's formulas."""
 
+import hashlib
+
 import numpy as np
 import pytest
 
 from kembench_core.checking import kat
 from kembench_m4.build import GCC
 from support.builds import CATALOG, running_kem, running_kernels
-from support.ctru_model import unpack
+from support.ctru_model import pack, unpack
 
 Q, N, K, DU = 3329, 256, 4, 11
 GAMMAS = np.array([pow(17, 2 * int(f"{i:07b}"[::-1], 2) + 1, Q) for i in range(N // 2)])
@@ -15,6 +17,7 @@ SIGNS = [1 - 2 * (np.arange(N) >> bit & 1) for bit in range(9)]
 SIGNS += [*np.random.default_rng(1).choice([-1, 1], (30, N)), -SIGNS[8]]
 BACK_ENDS = {  # the bounds before an inverse NTT and after an NTT, and the inverse's factor
     "avx2": (2950, 16600, 1),
+    "avx512": (2950, 16600, 1),
     "m4": (Q // 2, Q + 7 * (Q // 2), -(1 << 32) % Q),
 }
 
@@ -59,7 +62,7 @@ def test_transforms_products_and_compression(variant):
 @pytest.mark.parametrize(
     ("variant", "command", "fault"),
     [
-        ("avx2", "gcc -O1", ("ml-kem/avx2/ntt.c", "return layer == 4 ||", "return")),
+        ("avx2", "gcc -O1", ("ml-kem/simd/ntt.c", "return layer == 4 ||", "return")),
         ("m4", f"{GCC} -O1", ("ml-kem/m4/ntt.S", "PASS r2, r3", "PASS r3")),
     ],
 )
@@ -68,9 +71,28 @@ def test_a_missing_reduction_is_found(variant, command, fault):
         check_transforms(variant, fault, command=command)
 
 
-def test_an_entry_that_needs_more_blocks_is_sampled_again():
-    """With the last 120 of its bytes ignored, every entry does."""
-    fault = ("ml-kem/avx2/coding.c", "at < ENTRY_BYTES;", "at < ENTRY_BYTES - 120;")
-    answers = CATALOG.implementation("ml-kem-512/avx2").parameters.kat
-    with running_kem("ml-kem-512/avx2", "gcc -Og", fault) as kem:
+NO_VBMI = ("common/avx512/vector_bytes.h", "  return __builtin_cpu", "  return 0 && __builtin_cpu")
+
+
+@pytest.mark.parametrize("name", ["ml-kem-512/avx512", "ml-kem-1024/avx512"])
+def test_a_processor_without_vbmi_gives_the_known_answers(name):
+    answers = CATALOG.implementation(name).parameters.kat
+    with running_kem(name, "gcc -Og", NO_VBMI) as kem:
         assert kat.digest(answers.title, kat.generate(kem)) == answers.sha256
+
+
+@pytest.mark.parametrize("variant", ["avx2", "avx512"])
+def test_an_entry_takes_as_many_blocks_as_it_needs(variant):
+    """Three blocks that offer few values, or none, leave the rest to the state that ends them."""
+    random = np.random.default_rng(2)
+    with running_kernels(f"ml-kem-1024/{variant}", "ml_kem_probe.c") as harness:
+        for refused in (0, 10, 30, 60, 150, 224):
+            values = random.integers(0, 4096, 224)
+            values[random.choice(224, refused, replace=False)] = Q
+            xof = hashlib.shake_128(bytes([refused]) * 34).digest(168 * 6)
+            state = bytes([refused]) * 34 + b"\x1f" + bytes(132) + b"\x80" + bytes(32)
+            stream = unpack(pack(values, 12) + state[:168] + xof, 12)
+
+            found = harness.run("uniform", (pack(values, 12) + state).ljust(4 * N, b"\0"))
+
+            assert list(np.frombuffer(found, "<i2")) == list(stream[stream < Q][:N])

@@ -40,6 +40,7 @@ CPP_TRAPS = f"{TRAPS} -fno-sanitize=function"
 # With modules, clang parses immintrin.h once for a build, not once for each file.
 DEBUG = f"clang -O0 -fmodules -DKEMBENCH_DEBUG {STRICT} {TRAPS}"
 M4_DEBUG = f"{GCC} -O2 -DKEMBENCH_DEBUG {STRICT}"
+HASHING = ("common/keccak/", "common/hashing/")
 TESTS = REPO / "tests" / "impls"
 
 
@@ -50,7 +51,7 @@ def mostly_slow(names):
     slow += ("lightsaber/", "saber/ref", "firesaber/", "ntruhrss701/ref", "kyber")
     slow += ("nfllwe-512/", "nfllwe-256/ref", "ctru-768-sha2/")
     slow += ("akcn-mlwe-768/ref", "cntr-512/ref", "cntr-512/avx512", "cntr-512/m4")
-    slow += ("ml-kem-768/avx512", "akcn-mlwe-768/avx512")
+    slow += ("akcn-mlwe-768/avx512",)
     return [pytest.param(n, marks=[pytest.mark.slow] if n.startswith(slow) else []) for n in names]
 
 
@@ -65,14 +66,14 @@ def with_variant(implementation, **changes):
 
 
 def _emulated(implementation):
-    """The avx512 variant, with emulated intrinsics and the AVX2 Keccak."""
+    """CTRU's avx512 variant, with emulated intrinsics and the AVX2 Keccak."""
     variant = implementation.variant
     avx2 = CATALOG.implementation(f"{implementation.set_name}/avx2").variant
     return with_variant(
         implementation,
         sources=(
-            *(name for name in variant.sources if "/keccak/" not in name),
-            *(name for name in avx2.sources if "/keccak/" in name),
+            *(name for name in variant.sources if not name.startswith(HASHING)),
+            *(name for name in avx2.sources if name.startswith(HASHING)),
         ),
         defines=avx2.defines,
         include_dirs=(*variant.include_dirs, "tests/emulated"),
@@ -92,7 +93,12 @@ def build(name, command=DEBUG, kernels=None, fault=None, runnable=True):
     command = M4_DEBUG if command == DEBUG and name not in ON_X86 + RINGS else command
     if implementation.variant.system_headers:  # C++, which links with no run-time library
         command = command.replace(" -fmodules", "").replace(TRAPS, CPP_TRAPS)
-    if runnable and name.endswith("/avx512") and host.this_cpu().lacks(["avx512bw"]):
+    if (
+        runnable
+        and name in CTRU
+        and name.endswith("/avx512")
+        and host.this_cpu().lacks(["avx512bw"])
+    ):
         implementation = _emulated(implementation)
     if runnable:
         needs_cpu(implementation)

@@ -12,7 +12,7 @@
 
 #define NTT_LAYERS 8
 
-/* Layers 0 to 3 */
+/* The outer layers */
 static const _Alignas(32) int16_t ntt_outer[16][2][16] = {
   {
     {
@@ -163,7 +163,7 @@ static const _Alignas(32) int16_t ntt_outer[16][2][16] = {
   },
 };
 
-/* By layer from 4, and pair */
+/* By inner layer, and pair */
 static const _Alignas(32) int16_t ntt_inner[32][2][16] = {
   {
     {

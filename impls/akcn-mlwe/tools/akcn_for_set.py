@@ -1,5 +1,6 @@
-"""The parameters that each variant of AKCN-MLWE takes. Its tables depend on none of them."""
+"""The parameters that each variant of AKCN-MLWE takes. Only the schedules depend on them."""
 
+import akcn_schedule_tables as schedules
 from limits import need
 
 
@@ -15,4 +16,4 @@ def files_for(
         need(eta == 2, "its sampler is for eta = 2 only")
         need(k <= 4, "the sum of over four products would not fit in 16 bits")
     need(eta <= most_eta, f"its sampler takes an eta of at most {most_eta}")
-    return {}
+    return schedules.files(schedules.Set(k, du, dv)) if variant.startswith("avx") else {}

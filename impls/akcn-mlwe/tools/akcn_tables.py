@@ -2,7 +2,7 @@
 
 import twiddles
 from c_source import header_file
-from twiddles import LANES, PAIRS, RADIX, WORD, centred, montgomery, plantard, table
+from twiddles import RADIX, WORD, centred, factor_table, montgomery, plantard, table
 
 Q = 7681
 TRANSFORM = (Q, 62, 8)
@@ -26,21 +26,21 @@ def files() -> dict[str, str]:
             f"#define INVERSE_FACTOR_{n} {montgomery(RADIX * pow(2, -n, Q), Q)}" for n in (7, 8)
         )
     )
-    moduli = [
-        [centred(ZETAS[64 + 8 * pair + lane // 2] * (-1) ** lane, Q) for lane in LANES]
-        for pair in PAIRS
-    ]
+    moduli = [centred(ZETAS[64 + residue // 2] * (-1) ** residue, Q) for residue in range(128)]
     back_ends = {
         "ref": [
             f"#define BARRETT_FACTOR {round((1 << 27) / Q)} /* 2^27 / Q */",
             factors,
             table("62^br(i), times 2^16", "int16_t akcn_zetas[256]", ZETAS),
         ],
-        "avx2": [
-            factors,
-            *twiddles.avx2_tables(*TRANSFORM),
-            twiddles.factor_table("The zeta of each residue", "akcn_moduli", moduli, Q),
-        ],
+        **{
+            name: [
+                factors,
+                *twiddles.vector_tables(*TRANSFORM, lanes),
+                factor_table("The zeta of each residue", "akcn_moduli", moduli, lanes, Q),
+            ]
+            for name, lanes in twiddles.VECTOR_LANES.items()
+        },
         "m4": [*twiddles.m4_tables(*TRANSFORM), *_last_layer()],
     }
     return {

@@ -52,19 +52,7 @@ ALWAYS_INLINE void copy_state(uint64_t *to, int to_stride, const uint64_t *from,
   }
 }
 
-/* Take a block of the passenger's input into its column, if it has a whole one. */
-static bool rides(sponge *passenger, uint64_t *words)
-{
-  lane l = {{NULL, 0, passenger->kind, passenger->deferred, passenger->deferred_length}, false};
-  if (l.job.in_length < l.job.kind.rate) {
-    return false;
-  }
-  absorb_block(words, &l);
-  sponge_defer(passenger, l.job.in, l.job.in_length);
-  return true;
-}
-
-void sponge_x4_beside(const hash_job *jobs, size_t count, sponge *passenger)
+void sponge_x4(const hash_job *jobs, size_t count)
 {
   _Alignas(32) uint64_t state[5 * KECCAK_WORDS];
   uint64_t *const alone = state + 4 * KECCAK_WORDS;
@@ -73,16 +61,9 @@ void sponge_x4_beside(const hash_job *jobs, size_t count, sponge *passenger)
   for (int i = 0; i < 4; i++) {
     lanes[i].job.out_length = 0;
   }
-  if (passenger) {
-    copy_state(state + 3, 4, passenger->state, 1);
-  }
   for (size_t next = 0, done = 0; done < count;) {
-    if (passenger && !rides(passenger, state + 3)) {
-      copy_state(passenger->state, 1, state + 3, 4);
-      passenger = NULL;
-    }
-    int busy = passenger != NULL, last = 0;
-    for (int i = 0; i < (passenger ? 3 : 4); i++) {
+    int busy = 0, last = 0;
+    for (int i = 0; i < 4; i++) {
       if (lanes[i].job.out_length == 0 && next < count) {
         lanes[i] = (lane){jobs[next++], false};
         UNROLL
@@ -112,13 +93,5 @@ void sponge_x4_beside(const hash_job *jobs, size_t count, sponge *passenger)
       }
     }
   }
-  if (passenger) {
-    copy_state(passenger->state, 1, state + 3, 4);
-  }
   ct_wipe(state, sizeof state);
-}
-
-void sponge_x4(const hash_job *jobs, size_t count)
-{
-  sponge_x4_beside(jobs, count, NULL);
 }

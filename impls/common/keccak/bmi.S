@@ -107,10 +107,6 @@
   last_plane \out, \in, KECCAK_SOURCES_4, KECCAK_ROTATIONS_4
 .endm
 
-#ifdef KECCAK_BY_VENDOR /* by_vendor.S has the plain name */
-#define keccak_f1600 keccak_f1600_bmi
-#endif
-
 begin_function keccak_f1600
   .irp saved, %rbx, %rbp, %r12, %r13, %r14, %r15
     push \saved

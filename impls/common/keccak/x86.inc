@@ -3,14 +3,14 @@
 
 .section .note.GNU-stack, "", @progbits
 
-/* Open a function, in a section of its own that the linker can drop. */
-.macro begin_function name
-  .section .rodata.\name, "a", @progbits
-  .balign 8
+.section .rodata.keccak_round_constants, "a", @progbits
+.balign 8
 .Lround_constants:
   .quad KECCAK_ROUND_CONSTANTS
 .Lround_constants_end:
 
+/* Open a function, in a section of its own that the linker can drop. */
+.macro begin_function name
   .section .text.\name, "ax", @progbits
   .globl \name
   .type \name, @function
@@ -27,12 +27,12 @@
 .macro begin_rounds
   lea .Lround_constants(%rip), %rax
   lea .Lround_constants_end(%rip), %rdx
-  .balign 32
-.Lnext_rounds:
+  .balign 64
+1:
 .endm
 
 .macro end_rounds count
   add $(8 * \count), %rax
   cmp %rdx, %rax
-  jne .Lnext_rounds
+  jne 1b
 .endm

@@ -4,8 +4,7 @@ from c_source import nested
 
 RADIX = 1 << 16
 WORD = 1 << 32
-LANES = range(16)
-PAIRS = range(8)
+VECTOR_LANES = {"avx2": 16, "avx512": 32}
 
 
 def reversed_bits(value: int, bits: int) -> int:
@@ -38,30 +37,33 @@ def table(comment: str, declaration: str, values: object) -> str:
 
 
 def factor(values: list[int], q: int) -> list[list[int]]:
-    """A `factor` of avx2/field_lanes.h."""
+    """A `factor` of simd/field_lanes.h."""
     return [values, [centred(value * pow(q, -1, RADIX), RADIX) for value in values]]
 
 
-def factor_table(comment: str, name: str, rows: list[list[int]], q: int) -> str:
-    declaration = f"_Alignas(32) int16_t {name}[{len(rows)}][2][16]"
+def factor_table(comment: str, name: str, values: list[int], lanes: int, q: int) -> str:
+    rows = [values[first : first + lanes] for first in range(0, len(values), lanes)]
+    declaration = f"_Alignas({2 * lanes}) int16_t {name}[{len(rows)}][2][{lanes}]"
     return table(comment, declaration, [factor(row, q) for row in rows])
 
 
-def avx2_tables(q: int, root: int, layers: int) -> list[str]:
-    """What avx2/ntt.h reads. In layer 4 + s, a half of a vector has 2^s blocks, which take turns
-    along its lanes: one lane at a time with eight layers, and two with seven."""
+def vector_tables(q: int, root: int, layers: int, lanes: int) -> list[str]:
+    """What simd/ntt.h reads. In layer 3 a block has two chunks of eight lanes. In layer 4 + s, a
+    chunk has 2^s blocks, which take turns: one lane at a time with eight layers, two with seven."""
     twiddles, forward, inverse = zetas(q, root, layers), [], []
-    for step in range(layers - 4):
-        first, turns = 16 << step, [(lane >> 8 - layers) % (1 << step) for lane in LANES]
-        for pair in PAIRS:
-            blocks = [((2 * pair + lane // 8) << step) + turns[lane] for lane in LANES]
-            forward.append([twiddles[first + block] for block in blocks])
-            inverse.append([twiddles[2 * first - 1 - block] for block in blocks])
+    outer_blocks = 256 // lanes
+    for layer in range(outer_blocks.bit_length() - 1, layers):
+        turns = 1 << max(layer - 4, 0)
+        for lane in range(128):
+            block = (lane // 8 << layer) // 16 + (lane >> 8 - layers) % turns
+            forward.append(twiddles[(1 << layer) + block])
+            inverse.append(twiddles[(2 << layer) - 1 - block])
+    outer = [zeta for zeta in twiddles[:outer_blocks] for _ in range(lanes)]
     return [
         f"#define NTT_LAYERS {layers}",
-        factor_table("Layers 0 to 3", "ntt_outer", [[zeta] * 16 for zeta in twiddles[:16]], q),
-        factor_table("By layer from 4, and pair", "ntt_inner", forward, q),
-        factor_table("The same, backwards", "ntt_inner_inverse", inverse, q),
+        factor_table("The outer layers", "ntt_outer", outer, lanes, q),
+        factor_table("By inner layer, and pair", "ntt_inner", forward, lanes, q),
+        factor_table("The same, backwards", "ntt_inner_inverse", inverse, lanes, q),
     ]
 
 

@@ -12,7 +12,7 @@ _Static_assert(Q == 3329, "these tables are for another Q");
 
 #define NTT_LAYERS 7
 
-/* Layers 0 to 3 */
+/* The outer layers */
 static const _Alignas(32) int16_t ntt_outer[16][2][16] = {
   {
     {
@@ -161,7 +161,7 @@ static const _Alignas(32) int16_t ntt_outer[16][2][16] = {
   },
 };
 
-/* By layer from 4, and pair */
+/* By inner layer, and pair */
 static const _Alignas(32) int16_t ntt_inner[24][2][16] = {
   {
     {

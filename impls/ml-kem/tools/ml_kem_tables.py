@@ -2,7 +2,7 @@
 
 import twiddles
 from c_source import header_file
-from twiddles import RADIX, montgomery, plantard, table
+from twiddles import RADIX, factor_table, montgomery, plantard, table
 
 Q = 3329
 
@@ -14,7 +14,6 @@ def files(q: int = Q) -> dict[str, str]:
     guard = f'_Static_assert(Q == {q}, "these tables are for another Q");'
     scale = f"#define ONE_OVER_128 {montgomery(pow(128, -1, q), q)} /* times 2^16 */"
     twists = [montgomery(RADIX * value, q) for gamma in factors for value in (1, gamma)]
-    rows = [twists[first : first + 16] for first in range(0, 256, 16)]
     gammas = f"{zeta}^(2 br(i) + 1)"
     back_ends = {
         "ref": [
@@ -30,11 +29,14 @@ def files(q: int = Q) -> dict[str, str]:
                 [montgomery(gamma, q) for gamma in factors],
             ),
         ],
-        "avx2": [
-            scale,
-            *twiddles.avx2_tables(*transform),
-            twiddles.factor_table("1 and each gamma in turn, times 2^32", "twists", rows, q),
-        ],
+        **{
+            name: [
+                scale,
+                *twiddles.vector_tables(*transform, lanes),
+                factor_table("1 and each gamma in turn, times 2^32", "twists", twists, lanes, q),
+            ]
+            for name, lanes in twiddles.VECTOR_LANES.items()
+        },
         "m4": [
             *twiddles.m4_tables(*transform),
             table(gammas, "uint32_t gammas[128]", [plantard(gamma, q) for gamma in factors]),

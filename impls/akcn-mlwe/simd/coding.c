@@ -1,22 +1,36 @@
-/* Sampling, rounding and consensus for AVX2. poly.h states their bounds. */
+/* Sampling, rounding and consensus in vectors. poly.h states their bounds. */
 #include "coding.h"
+
+#include "copy.h"
 
 void poly_noise(poly *a, const uint8_t bytes[NOISE_BYTES])
 {
   binomial_of_two(a, bytes);
 }
 
+/* It samples into a buffer that has room for a whole vector after the last value. */
 size_t poly_reject(poly *a, size_t found, const uint8_t *bytes, size_t length)
 {
-  const uint8_t *const end = bytes + length;
-  for (; end - bytes >= 32 && found + 16 <= N; bytes += 32) {
-    const vec v = _mm256_and_si256(_mm256_loadu_si256((const vec *)bytes), vec_set(8191));
-    found += store_below_q(a->c + found, v);
+  struct {
+    poly values;
+    vec more;
+  } buffer;
+  int16_t *const out = (int16_t *)&buffer;
+  const size_t given = found;
+  for (; length >= sizeof(vec) && found < N; bytes += sizeof(vec), length -= sizeof(vec)) {
+    vec v;
+    memcpy(&v, bytes, sizeof v);
+    found += store_below(out + found, v & vec_set(8191), Q);
   }
-  for (; bytes < end && found < N; bytes += 2) {
-    const int16_t value = (int16_t)(load_le(bytes, 2) & 8191);
-    a->c[found] = value;
-    found += value < Q;
+  for (; length > 0 && found < N; bytes += 2, length -= 2) {
+    out[found] = (int16_t)(load_le(bytes, 2) & 8191);
+    found += out[found] < Q;
+  }
+  found = found < N ? found : N;
+  if (found - given == N) {
+    copy_vectors(a, out, sizeof *a);
+  } else {
+    memcpy(a->c + given, out + given, (found - given) * sizeof *out);
   }
   return found;
 }
@@ -30,7 +44,9 @@ void poly_pack_secret(uint8_t out[POLY_BYTES(Q_BITS)], const poly *a)
 
 void poly_unpack_secret(poly *a, const uint8_t in[POLY_BYTES(Q_BITS)])
 {
-  unpack_bits(a->c, in, N, Q_BITS);
+  for (int i = 0; i < VECTORS; i++) {
+    vec_store(a, i, unpack(in, i, Q_BITS));
+  }
 }
 
 void poly_compress(uint8_t out[POLY_BYTES(KEPT_BITS)], const poly *a, const poly *noise)
@@ -46,8 +62,8 @@ void poly_compress(uint8_t out[POLY_BYTES(KEPT_BITS)], const poly *a, const poly
 void poly_expand(poly *a, const uint8_t in[POLY_BYTES(KEPT_BITS)])
 {
   for (int i = 0; i < VECTORS; i++) {
-    const vec fraction = _mm256_slli_epi16(unpack(in, i, KEPT_BITS), 16 - KEPT_BITS);
-    vec_store(a, i, vec_add(_mm256_mulhi_epu16(fraction, vec_set(Q)), vec_set(1)));
+    const vec fraction = VEC(slli_epi16)(unpack(in, i, KEPT_BITS), 16 - KEPT_BITS);
+    vec_store(a, i, vec_add(VEC(mulhi_epu16)(fraction, vec_set(Q)), vec_set(1)));
   }
 }
 
@@ -57,9 +73,8 @@ void poly_conciliate(uint8_t hint[POLY_BYTES(HINT_BITS)], const poly *sigma, con
   ASSERT_BOUND(sigma->c, N, Q);
   ASSERT_BOUND(noise->c, N, ETA);
   for (int i = 0; i < VECTORS; i++) {
-    const vec shift = _mm256_sign_epi16(vec_set((Q + 1) / 2), unpack(message, i, 1));
-    const vec sum = vec_add(vec_add(vec_load(sigma->c, i), vec_load(noise->c, i)), shift);
-    pack(hint, i, compress(sum, HINT_BITS), HINT_BITS);
+    const vec sum = vec_add(vec_load(sigma->c, i), vec_load(noise->c, i));
+    pack(hint, i, compress(vec_add(sum, decompress_message(message, i)), HINT_BITS), HINT_BITS);
   }
 }
 

@@ -1,9 +1,10 @@
-/* ML-KEM's polynomials for AVX2. Coefficients are in the order of FIPS 203, and may be secret. */
+/* ML-KEM's polynomials in vectors. Coefficients are in the order of FIPS 203, and may be secret. */
 #ifndef MLKEM_POLY_H
 #define MLKEM_POLY_H
 
 #include <stddef.h>
 
+#include "hashing/steps.h"
 #include "params.h"
 
 #define BOUND_NTT 16600
@@ -11,16 +12,10 @@
 
 /* Three blocks of SHAKE128. They are too few for about one entry in 120. */
 #define ENTRY_BYTES (3 * 168)
-#define ENTRY_CANDIDATES (ENTRY_BYTES / 3 * 2)
+#define ENTRY_ROOM HASH_ROOM(ENTRY_BYTES, 168)
 
-/* The K left operands of an inner product, with room for sampling to run past the last. */
-typedef union {
-  poly entry[K];
-  int16_t values[(K - 1) * N + ENTRY_CANDIDATES];
-} row;
-
-/* The K right operands. A residue b0 + b1 X is held as (b0, gamma b1) and as (b1, b0), times 2^16.
- * All are at most 3 Q / 4 in size. */
+/* The K right operands of an inner product. A residue b0 + b1 X is held as (b0, gamma b1) and as
+ * (b1, b0), times 2^16. All are at most 3 Q / 4 in size. */
 typedef struct {
   poly twisted[K], swapped[K];
 } column;
@@ -41,13 +36,14 @@ void column_set(column *b, int index, const poly *value);
 /* The sum of K products by algorithm 11.
  * In:  0 <= a < 2^12
  * Out: |sum| <= BOUND_PRODUCT */
-void poly_inner_product(poly *sum, const row *a, const column *b);
+void poly_inner_product(poly *sum, const poly a[K], const column *b);
 
-/* Algorithm 7, for the entries from 0 on in turn. `bytes` are the first of SHAKE128(seed), and both
- * are public.
+/* Algorithm 7. `bytes` are public: two blocks of the XOF, and then its whole state. It may write
+ * SAMPLING_OVERRUN bytes past `a`. `bytes` may overlap that, if they start SAMPLING_GAP after `a`.
  * Out: in [0, Q) */
-void row_sample(row *a, int index, const uint8_t bytes[ENTRY_BYTES],
-                const uint8_t seed[SEED_BYTES + 2]);
+#define SAMPLING_OVERRUN 224
+#define SAMPLING_GAP 256
+void poly_uniform(poly *a, uint8_t bytes[ENTRY_ROOM]);
 
 /* Algorithm 8, for an `eta` of 2 or 3.
  * Out: |a| <= eta */
@@ -55,7 +51,7 @@ void poly_noise(poly *a, const uint8_t *bytes, int eta);
 
 /* ByteDecode with 12 bits, but with no reduction. Returns 1 if a value is Q or more, otherwise 0.
  * Out: 0 <= a < 2^12 */
-uint32_t row_decode(row *a, const uint8_t in[VECTOR_BYTES]);
+uint32_t vector_decode(poly a[K], const uint8_t in[VECTOR_BYTES]);
 
 /* ByteEncode of a + b with 12 bits. `b` may be NULL.
  * In: |a| <= BOUND_NTT, |b| <= BOUND_PRODUCT */

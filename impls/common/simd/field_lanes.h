@@ -1,41 +1,36 @@
-/* Arithmetic modulo Q on sixteen signed lanes. Every value may be secret.
- * The scheme's poly.h gives N, Q, Q_INVERSE (modulo 2^16) and poly. Q lies between 2^11 and 2^13.
- */
+/* Arithmetic modulo Q on a vector of signed 16-bit lanes. Every value may be secret. The scheme's
+ * poly.h gives N, Q, Q_INVERSE (modulo 2^16) and poly. Q lies between 2^11 and 2^13. */
 #ifndef KEMBENCH_FIELD_LANES_H
 #define KEMBENCH_FIELD_LANES_H
 
-#include <immintrin.h>
-
-#include "compiler.h"
 #include "debug.h"
 #include "poly.h"
+#include "vector.h"
 
-#define VECTORS (N / 16)
+#define VECTORS (N / VEC_LANES)
 #define OVER_Q(exponent) (int16_t)(((1 << (exponent)) + Q / 2) / Q)
 
-typedef __m256i vec;
-
-#define vec_set _mm256_set1_epi16
-#define vec_add _mm256_add_epi16
-#define vec_sub _mm256_sub_epi16
-#define vec_low _mm256_mullo_epi16
-#define vec_high _mm256_mulhi_epi16
+#define vec_set VEC(set1_epi16)
+#define vec_add VEC(add_epi16)
+#define vec_sub VEC(sub_epi16)
+#define vec_low VEC(mullo_epi16)
+#define vec_high VEC(mulhi_epi16)
 
 ALWAYS_INLINE vec vec_load(const int16_t *values, int index)
 {
-  return _mm256_load_si256((const vec *)values + index);
+  return ((const vec *)values)[index];
 }
 
 ALWAYS_INLINE void vec_store(poly *a, int index, vec v)
 {
-  _mm256_store_si256((vec *)a->c + index, v);
+  ((vec *)a->c)[index] = v;
 }
 
 /* A constant that the compiler would otherwise multiply by with slower shifts and additions. */
 ALWAYS_INLINE vec vec_opaque(int16_t value)
 {
   vec v = vec_set(value);
-  __asm__("" : "+x"(v));
+  __asm__("" : VEC_OPERAND(v));
   return v;
 }
 
@@ -63,7 +58,7 @@ ALWAYS_INLINE vec times(vec a, factor b)
 ALWAYS_INLINE vec centre(vec a)
 {
   const vec estimate = vec_high(a, vec_set(Q > 4096 ? OVER_Q(27) : OVER_Q(26)));
-  const vec quotient = _mm256_mulhrs_epi16(estimate, vec_set(Q > 4096 ? 1 << 4 : 1 << 5));
+  const vec quotient = VEC(mulhrs_epi16)(estimate, vec_set(Q > 4096 ? 1 << 4 : 1 << 5));
   return vec_sub(a, vec_low(quotient, vec_opaque(Q)));
 }
 
@@ -72,7 +67,7 @@ ALWAYS_INLINE vec centre(vec a)
 ALWAYS_INLINE vec canonical(vec a)
 {
   a = centre(a);
-  return _mm256_min_epu16(a, vec_add(a, vec_set(Q)));
+  return VEC(min_epu16)(a, vec_add(a, vec_set(Q)));
 }
 
 #endif

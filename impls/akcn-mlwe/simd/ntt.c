@@ -1,4 +1,4 @@
-/* Transforms and products for AVX2. poly.h states their bounds. */
+/* Transforms and products in vectors. poly.h states their bounds. */
 #include "ntt.h"
 
 #include "seven_layers.h"
@@ -12,9 +12,9 @@ ALWAYS_INLINE int forward_reduces(int layer)
 
 /* From Q / 2, three layers fit in 16 bits. From 3 Q / 4 only two do. So the sums of layers 5 and 3
  * are reduced, and the sums of sums of layer 1. */
-ALWAYS_INLINE int inverse_reduces(int layer, int index)
+ALWAYS_INLINE int inverse_reduces(int layer, int first)
 {
-  return layer == 5 || layer == 3 ? !(index & 1) : layer == 1 && index < 2;
+  return layer == 5 || layer == 3 ? !(first & 16) : layer == 1 && first < 32;
 }
 
 void poly_ntt(poly *a)
@@ -58,7 +58,7 @@ void poly_inner_product(poly *sum, const poly *a, const poly *b, int count)
   }
 }
 
-/* After seven layers, one vector has the constants of 16 residues, and the next their X terms. */
+/* After seven layers, one vector has the constants of some residues, and the next their X terms. */
 ALWAYS_INLINE void multiply_residues(poly *product, const poly *a, const poly *b, int karatsuba)
 {
   ASSERT_BOUND(a->c, N, Q);
@@ -87,5 +87,5 @@ void poly_multiply_karatsuba(poly *product, const poly *a, const poly *b)
 
 int residue_position(int residue, int degree)
 {
-  return 32 * (residue >> 4) + 16 * degree + (residue & 15);
+  return residue + (residue & -VEC_LANES) + VEC_LANES * degree;
 }
