@@ -7,6 +7,7 @@ import json
 import pytest
 from redis import Redis
 
+from kembench_core.jobs.work import PROTOCOL
 from support.stack import running_stack, wait_for
 
 QUEUE = "kembench.bench"
@@ -37,8 +38,9 @@ class Batch:
         message = json.loads(wait_for(lambda: self.queue.rpop(QUEUE)))
         return json.loads(base64.b64decode(message["body"]))[0][0]
 
-    def claim(self):
-        return self.worker.post(f"/batches/{self.id}/claim", json={"worker": "bench@test"})
+    def claim(self, protocol=PROTOCOL):
+        claim = {"worker": "bench@test", "protocol": protocol}
+        return self.worker.post(f"/batches/{self.id}/claim", json=claim)
 
     def beat(self, attempt, first_line=0, lines=()):
         body = {"progress": 0.5, "stage": "Half", "first_line": first_line, "lines": lines}
@@ -89,9 +91,15 @@ def test_an_artifact_is_uploaded_before_its_result_and_comes_back_whole(batch):
     assert batch.admin.get(f"/results/{run['id']}/artifacts/b.bit").status_code == 404
 
 
-def test_a_worker_that_states_no_protocol_gets_no_field_of_a_later_one(batch):
-    (run,) = batch.claim().json()["runs"]
-    assert ("checks" in run, "ticks" in run) == (True, False)
+def test_a_worker_of_another_protocol_is_refused_and_takes_nothing(batch):
+    presence = {"target": "bench", "compilers": [], "unavailable": {}}
+    for reply in (
+        batch.claim(PROTOCOL + 1),
+        batch.worker.put("/workers/old", json=presence),
+        batch.worker.get("/batches/next", params={"target": "bench", "protocol": 2}),
+    ):
+        assert (reply.status_code, "Install the same release" in reply.text) == (422, True)
+    assert batch.claim().json()["attempt"] == 1
 
 
 def test_a_lost_message_is_sent_again(batch):

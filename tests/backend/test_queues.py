@@ -2,6 +2,7 @@
 
 import pytest
 
+from kembench_core.jobs.work import PROTOCOL
 from support.server import running_server
 from support.stack import Api
 
@@ -21,8 +22,8 @@ def user(server):
 
 
 def take_next(server, target="bench"):
-    offer = server.admin.json("/batches/next", target=target, protocol=2)
-    claim = {"worker": "bench@test", "protocol": 2}
+    offer = server.admin.json("/batches/next", target=target, protocol=PROTOCOL)
+    claim = {"worker": "bench@test", "protocol": PROTOCOL}
     return server.admin.post(f"/batches/{offer['batch_id']}/claim", json=claim).json()["job_id"]
 
 

@@ -1,14 +1,10 @@
-"""Subjects, targets, metrics, facts and the workers' protocol."""
-
-import json
+"""Subjects, targets, metrics and facts."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kembench_core.custom.uploads import find_uploads
-from kembench_core.jobs.plan import JobSpec, plan_job
-from kembench_core.jobs.work import Assignment, protocol_needed
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.checks import CHECKS
 from kembench_core.vocabulary.results import Run
@@ -86,13 +82,3 @@ def test_what_nobody_registered_gets_defaults():
         None,
     )
     assert (metric_named("fmax").better, metric_named("stack").exact) == ("higher", True)
-
-
-@pytest.mark.parametrize(("ticks", "needed"), [(False, 1), (True, 2)])
-def test_a_batch_needs_the_oldest_protocol_that_loses_nothing(ticks, needed):
-    runs = plan_job(JobSpec(implementations=["ctru-768/ref"], ticks=ticks), CATALOG).runs
-    assert protocol_needed(runs) == needed
-    assignment = Assignment(attempt=1, job_id=1, seed=1, runs=runs)
-    received = Assignment.model_validate_json(assignment.json_for(needed))
-    assert received.model_dump() == assignment.model_dump()
-    assert "ticks" not in json.loads(assignment.json_for(1))["runs"][0]

@@ -8,8 +8,7 @@ from kembench_core.custom.drafts import draft
 from kembench_core.custom.surroundings import read_code
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError
-from kembench_core.jobs.work import Assignment, protocol_needed
-from support.own_code import API, KEM, check, plain, planned, run_own, toy_answers, tree_of
+from support.own_code import API, KEM, check, plain, run_own, toy_answers, tree_of
 
 SIZES = """#define TOY_PKE_SECRETKEYBYTES 7
 #define TOY_KEM_PUBLICKEYBYTES 32
@@ -167,12 +166,3 @@ def test_a_folder_gets_the_common_code_and_the_answers_above_it_and_nothing_else
     assert tree.files.keys() == {*FOLDERS["common"], "KAT/toy/a.rsp", "kembench-given"}
     (upload,) = find_uploads(tree, "toy")
     assert (upload.choice, upload.implementation.name, upload.skipped) == (".", "custom/toy", ())
-
-
-def test_a_released_worker_gets_only_what_it_can_build():
-    assert protocol_needed(planned(NO_API).runs) == 2
-    runs = planned(FOLDERS["guarded main"]).runs
-    assert protocol_needed(runs) == 1
-    assignment = Assignment(attempt=1, job_id=1, seed=1, runs=runs)
-    for field in ("judges_tuning", "parts"):
-        assert (field in assignment.json_for(2), field in assignment.json_for(1)) == (True, False)

@@ -9,7 +9,6 @@ import pytest
 from kembench_core.custom.template import adapter_template
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import JobSpec, plan_job
-from kembench_core.jobs.work import protocol_needed
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_fpga.kem_link import CoreKem, KemLink, Outcome
@@ -135,10 +134,9 @@ def test_a_time_that_depends_on_a_secret_fails(tmp_path, case):
     assert "(32 cycles apart) in adapter, during decaps" in run.error
 
 
-def test_a_design_can_name_a_set_of_the_catalog_and_needs_a_new_worker(tmp_path):
+def test_a_design_can_name_a_set_of_the_catalog(tmp_path):
     catalog = example(tmp_path, ("impl.toml", "sets.example = {", "sets.saber = {"))
     plan = plan_job(JobSpec(implementations=[NAME], targets=["fpga-sim"]), catalog)
     assert plan.runs[0].implementation.parameters.sizes.public_key == 992
-    assert protocol_needed(plan.runs) == 2
     with pytest.raises(InputError, match=r"Unknown set 'sabre'"):
         example(tmp_path, ("impl.toml", "sets.example = {", "sets.sabre = {"))

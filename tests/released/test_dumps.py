@@ -23,7 +23,7 @@ def load(engine, dump):
 def rows_of(engine):
     tables = set(inspect(engine).get_table_names()) - {"alembic_version"}
     with engine.connect() as connection:
-        query = "SELECT to_jsonb(t) FROM {} t"
+        query = "SELECT to_jsonb(t) - 'protocol' FROM {} t"  # batches no longer note a version
         return {
             name: connection.exec_driver_sql(query.format(name)).scalars().all() for name in tables
         }

@@ -4,6 +4,7 @@ import io
 import tarfile
 import tomllib
 import zipfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import tomli_w
 from kembench_core.checking import kat
 from kembench_core.custom.template import template
 from kembench_core.custom.uploads import find_uploads
-from kembench_core.jobs.plan import BatchRequest, JobSpec, plan_job
+from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.toolchain import Toolchain
@@ -134,9 +135,7 @@ def run_own(*folders, settings=None, **options):
         needs_sandbox()
     plan, settings = planned(*folders, **options), settings or RunnerSettings()
     runner = load_runner(plan.runs[0].target, settings)
-    return run_batch(
-        runner, BatchRequest(plan.runs, plan.sources, 1, plan.gated), settings, Control()
-    )
+    return run_batch(runner, replace(plan, seed=1).batch(plan.runs), settings, Control())
 
 
 def places(verdict):

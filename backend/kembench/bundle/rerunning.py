@@ -1,5 +1,6 @@
 """Turns a bundle into batches for this machine. A bundle is somebody else's file."""
 
+import math
 from collections.abc import Iterator
 
 from kembench.bundle.contents import Contents, Entry
@@ -42,4 +43,5 @@ def batches(contents: Contents, catalog: Catalog) -> Iterator[tuple[list[Entry],
             one if one.baseline_position in positions else one.model_copy(update=_ALONE)
             for one in requests
         ]
-        yield entries, BatchRequest(requests, contents.sources, entries[0].seed, entries[0].gated)
+        limit = math.inf if entries[0].gated else None  # a gate's inputs, with nothing to decide
+        yield entries, BatchRequest(requests, contents.sources, entries[0].seed, limit)

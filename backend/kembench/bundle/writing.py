@@ -89,7 +89,7 @@ def bundle_of_plan(plan: Plan, results: Sequence[RunResult]) -> bytes:
     for result in results:
         request, run = plan.runs[result.position], Run.model_validate(dict(result))
         batch = targets.index(request.target)
-        entry = Entry(request=request, run=run, batch=batch, seed=plan.seed, gated=plan.gated)
+        entry = Entry(request=request, run=run, batch=batch, seed=plan.seed)
         samples = {"samples": result.samples, "probes": result.probes}
         read = next((result.files[a.sha256] for a in run.artifacts if a.name == FILES_READ), None)
         evidence.append(Evidence(entry, plan.sources[request.source_digest], samples, read))

@@ -22,7 +22,6 @@ from kembench.settings import ServerSettings
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import RunRequest
 from kembench_core.jobs.work import (
-    PROTOCOL,
     Assignment,
     Heartbeat,
     HeartbeatReply,
@@ -39,15 +38,13 @@ class Leases:
     db: Session
     settings: ServerSettings
 
-    def offer(self, targets: Sequence[str], protocol: int = PROTOCOL) -> Offer | None:
-        return next_offer(self.db, targets, protocol)
+    def offer(self, targets: Sequence[str]) -> Offer | None:
+        return next_offer(self.db, targets)
 
-    def claim(self, batch_id: int, worker: str, protocol: int = PROTOCOL) -> Assignment:
+    def claim(self, batch_id: int, worker: str) -> Assignment:
         batch = self._lock(batch_id)
         if batch.status != "queued":
             raise Conflict(f"Batch {batch_id} is already {batch.status}.")
-        if batch.protocol > protocol:
-            raise Conflict(f"Batch {batch_id} needs version {batch.protocol} of the protocol.")
         lifecycle.start_batch(batch, worker)
         note_turn(self.db, batch)
         self._extend(batch)
@@ -61,7 +58,7 @@ class Leases:
             job_id=batch.job_id,
             seed=batch.job.seed,
             runs=runs,
-            gated=batch.job.request.get("fail_above") is not None,
+            fail_above=batch.job.request.get("fail_above"),
         )
 
     def beat(self, batch_id: int, heartbeat: Heartbeat) -> HeartbeatReply:

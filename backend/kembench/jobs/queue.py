@@ -18,7 +18,7 @@ from kembench.db.base import now
 from kembench.jobs.schemas import Waiting
 from kembench.jobs.tables import IS_QUEUED, BatchRow, JobRow, TurnRow
 from kembench.workers.registry import all_workers
-from kembench_core.jobs.work import PROTOCOL, Offer
+from kembench_core.jobs.work import Offer
 from kembench_core.vocabulary.results import Model
 
 
@@ -31,11 +31,11 @@ class _Line(NamedTuple):
     length: int
 
 
-def _lines(db: Session, targets: Iterable[str] | None, protocol: int = PROTOCOL) -> list[_Line]:
+def _lines(db: Session, targets: Iterable[str] | None) -> list[_Line]:
     """Give the lines in the order of their next turns."""
     owner = select(JobRow.token_id).filter_by(id=BatchRow.job_id).scalar_subquery()
     queued = select(BatchRow.id, BatchRow.target, owner.label("token_id"))
-    queued = queued.where(IS_QUEUED, BatchRow.protocol <= protocol)
+    queued = queued.where(IS_QUEUED)
     own = (queued if targets is None else queued.where(BatchRow.target.in_(targets))).subquery()
     turn = (TurnRow.target == own.c.target) & (TurnRow.token_id == own.c.token_id)
     rows = select(own.c.target, own.c.token_id, func.min(own.c.id), func.count())
@@ -44,8 +44,8 @@ def _lines(db: Session, targets: Iterable[str] | None, protocol: int = PROTOCOL)
     return [_Line(*row) for row in db.execute(ordered)]
 
 
-def next_offer(db: Session, targets: Sequence[str], protocol: int) -> Offer | None:
-    lines = _lines(db, targets, protocol)
+def next_offer(db: Session, targets: Sequence[str]) -> Offer | None:
+    lines = _lines(db, targets)
     return Offer(batch_id=lines[0].first, target=lines[0].target) if lines else None
 
 
@@ -76,7 +76,7 @@ def waiting_of(db: Session, jobs: Sequence[JobRow]) -> dict[int, list[Waiting]]:
         for line in own:  # those ahead also have a turn in the batch's own round
             is_ahead &= line.token_id != token_id
             place += min(line.length, rounds + is_ahead)
-        able = [w for w in workers if w.target == batch.target and w.protocol >= batch.protocol]
+        able = [w for w in workers if w.target == batch.target]
         waiting = Waiting(
             target=batch.target,
             place=place,

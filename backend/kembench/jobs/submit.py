@@ -11,7 +11,6 @@ from kembench.results.tables import RunRow
 from kembench.uploads.store import store_sources, with_uploads
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import JobSpec, plan_job
-from kembench_core.jobs.work import protocol_needed
 from kembench_core.schemes.catalog import Catalog
 
 
@@ -46,7 +45,6 @@ def submit_job(
         BatchRow(
             target=target,
             requests=[run.model_dump(mode="json") for run in runs],
-            protocol=protocol_needed(runs),
         )
         for target, runs in plan.by_target().items()
     ]

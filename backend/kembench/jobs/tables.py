@@ -29,8 +29,6 @@ class BatchRow(Base):
     job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"))
     target: Mapped[str]
     requests: Mapped[list[Any]] = mapped_column(JSON, deferred=True)  # JSONB would reorder kernels
-    protocol: Mapped[int] = mapped_column(default=1, server_default="1")
-    """The oldest version that a worker must speak to take it."""
     status: Mapped[BatchStatus] = mapped_column(Text, default="queued")
     sent_at: Mapped[datetime | None]
     attempt: Mapped[int] = mapped_column(default=0)

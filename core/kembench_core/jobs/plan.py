@@ -102,7 +102,7 @@ class JobSpec(Strict):
 
 
 class RunRequest(Strict):
-    """What a worker is asked to do. List a new field in `work.py`, with its protocol version."""
+    """What a worker is asked to do. A new field needs a new `PROTOCOL` in `work.py`."""
 
     position: int
     implementation: Implementation
@@ -152,8 +152,14 @@ class BatchRequest:
     runs: list[RunRequest]
     sources: Mapping[str, SourceTree]
     seed: int
-    gated: bool = False
-    """A gate will judge the runs, so a target that times few inputs should time more."""
+    fail_above: float | None = None
+    """The threshold of a gate that will judge the runs. A runner samples until it can decide."""
+    only_verdict: bool = False
+    """Nobody stores the figures, so a gate's identical builds need no times."""
+
+    @property
+    def gated(self) -> bool:
+        return self.fail_above is not None
 
 
 @dataclass(frozen=True)
@@ -161,10 +167,12 @@ class Plan:
     runs: list[RunRequest]
     sources: dict[str, SourceTree]
     seed: int
-    gated: bool = False
+    fail_above: float | None = None
 
     def batch(self, runs: list[RunRequest]) -> BatchRequest:
-        return BatchRequest(runs, self.sources, self.seed, self.gated)
+        """Give a batch for a command that runs here."""
+        is_gate = self.fail_above is not None
+        return BatchRequest(runs, self.sources, self.seed, self.fail_above, only_verdict=is_gate)
 
     def by_target(self) -> dict[str, list[RunRequest]]:
         targets = dict.fromkeys(run.target for run in self.runs)
@@ -233,7 +241,7 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
                     )
                 )
     seed = secrets.randbelow(SEED_LIMIT) if spec.seed is None else spec.seed
-    return Plan(runs, {tree.digest: tree for tree in trees}, seed, spec.fail_above is not None)
+    return Plan(runs, {tree.digest: tree for tree in trees}, seed, spec.fail_above)
 
 
 def _sources(catalog: Catalog, implementation: Implementation) -> SourceTree:

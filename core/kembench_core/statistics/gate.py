@@ -18,6 +18,7 @@ _BY_SEVERITY: tuple[Verdict, ...] = ("ok", "undecided", "incomplete", "regressio
 _AREA = ("lut", "ff", "dsp", "bram")
 _ROUTED = ("fmax", "latency", "area_time", "up_score")
 _WHOLE_BUILD = "whole build"
+_BUILD = ("build_digest", "libraries")
 _MOST_NAMED = 4
 
 
@@ -132,9 +133,9 @@ def _exact_changes(run: Run, base: Run, limits: Mapping[str, float]) -> Iterator
             )
 
 
-def _is_same_build(run: Run, base: Run) -> bool:
-    digest = run.setup.get("build_digest")
-    return digest is not None and digest == base.setup.get("build_digest")
+def is_same_build(one: Mapping[str, str], other: Mapping[str, str]) -> bool:
+    """Say whether two setups are those of the same machine code."""
+    return "build_digest" in one and all(one.get(name) == other.get(name) for name in _BUILD)
 
 
 def _changes(run: Run, base: Run, threshold: float, limits: Mapping[str, float]) -> list[Change]:
@@ -147,10 +148,24 @@ def _changes(run: Run, base: Run, threshold: float, limits: Mapping[str, float])
         usual["fmax"] = round(threshold + PLACEMENT_LUCK / (fmax.sample_count or 1) ** 0.5, 1)
     if not target_named(run.target).noisy:
         usual |= {} if pairs else {"cycles": threshold}
-    elif _is_same_build(run, base):
+    elif is_same_build(run.setup, base.setup):
         pairs = []  # any difference in time would be the machine's
     times = [_change(run, comparison, threshold) for comparison in pairs]
     return [*times, *_exact_changes(run, base, {**usual, **limits})]
+
+
+def needs_more_samples(runs: Sequence[Run], threshold: float) -> bool:
+    """Say whether only noise keeps a gate on the runs of one batch from its verdict."""
+    by_position = {run.position: run for run in runs}
+    verdicts = {
+        change.verdict
+        for run in runs
+        for base in (by_position[at] for at in {c.baseline_position for c in run.comparisons})
+        if base.toolchain == run.toolchain
+        for change in _changes(run, base, threshold, {})
+    }
+    has_passed = all(run.status == "passed" for run in runs)
+    return has_passed and "undecided" in verdicts and "regression" not in verdicts
 
 
 def _lost_its_answers(run: Run, base: Run) -> bool:
@@ -212,18 +227,22 @@ def judge(
     changes, lacking = list[Change](), [] if pairs else ["times"]
     for run, base in pairs:
         changes += (own := _changes(run, base, threshold, limits))
-        if not (_is_same_build(run, base) or any(change.metric == "cycles" for change in own)):
+        if not (
+            is_same_build(run.setup, base.setup) or any(change.metric == "cycles" for change in own)
+        ):
             lacking = ["times"]
         if _lost_its_answers(run, base):
             faults[run.position] = "The base gives known answers, and this code does not."
-    lacking += sorted(limits.keys() - {change.metric for change in changes})
+    is_same = bool(pairs) and all(is_same_build(run.setup, base.setup) for run, base in pairs)
+    if not is_same:
+        lacking += sorted(limits.keys() - {change.metric for change in changes})
 
     verdicts: list[Verdict] = ["undecided" if lacking else "ok", *(c.verdict for c in changes)]
     verdicts += ["incomplete"] if not_run else []
     verdict = "failed" if faults else max(verdicts, key=_BY_SEVERITY.index)
     listed = _listed([change for change in changes if change.verdict == verdict])
     summary = {
-        "ok": _all_well(changes, threshold, all(_is_same_build(*pair) for pair in pairs)),
+        "ok": _all_well(changes, threshold, is_same),
         "undecided": f"Undecided: these runs have no {' or '.join(lacking)} to compare."
         if lacking
         else f"Too close to decide: {listed}.",

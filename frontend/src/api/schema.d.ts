@@ -926,7 +926,10 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        /** Announce Worker */
+        /**
+         * Announce Worker
+         * @description Like the next two routes, it answers 422 to a worker of another protocol version.
+         */
         put: operations["announce_worker"];
         post?: never;
         delete?: never;
@@ -944,7 +947,7 @@ export interface paths {
         };
         /**
          * Offer Batch
-         * @description The next batch in turn that such a worker can do. Another may claim it first.
+         * @description The next batch in turn. Another worker may claim it first.
          */
         get: operations["offer_batch"];
         put?: never;
@@ -966,7 +969,7 @@ export interface paths {
         put?: never;
         /**
          * Claim Batch
-         * @description Answers 409 unless the batch is queued, and the worker's protocol can express it.
+         * @description Answers 409 unless the batch is queued.
          */
         post: operations["claim_batch"];
         delete?: never;
@@ -1090,11 +1093,10 @@ export interface components {
             /** Runs */
             runs: components["schemas"]["RunRequest"][];
             /**
-             * Gated
-             * @description The job has a gate.
-             * @default false
+             * Fail Above
+             * @description The threshold of the job's gate.
              */
-            gated: boolean;
+            fail_above: number | null;
         };
         /** Attempt */
         Attempt: {
@@ -3794,7 +3796,7 @@ export interface components {
         };
         /**
          * RunRequest
-         * @description What a worker is asked to do. List a new field in `work.py`, with its protocol version.
+         * @description What a worker is asked to do. A new field needs a new `PROTOCOL` in `work.py`.
          */
         RunRequest: {
             /** Position */
@@ -4796,6 +4798,12 @@ export interface components {
         Welcome: {
             /** Broker Url */
             broker_url: string;
+            /**
+             * Protocol
+             * @description Later versions state it.
+             * @default 2
+             */
+            protocol: number;
         };
         /** Words */
         Words: {

@@ -27,7 +27,6 @@ const COLUMNS: Column<Schemas["Worker"]>[] = [
     cell: ({ job_id: id }) => (id ? link(`Job ${id}`, `/jobs/${id}`) : null),
   },
   { header: "Compilers", cell: (worker) => worker.compilers.join(", ") || null },
-  { header: "Protocol", cell: (worker) => worker.protocol },
   { header: "Cannot run", cell: (worker) => limits(worker) || null },
   { header: "Last seen", cell: (worker) => timeCell(worker.last_seen_at) },
 ];

@@ -1,7 +1,9 @@
 """The loop over a batch's runs, which leaves a runner only what is particular to its platform."""
 
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar, cast
@@ -9,6 +11,7 @@ from typing import ClassVar, Generic, TypeVar, cast
 from kembench_core.errors import Unsupported
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.schemes.catalog import Implementation
+from kembench_core.statistics.gate import needs_more_samples
 from kembench_core.vocabulary.results import RunResult
 from kembench_worker.control import Cancelled, Control
 from kembench_worker.pairing import pairs_to_compare
@@ -44,6 +47,34 @@ class BatchRunner(ABC, Generic[R]):
     ) -> Mapping[str, object] | None:
         """Give the fields that `Readings.compare` needs, or None to make no comparison."""
         return quartile_interval(baseline.samples[against], run.samples[operation])
+
+    def sample_until_decided(
+        self,
+        runs: list[R],
+        request: BatchRequest,
+        control: Control,
+        sampler: AbstractContextManager[Callable[[float], bool]],
+    ) -> None:
+        """Go on while a gate on these timed runs is undecided, for at most the gate's timeout.
+
+        `sampler` is entered only then. Its function adds samples until at most a deadline, brings
+        the figures up to date, and says whether it can be called again.
+        """
+
+        def is_undecided() -> bool:
+            if request.fail_above is None or len(runs) < len(request.runs):
+                return False
+            batch = {run.request.position: run for run in runs}
+            results = [self.result_of(run, batch, control) for run in runs]
+            return needs_more_samples(results, request.fail_above)
+
+        if self._settings.gate_timeout and is_undecided():
+            control.log("The gate cannot decide yet, so sampling goes on.")
+            control.progress(1, "Sampling further, since the gate cannot decide yet")
+            with sampler as sample:
+                deadline = time.monotonic() + self._settings.gate_timeout
+                while sample(deadline) and time.monotonic() < deadline and is_undecided():
+                    control.checkpoint()
 
     def requirements(self) -> list[Requirement]:
         return []

@@ -24,6 +24,7 @@ class RunnerSettings(BaseSettings):
     cpu: NonNegativeInt | None = None
     call_timeout: PositiveFloat = 10
     quiet_timeout: NonNegativeFloat = 15
+    gate_timeout: NonNegativeFloat = 120
     build_timeout: PositiveFloat = 300
     host_lock: Path = Path("/tmp/kembench-host.lock")
     share_objects: bool = False

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter, BackgroundTasks, Body, Depends, Path, Query, Response
+from fastapi import APIRouter, BackgroundTasks, Body, Depends, Path, Query
 
 from kembench.api.auth import WORKER
 from kembench.api.deps import Db, RowId, ServerDep
@@ -8,6 +8,7 @@ from kembench.jobs.leases import Leases
 from kembench.results.files import store_file
 from kembench.workers.registry import record_presence
 from kembench_core.jobs.work import (
+    PROTOCOL,
     Assignment,
     Claim,
     Heartbeat,
@@ -19,6 +20,7 @@ from kembench_core.jobs.work import (
     Report,
     Welcome,
     WorkerName,
+    check_protocol,
 )
 from kembench_core.vocabulary.manifest import Sha256
 from kembench_core.vocabulary.results import Label
@@ -37,8 +39,10 @@ LeasesDep = Annotated[Leases, Depends(_leases, scope="function")]
 def announce_worker(
     name: Annotated[WorkerName, Path()], presence: Presence, db: Db, server: ServerDep
 ) -> Welcome:
+    """Like the next two routes, it answers 422 to a worker of another protocol version."""
+    check_protocol(presence.protocol)
     record_presence(db, name, presence)
-    return Welcome(broker_url=str(server.settings.redis_url))
+    return Welcome(broker_url=str(server.settings.redis_url), protocol=PROTOCOL)
 
 
 @router.get("/batches/next")
@@ -47,15 +51,16 @@ def offer_batch(
     leases: LeasesDep,
     protocol: Annotated[ProtocolVersion, Query()] = 1,
 ) -> Offer | None:
-    """The next batch in turn that such a worker can do. Another may claim it first."""
-    return leases.offer(target, protocol)
+    """The next batch in turn. Another worker may claim it first."""
+    check_protocol(protocol)
+    return leases.offer(target)
 
 
-@router.post("/batches/{batch_id}/claim", response_model=Assignment)
-def claim_batch(batch_id: RowId, claim: Claim, leases: LeasesDep) -> Response:
-    """Answers 409 unless the batch is queued, and the worker's protocol can express it."""
-    assignment = leases.claim(batch_id, claim.worker, claim.protocol)
-    return Response(assignment.json_for(claim.protocol), media_type="application/json")
+@router.post("/batches/{batch_id}/claim")
+def claim_batch(batch_id: RowId, claim: Claim, leases: LeasesDep) -> Assignment:
+    """Answers 409 unless the batch is queued."""
+    check_protocol(claim.protocol)
+    return leases.claim(batch_id, claim.worker)
 
 
 @router.post("/batches/{batch_id}/heartbeat")

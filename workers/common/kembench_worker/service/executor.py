@@ -72,7 +72,7 @@ class Executor:
         digests = {run.source_digest for run in assignment.runs}
         try:
             sources = {digest: self._download(digest) for digest in digests}
-            request = BatchRequest(assignment.runs, sources, assignment.seed, assignment.gated)
+            request = BatchRequest(assignment.runs, sources, assignment.seed, assignment.fail_above)
             return run_batch(self._runner, request, self._settings, control)
         except (Cancelled, Unreachable):
             raise

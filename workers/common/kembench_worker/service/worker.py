@@ -8,7 +8,7 @@ from contextlib import suppress
 from urllib.parse import urlencode
 
 from kembench_core.errors import Unsupported
-from kembench_core.jobs.work import PRESENCE_SECONDS, PROTOCOL, Offer, Welcome
+from kembench_core.jobs.work import PRESENCE_SECONDS, PROTOCOL, Offer, Welcome, check_protocol
 from kembench_core.schemes.catalog import Catalog
 from kembench_worker.host.cache import sweep
 from kembench_worker.runner import describe_runner, load_runner, what_is_lacking
@@ -83,7 +83,9 @@ def serve(target: str, name: str, client: Client, broker_url: str | None) -> Non
 def serve_targets(names: Mapping[str, str], client: Client, broker_url: str | None) -> None:
     """Serve several targets, each under its own name, with one batch at a time."""
     worker = _Worker(names, client)
-    named = worker.announce().broker_url
+    welcome = worker.announce()
+    check_protocol(PROTOCOL, welcome.protocol)
+    named = welcome.broker_url
     threading.Thread(target=worker.stay_present, daemon=True).start()
     for target, name in names.items():
         _log.info("Worker %s serves %s for %s.", name, target, client.url)
