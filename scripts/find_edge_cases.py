@@ -5,14 +5,16 @@ Every search is seeded, so it writes the same files again. All sets take a few m
 """
 
 import hashlib
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
+from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 
-import numpy as np
 from ml_kem_edges import boundary_keys
 
 from kembench_core.checking.edge_cases import Case, EdgeCases, Edit, random_from
@@ -25,10 +27,9 @@ from kembench_worker.harness.kem_harness import KemHarness
 from kembench_worker.settings import RunnerSettings
 from kembench_x86.standalone import running_harness
 
-SEARCHED_SEEDS = 1 << 20
+LONG_XOF_BYTES = {3329: 560, 7681: 596}
+"""By modulus. Modulo 3329, about one stream in 500 million is that long."""
 NOISY_KEYS = 4
-_XOF_BYTES = 624
-_BATCH = 1 << 14
 
 Fields = tuple[int, int]
 """A count of coefficients, and their width."""
@@ -41,7 +42,7 @@ class Shape:
     """Of the public key's coefficients."""
     ciphertext: tuple[Fields, ...]
     matrix_modulus: int = 0
-    """For a matrix that is sampled by rejection from SHAKE128(seed, 0, 0)."""
+    """For a matrix that is sampled by rejection from SHAKE128(seed, i, j)."""
     seed_suffix: bytes = b""
     """What key generation appends to its random bytes before it hashes them."""
     unit_error: tuple[int, ...] = ()
@@ -72,45 +73,41 @@ def _seed(number: int) -> bytes:
     return number.to_bytes(32, "little")
 
 
-def _bytes_needed(streams: np.ndarray, modulus: int) -> np.ndarray:
-    """Count the bytes of each stream that a polynomial's rejection sampling reads."""
-    wide = streams.astype(np.uint16)
-    if modulus == 3329:
-        a, b, c = (wide[:, at::3] for at in range(3))
-        pairs = np.stack([a | (b & 15) << 8, b >> 4 | c << 4], axis=2)
-        candidates, size = pairs.reshape(len(wide), -1), 1.5
-    else:
-        candidates, size = (wide[:, ::2] | wide[:, 1::2] << 8) & 8191, 2
-    taken = (candidates < modulus).cumsum(axis=1, dtype=np.uint16)
-    return np.asarray(np.ceil(size * (1 + (taken < 256).sum(axis=1))))
+def _bytes_needed(stream: bytes, modulus: int) -> int:
+    """Count the bytes of a stream that a polynomial's rejection sampling reads."""
+    (step, mask), number = (
+        (12, 4095) if modulus == 3329 else (16, 8191),
+        int.from_bytes(stream, "little"),
+    )
+    ends = [at + step for at in range(0, 8 * len(stream), step) if number >> at & mask < modulus]
+    return -(-ends[255] // 8)
 
 
 @cache
-def unlucky_seeds(modulus: int, suffix: bytes | None) -> list[tuple[int, bytes]]:
-    """Find the two seeds that need most XOF output. With no `suffix`, each is the matrix's own."""
-
-    def stream(seed: bytes) -> bytes:
-        rho = seed if suffix is None else hashlib.sha3_512(seed + suffix).digest()[:32]
-        return hashlib.shake_128(rho + bytes(2)).digest(_XOF_BYTES)
-
-    found = []
-    for first in range(0, SEARCHED_SEEDS, _BATCH):
-        streams = b"".join(stream(_seed(number)) for number in range(first, first + _BATCH))
-        needed = _bytes_needed(np.frombuffer(streams, np.uint8).reshape(_BATCH, -1), modulus)
-        found.append((int(needed.max()), _seed(first + int(needed.argmax()))))
-    return sorted(found)[-2:]
+def unlucky_seed(modulus: int, suffix: bytes | None) -> tuple[int, bytes]:
+    """Find a seed that needs long XOF output. With no `suffix`, it is the matrix's own."""
+    with TemporaryDirectory() as folder:
+        source, program = Path(__file__).with_name("long_xof.c"), Path(folder, "long_xof")
+        subprocess.run(["gcc", "-O3", "-march=native", source, "-o", program], check=True)
+        words = [modulus, LONG_XOF_BYTES[modulus], *([] if suffix is None else suffix or [-1])]
+        number, i, j, needed = map(
+            int, subprocess.check_output([program, *map(str, words)]).split()
+        )
+    seed = _seed(number)
+    rho = seed if suffix is None else hashlib.sha3_512(seed + suffix).digest()[:32]
+    assert needed == _bytes_needed(hashlib.shake_128(rho + bytes([i, j])).digest(672), modulus)
+    return needed, seed
 
 
 def long_xof_cases(shape: Shape) -> Iterator[Case]:
     kind, (number, bits) = "with long XOF output", shape.public_key
-    for needed, seed in unlucky_seeds(shape.matrix_modulus, shape.seed_suffix):
-        about = f"a key whose first matrix entry needs {needed} bytes of XOF output"
-        yield Case(kind=kind, about=about, key_bytes=seed.hex())
-    for needed, seed in unlucky_seeds(shape.matrix_modulus, None):
-        edit = Edit(buffer="pk", byte=number * bits // 8, bits=8, count=32, values=tuple(seed))
-        yield Case(
-            kind=kind, about=f"a matrix seed that needs {needed} bytes of XOF output", edits=(edit,)
-        )
+    needed, seed = unlucky_seed(shape.matrix_modulus, shape.seed_suffix)
+    about = f"a key with a matrix entry that needs {needed} bytes of XOF output"
+    yield Case(kind=kind, about=about, key_bytes=seed.hex())
+    needed, seed = unlucky_seed(shape.matrix_modulus, None)
+    edit = Edit(buffer="pk", byte=number * bits // 8, bits=8, count=32, values=tuple(seed))
+    about = f"a matrix seed that needs {needed} bytes of XOF output"
+    yield Case(kind=kind, about=about, edits=(edit,))
 
 
 def _patterns(top: int) -> dict[str, tuple[int, ...]]:

@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 from hashlib import sha3_256
-from itertools import count
 from random import Random
 
 import pytest
@@ -13,7 +12,7 @@ from kembench_core.checking import alterations
 from kembench_core.checking.drbg import Drbg
 from kembench_core.checking.kem import ErrorCode, KemFault, Restarting
 from kembench_core.checking.rejection import RejectionCheck
-from kembench_core.vocabulary.manifest import Sizes
+from kembench_core.vocabulary.manifest import RejectionRule, Sizes
 from support.builds import CATALOG
 
 LENGTH = 160
@@ -25,6 +24,7 @@ UNKNOWN = _ANY.model_copy(
         "rejection": None,
     }
 )
+RULE = RejectionRule(hash="sha3_256", parts=[{"field": "sk", "start": 32}, {"field": "ct"}])
 
 
 def digest(*parts):
@@ -65,9 +65,11 @@ def kem(**methods):
     return type("Kem", (Sound,), {name: staticmethod(f) for name, f in methods.items()})()
 
 
-def verdict(code, **options):
+def verdict(code, rule=None, **options):
     spare = Restarting(lambda: nullcontext(code))
-    return RejectionCheck(code, spare, UNKNOWN, Drbg(bytes(48)), **options).run()
+    return RejectionCheck(
+        code, spare, UNKNOWN.model_copy(update={"rejection": rule}), Drbg(bytes(48)), **options
+    ).run()
 
 
 def refuse(output):
@@ -149,9 +151,40 @@ def test_a_rejection_that_gives_something_away_fails(reject, words):
         verdict(kem(reject=reject))
 
 
+@pytest.mark.parametrize("mask", [0x01, 0x7F, 0xFE])
+def test_every_bit_of_the_rejection_key_is_tried(mask):
+    def reject(z, m, ct):
+        return digest(bytes(a ^ mask & (a ^ b) for a, b in zip(m, z, strict=True)), ct)
+
+    with pytest.raises(KemFault, match=f"only on {32 * mask.bit_count()} of those 256 bits"):
+        verdict(kem(secret=digest, reject=reject))
+
+
+@pytest.mark.parametrize("rule", [None, RULE])
+@pytest.mark.parametrize(
+    ("rejection_key", "words"),
+    [
+        (lambda pk, z: pk, "0 secret bytes. The others come from the public key"),
+        (lambda pk, z: digest(pk), "come from the public key"),
+        (lambda pk, z: bytes(32), "are the same in every key"),
+        (lambda pk, z: z[:8] + bytes(24), "has 8 secret bytes"),
+    ],
+)
+def test_a_rejection_key_that_others_know_fails(rejection_key, words, rule):
+    def keygen(random):
+        pk, sk = Sound().keygen(random)
+        return pk, sk[:32] + rejection_key(pk, sk[32:])
+
+    assert verdict(Sound(), rule).verdict == "passed"
+    with pytest.raises(KemFault, match=words):
+        verdict(kem(keygen=keygen), rule)
+
+
 def test_slow_code_gets_a_partial_verdict():
-    found = verdict(Sound(), clock=count().__next__)
+    assert verdict(Sound(), budget=lambda wanted, sk, ct: wanted).verdict == "passed"
+    found = verdict(Sound(), budget=lambda wanted, sk, ct: wanted - 20)
     assert found.verdict == "partial"
+    assert found.detail.startswith("The code is slow, so 10 alterations were left out.")
     assert "Every byte" not in found.detail
 
 

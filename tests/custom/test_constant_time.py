@@ -32,9 +32,9 @@ def needs_features(*features):
 @pytest.fixture(scope="module", params=["x86", "m4-emu"])
 def results(request):
     needs("valgrind")
-    macros = ("LEAKS", "PUBLIC_LEAKS", "SECRET_RETRY")
-    runs = run_own(*map(plain, macros), targets=[request.param], checks="all")
-    return dict(zip(macros, runs, strict=True))
+    folders = [("LEAKS", "RARE_LEAK"), ("PUBLIC_LEAKS",), ("SECRET_RETRY", "RARE_RETRY")]
+    runs = run_own(*(plain(*macros) for macros in folders), targets=[request.param], checks="all")
+    return {macros[0]: run for macros, run in zip(folders, runs, strict=True)}
 
 
 def test_each_leak_fails_with_its_line_in_key_generation_too(results):
@@ -45,6 +45,7 @@ def test_each_leak_fails_with_its_line_in_key_generation_too(results):
         (INDEX, "planted", line_of("the index"), True),
         (DIVISION, "planted", line_of("the division"), True),
         (BRANCH, "crypto_kem_keypair", line_of("the branch in keygen"), True),
+        (BRANCH, "crypto_kem_keypair", line_of("the rare leak"), True),
     }
     assert f"{BRANCH} in planted (kem.c:{line_of('the branch')})" in run.error
 
@@ -58,7 +59,8 @@ def test_a_retry_is_listed_and_left_unjudged(results):
     run = results["SECRET_RETRY"]
     verdict = check(run, "constant-time")
     assert (run.status, verdict.verdict) == ("passed", "partial"), verdict.detail
-    assert places(verdict) == {(BRANCH, "crypto_kem_keypair", line_of("the retry"), False)}
+    lines = map(line_of, ("the retry", "the rare retry"))
+    assert places(verdict) == {(BRANCH, "crypto_kem_keypair", line, False) for line in lines}
 
 
 def test_the_checked_binary_is_that_of_a_plain_run(results):

@@ -9,6 +9,7 @@ FOLDERS = {
     "careless": ("UNALIGNED", "IN_PLACE", "STATIC_WRITE"),
     "uninitialised": ("UNINITIALISED",),
     "clobber": ("CLOBBER",),
+    "keeps": ("KEEPS_A_REGISTER",),
 }
 
 
@@ -72,16 +73,32 @@ def test_a_register_that_is_not_restored_is_named(results):
     assert ("r15" if run.target == "x86" else "s17") in run.error
 
 
+def test_a_register_that_randombytes_may_overwrite_is_overwritten(results):
+    assert check(results["keeps"], "roundtrip").status == "failed"
+
+
+def test_a_table_and_a_cache_on_the_heap_are_no_leak():
+    found = check_memory(builder_of(plain("KEPT_HEAP")), seed=1)
+    assert found.status == "passed", found.detail
+
+
 @pytest.mark.parametrize(
     ("fault", "finding"),
     [
         ("overread", "An access past the end of the ciphertext"),
+        ("intrinsic", "An access past the end of the ciphertext"),
+        ("supplied", "An access past the end of the ciphertext"),
+        ("lost_heap", "A block of 208 bytes of heap that is never freed"),
         ("stack", "ASan reports stack-buffer-overflow"),
         ("overflow", "Undefined behaviour: signed integer overflow"),
     ],
 )
 def test_the_sanitizers_find_a_memory_fault(fault, finding):
-    found = check_memory(builder_of(plain(fault.upper())), seed=1)
+    files = plain(fault.upper())
+    if fault == "intrinsic":
+        files = plain("INTRINSIC(p) _mm_cvtsi128_si32(_mm_loadu_si128((const void *)(p)))")
+        files["api.h"] += "#include <emmintrin.h>\n"
+    found = check_memory(builder_of(files), seed=1)
     summary = found.detail.partition("\n")[0]
     assert (found.status, summary[: len(finding)]) == ("failed", finding)
     assert summary.endswith(f"in planted (kem.c:{line_of(f'the {fault}')}).")

@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 
 from kembench_core.checking import kat, rejection
 from kembench_core.checking.drbg import Drbg
 from kembench_core.checking.kem import Kem, KemDied, KemFault, Restarting
-from kembench_core.checking.soak import rarest_failure
+from kembench_core.checking.roundtrip import Start, check_roundtrip
 from kembench_core.custom.recognition import Recognition
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.vocabulary.results import Check
@@ -28,7 +28,8 @@ def run_checks(
     rejection_keys: int = REJECTION_KEYS,
     recognition: Recognition | None = None,
     on_answers: Callable[[list[kat.Record]], None] = lambda records: None,
-    spare: Callable[[], AbstractContextManager[Kem]] | None = None,
+    spare: Start | None = None,
+    budget: rejection.Budget | None = None,
     quick: bool = False,
     on_start: Callable[[str], None] = lambda name: None,
 ) -> list[Check]:
@@ -36,7 +37,8 @@ def run_checks(
 
     Fewer rejection keys suit only a scheme with a rejection rule: they cannot show a leak.
     A user's own code needs a `recognition`, which finds out what it is.
-    `spare` starts another instance of the code, for calls that are allowed to crash it.
+    `spare` starts another instance of the code, for first calls and for those that may crash it.
+    A platform on which calls can be slow has a `budget`.
     A `quick` look makes few calls, and its verdicts are partial.
     """
     if quick:
@@ -57,11 +59,11 @@ def run_checks(
             return Check(name="rejection", status="skipped", detail=detail)
         with Restarting(spare or (lambda: nullcontext(kem))) as other:
             return rejection.RejectionCheck(
-                kem, other, known, random, rejection_keys, quick=quick
+                kem, other, known, random, rejection_keys, budget, quick
             ).run()
 
     checks: dict[str, Callable[[], str | Check]] = {
-        "roundtrip": lambda: _roundtrip(kem, random, round_trips),
+        "roundtrip": lambda: check_roundtrip(kem, random, round_trips, spare),
         "kat": known_answers,
         "rejection": rejects,
     }
@@ -83,21 +85,6 @@ def run_checks(
     for result in results if quick else ():
         result.partial = result.status == "passed"
     return results
-
-
-def _roundtrip(kem: Kem, random: Drbg, trials: int) -> str:
-    seen: set[tuple[str, bytes]] = set()
-    for trial in range(trials):
-        pk, sk = kem.keygen(random)
-        ct, ss = kem.encaps(pk, random)
-        if kem.decaps(sk, ct) != ss:
-            raise KemFault(f"In trial {trial}, decapsulation gave another shared secret.")
-        for output in (("public key", pk), ("shared secret", ss)):
-            if output in seen:
-                raise KemFault(f"Trial {trial} repeats an earlier {output[0]}.")
-            seen.add(output)
-    reach = rarest_failure(trials) if trials > QUICK_COUNTS else "So few show only a gross fault."
-    return f"{trials} fresh keys and ciphertexts decapsulate correctly. {reach}"
 
 
 def _known_answers(

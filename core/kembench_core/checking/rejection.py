@@ -1,8 +1,7 @@
 """The check `rejection`: how decapsulation answers ciphertexts that encapsulation did not make."""
 
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
@@ -11,6 +10,7 @@ import numpy as np
 from kembench_core.checking import alterations
 from kembench_core.checking.edge_cases import edge_cases_of
 from kembench_core.checking.kem import Kem, KemFault, RandomBytes, Restarting, decapsulation
+from kembench_core.checking.public_parts import public_stretches
 from kembench_core.checking.rejection_key import KeySearch
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.known import known_set_of
@@ -19,8 +19,11 @@ from kembench_core.vocabulary.results import Check
 KEYS = 8
 SAMPLES_PER_KEY = 32
 _QUICK_SAMPLES = 4
-PATIENCE_SECONDS = 90.0
-"""Slow code gets no further alterations after this long, and a partial verdict."""
+_FEWEST_SECRET_BYTES = 16
+
+Budget = Callable[[int, bytes, bytes], int]
+"""Says how many of a number of decapsulations, each like that with this secret key and ciphertext,
+a platform can afford. It counts instructions, so that no verdict depends on the host's load."""
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,14 @@ class RejectionCheck:
     implementation: Implementation
     random: RandomBytes
     keys: int = KEYS
-    clock: Callable[[], float] = time.monotonic
+    budget: Budget | None = None
     quick: bool = False
     """Only a handful of ciphertexts is tried, and the key is not searched."""
-    _deadline: float = 0
+    _exchanges: list[_Exchange] = field(default_factory=list)
+    _left_out: int = 0
     _unjudged: list[str] = field(default_factory=list)
 
     def run(self) -> Check:
-        self._deadline = self.clock() + PATIENCE_SECONDS
         trials = list(self._trials())
         refused = [trial for trial in trials if trial.code]
         codes = " or ".join(map(str, sorted({trial.code for trial in refused})[:3]))
@@ -76,17 +79,15 @@ class RejectionCheck:
             notes.append(f"It rejects implicitly, and also tells the caller, by the code {codes}.")
             if len({trial.secret for trial in implicit}) < len(implicit):
                 notes.append("Some of them share a secret: it ignores a part of the ciphertext.")
-        if self.keys >= KEYS and not self._is_late:
+        if self.keys >= KEYS and not self._left_out:
             strides = min(alterations.STRIDES, len(trials[0].ct) - 1)
             notes.append(f"Every byte was altered, and pairs of bytes at strides up to {strides}.")
         elif self.keys >= KEYS:
-            self._unjudged.append(f"After {PATIENCE_SECONDS:g} s, the other bytes were left out.")
+            self._unjudged.append(
+                f"The code is slow, so {self._left_out:,} alterations were left out."
+            )
         detail = " ".join(self._unjudged + notes)
         return Check(name="rejection", status="passed", detail=detail, partial=bool(self._unjudged))
-
-    @property
-    def _is_late(self) -> bool:
-        return self.clock() > self._deadline
 
     def _planned(self) -> list[alterations.Alteration]:
         length, rule = (
@@ -107,13 +108,16 @@ class RejectionCheck:
         return alterations.every_byte_and_pairs(length, fields, chance)
 
     def _trials(self) -> Iterator[_Trial]:
-        exchanges = []
+        exchanges = self._exchanges
         for _ in range(self.keys):
             pk, sk = self.kem.keygen(self.random)
             exchanges.append(_Exchange(pk, sk, *self.kem.encaps(pk, self.random)))
-        for number, alteration in enumerate(self._planned()):
-            if number >= SAMPLES_PER_KEY and self._is_late:
-                break
+        planned = self._planned()
+        if self.budget and len(planned) > alterations.FEWEST:
+            passes = 1 if self.implementation.rejection else 2
+            calls = self.budget(passes * len(planned), exchanges[0].sk, exchanges[0].ct)
+            self._left_out = max(0, len(planned) - max(alterations.FEWEST, calls // passes))
+        for number, alteration in enumerate(planned[self._left_out :]):
             exchange = exchanges[number % self.keys]
             ct = alterations.altered(exchange.ct, alteration)
             yield self._try(exchange, alterations.describe(alteration), ct)
@@ -160,8 +164,30 @@ class RejectionCheck:
         if len(off_rule) > rule.may_be_valid * max(1, len(trials) // 64):
             how = off_rule[0].how
             raise KemFault(f"A ciphertext {how} did not give the scheme's rejection secret.")
+        positions = range(len(trials[0].exchange.sk))
+        parts = [positions[part.start : part.end] for part in rule.parts if part.field == "sk"]
+        if weakness := self._weakness([at for part in parts for at in part]):
+            raise KemFault(weakness)
         count = f"{len(trials) - len(off_rule):,} invalid ciphertexts"
         return f"For {count}, all {bits} bits equal the scheme's rejection secret."
+
+    def _weakness(self, positions: Sequence[int]) -> str | None:
+        """Say why these bytes of the secret key make no rejection key."""
+        keys = [(exchange.pk, exchange.sk) for exchange in self._exchanges]
+        if len(keys) < KEYS:
+            return None
+        public = {at for start, end in public_stretches(keys[:3]) for at in range(start, end)}
+        varying = {at for at in positions if len({sk[at] for _, sk in keys}) > 1}
+        if len(varying - public) >= _FEWEST_SECRET_BYTES:
+            return None
+        if not positions:
+            return "The secret of an invalid ciphertext depends on no part of the secret key."
+        fault = "come from the public key" if varying & public else "are the same in every key"
+        return (
+            f"The rejection key, bytes {min(positions)} to {max(positions)} of the secret key, has "
+            f"{len(varying - public)} secret bytes. The others {fault}, so anyone can tell a "
+            "rejection."
+        )
 
     def _judge_by_the_key(self, trials: list[_Trial]) -> str:
         """Show implicit rejection without the scheme's rule, by a part of the key that it uses."""
@@ -171,7 +197,13 @@ class RejectionCheck:
         first = trials[0].exchange
         own = [trial for trial in trials if trial.exchange is first]
         search = KeySearch(self.spare, first.sk, first.ct, [trial.ct for trial in own[:3]])
-        if not (stretch := search.stretch()):
+        stretch, weakness = None, None
+        for stretch in search.stretches():
+            if not (weakness := self._weakness(stretch)):
+                break
+        if weakness:
+            raise KemFault(weakness)
+        if not stretch:
             self._unjudged.append(
                 "Implicit rejection is not shown: no stretch of the secret key changes the secrets "
                 "of invalid ciphertexts alone. The code may never reject, behind a last hash."
@@ -183,13 +215,17 @@ class RejectionCheck:
             return decapsulation(self.kem, sk, trial.ct)[1] != trial.secret
 
         where = f"bytes {stretch.start} to {stretch[-1]} of the secret key"
-        bits = [8 * stretch[5 * bit % (len(stretch) - 1)] + bit for bit in range(8)]
+        bits = range(8 * stretch.start, 8 * stretch.stop)
         used = [bit for bit in bits if any(depends(trial, bit) for trial in trials[:KEYS])]
-        for number, trial in enumerate(trials if used else ()):
-            if self._is_late and number >= SAMPLES_PER_KEY:
-                break
+        if len(used) < len(bits):
+            raise KemFault(
+                f"Invalid ciphertexts are only partly rejected. Their secrets depend on {where}, "
+                f"but only on {len(used)} of those {len(bits)} bits."
+            )
+        sample = [8 * stretch[5 * bit % (len(stretch) - 1)] + bit for bit in range(8)]
+        for number, trial in enumerate(trials):
             if not depends(trial, bit := used[number % len(used)]):
-                if any(depends(trial, other) for other in used):
+                if any(depends(trial, other) for other in sample):
                     raise KemFault(
                         f"A ciphertext {trial.how} is only partly rejected. Its secret depends on "
                         f"some of {where}, but not on bit {bit % 8} of byte {bit // 8}, "

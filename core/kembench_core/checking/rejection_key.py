@@ -22,8 +22,9 @@ class KeySearch:
     invalid: list[bytes]
     deaths: int = 0
 
-    def secret(self, ct: bytes, key_bit: int | None = None) -> bytes | None:
-        sk = self.sk if key_bit is None else altered(self.sk, (key_bit,))
+    def secret(self, ct: bytes, key_byte: int | None = None) -> bytes | None:
+        bits = () if key_byte is None else range(8 * key_byte, 8 * key_byte + 8)
+        sk = altered(self.sk, tuple(bits))
         if self.deaths < _MOST_DEATHS:
             try:
                 with self.spare.running() as kem:
@@ -32,7 +33,7 @@ class KeySearch:
                 self.deaths += 1
         return None
 
-    def stretch(self) -> range | None:
+    def stretches(self) -> Iterator[range]:
         """Give bytes that change the secret of an invalid ciphertext, and not of a valid one."""
         real = self.secret(self.valid)
         rejected = {ct: self.secret(ct) for ct in self.invalid}
@@ -40,21 +41,20 @@ class KeySearch:
         def belongs(byte: int) -> bool:
             return (
                 0 <= byte < len(self.sk)
-                and self.secret(self.valid, 8 * byte + 7) == real
-                and any(
-                    self.secret(ct, 8 * byte + 7) not in (s, None) for ct, s in rejected.items()
-                )
+                and self.secret(self.valid, byte) == real
+                and any(self.secret(ct, byte) not in (s, None) for ct, s in rejected.items())
             )
 
-        for start in filter(belongs, self._places()):
+        found: set[int] = set()
+        for start in (at for at in self._places() if at not in found and belongs(at)):
             end = start + 1
             while end - start < _LONGEST and belongs(end):
                 end += 1
             while end - start < _LONGEST and belongs(start - 1):
                 start -= 1
             if end - start >= _STEP:
-                return range(start, end)
-        return None
+                found.update(range(start, end))
+                yield range(start, end)
 
     def _places(self) -> Iterator[int]:
         """Go from both ends of the key towards its middle."""

@@ -1,5 +1,6 @@
 /* The toy KEM as a user's plain folder, in constant time. Each macro plants one fault.
  * The secret key is the public key, and then the only secret: the key of implicit rejection. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "api.h"
@@ -65,6 +66,19 @@ __attribute__((noinline)) void planted(const uint8_t *sk, const uint8_t *ct, uns
   sink = frame[RESERVED - 1];
 #elif defined(OVERREAD)
   sink = ct[CRYPTO_CIPHERTEXTBYTES]; /* the overread */
+#elif defined(LOST_HEAP)
+  uint8_t *volatile lost = malloc(208); /* the lost_heap */
+  (void)lost;
+#elif defined(KEPT_HEAP) /* a table that is made once, and a cache that each call replaces */
+  static uint8_t *volatile once, *volatile cache;
+  once = once ? once : malloc(100);
+  free(cache);
+  cache = malloc(200);
+#elif defined(SUPPLIED)
+  uint8_t digest[32];
+  sha3_256(digest, ct, CRYPTO_CIPHERTEXTBYTES + 1); /* the supplied */
+#elif defined(INTRINSIC) /* of a header that the compiler has */
+  sink = INTRINSIC(ct + 62); /* the intrinsic */
 #elif defined(STACK)
   uint8_t local[8] = {0}, *volatile hidden = local;
   sink = hidden[8]; /* the stack */
@@ -99,7 +113,12 @@ int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
   while (sk[32] % 2) { /* the retry */
     randombytes(sk + 32, 32);
   }
-#elif defined(RARE_RETRY)
+#elif defined(KEYGEN_STEPS)
+  for (int left = KEYGEN_STEPS; left > 0; left--) {
+    sink = left;
+  }
+#endif
+#ifdef RARE_RETRY
   while (sk[32] + 256 * sk[33] == 1000) { /* the rare retry */
     sha3_256(sk + 32, sk + 32, 32);
     sha3_256(pk, sk, 64);
@@ -109,10 +128,6 @@ int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
   if (sk[32] + 256 * sk[33] == 1000) { /* the rare leak */
     sink = 1;
   }
-#elif defined(KEYGEN_STEPS)
-  for (int left = KEYGEN_STEPS; left > 0; left--) {
-    sink = left;
-  }
 #endif
   return 0;
 }
@@ -120,14 +135,30 @@ int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
 int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk)
 {
   uint8_t m[32];
+#if defined(KEEPS_A_REGISTER) && defined(__x86_64__)
+  __asm__ volatile("movq %0, %%x"
+                   "mm9"
+                   :
+                   : "r"(pk));
   randombytes(m, sizeof m);
+  __asm__ volatile("movq %%x"
+                   "mm9, %0"
+                   : "=r"(pk));
+#elif defined(KEEPS_A_REGISTER)
+  __asm__ volatile("vmov s2, %0" : : "r"(pk) : "s2");
+  randombytes(m, sizeof m);
+  __asm__ volatile("vmov %0, s2" : "=r"(pk));
+#else
+  randombytes(m, sizeof m);
+#endif
 #if defined(UNALIGNED) && defined(__x86_64__)
   double unused;
   __asm__ volatile("movdqa (%1), %0" : "=x"(unused) : "r"(pk)); /* the aligned load */
 #elif defined(UNALIGNED)
   __asm__ volatile("ldrd r2, r3, [%0]" : : "r"(pk) : "r2", "r3"); /* the pair of words */
 #elif defined(UNINITIALISED)
-  const int was_full = (ct[5] & ct[6] & ct[7] & ct[8]) == 0xFF;
+  uint32_t never_written[2048], *volatile deepest = never_written;
+  const int was_full = *deepest == 0xFFFFFFFF;
 #endif
 #ifdef IN_PLACE
   memset(ss, 0, 32);

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from kembench_core.checking import kat
 from kembench_core.checking.kem import Kem, KemFault
 from kembench_core.checking.kem_checks import run_checks
 from kembench_core.checking.public_parts import public_stretches
+from kembench_core.checking.rejection import Budget
+from kembench_core.checking.roundtrip import Start
 from kembench_core.custom.recognition import ANSWERS_FILE, Recognition
 from kembench_core.errors import HostFault, KembenchError, Unsupported
 from kembench_core.jobs.plan import DEFAULT_TARGET, RunRequest
@@ -95,7 +97,8 @@ class Findings:
         sources: SourceTree,
         seed: int,
         control: Control,
-        spare: Callable[[], AbstractContextManager[Kem]] | None = None,
+        spare: Start | None = None,
+        budget: Budget | None = None,
     ) -> None:
         """Make the three checks of every run. `spare` starts another instance of the code."""
         implementation, expected = self.request.implementation, self.request.expect
@@ -110,6 +113,7 @@ class Findings:
             recognition=recognition,
             on_answers=records.extend,
             spare=spare,
+            budget=budget,
             quick=quick,
             on_start=observed.start,
         )

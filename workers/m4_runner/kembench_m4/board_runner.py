@@ -116,7 +116,7 @@ class BoardRunner(M4Runner):
             strict = not run.request.measure_anyway
             kem = FirmwareKem(chip.mailbox, implementation.parameters.sizes, strict=strict)
             chip.check_clocks()  # the checks take long, so refuse a bad set-up now
-            run.check_kem(kem, request.sources[run.request.source_digest], request.seed, control)
+            self._check_kem(run, kem, image, request, control)
 
             def time_exchange(number: int) -> dict[str, int]:
                 return {op: chip.cycles(reading) for op, reading in kem.exchange(number)}

@@ -1,59 +1,59 @@
 """The check `constant-time` on the Cortex-M4.
 
 The emulator follows the secrets to branches, addresses and divisions. It takes a whole register for
-secret if any bit is, so such a place fails only if it also acts differently for other secrets.
+secret if any bit is, so such a place fails only if its operands also differ for other secrets.
 """
 
-import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
 
 from kembench_core.checking.alterations import altered
 from kembench_core.checking.calls import CT, PK, SK, Buffers, Caller, Manner, seed_for
-from kembench_core.checking.kem import OPERATIONS, Restarting
+from kembench_core.checking.kem import OPERATIONS, KemDied, Restarting
 from kembench_core.checking.public_parts import Stretches, as_stretches, with_public_part
 from kembench_core.vocabulary.results import Check
 from kembench_m4.build import FirmwareBuilder
-from kembench_m4.decoding import decode
-from kembench_m4.device import Trace, TracedDevice
+from kembench_m4.decoding import Branch, decode, decode_with_details
+from kembench_m4.device import Trace
 from kembench_m4.followed_kem import FollowedKem
+from kembench_m4.following import UNFORCED, Forced
 from kembench_m4.image import Image
 from kembench_m4.tracer import MARKS
-from kembench_worker.checks.leaks import Suspect, SuspectKind, judge_leaks, varying
+from kembench_worker.checks.leaks import (
+    Course,
+    Suspect,
+    SuspectKind,
+    is_retry,
+    judge_leaks,
+    secrets_of,
+    varying,
+)
 
 _FEWEST_TRIALS, _MOST_TRIALS = 4, 32
 _TRIALS_FOR_A_CIPHERTEXT = 2
-_MORE_TRIALS_SECONDS = 6
+_INSTRUCTION_BUDGET = 100_000_000
+"""For an operation's further trials, while a place that a secret reaches has not yet differed."""
+_LONGEST_RETRY, _SHORTEST_CALL = 8, 200_000
+"""A forced call ends after this many times the usual instructions."""
 _LEAKS: dict[str, SuspectKind] = {"branch": "branch", "index": "index", "division": "division"}
 _Call = Callable[[], object]
 
 
 def check_constant_time(
-    builder: FirmwareBuilder,
-    image: Image,
-    emulator: AbstractContextManager[TracedDevice],
-    seed: int,
+    builder: FirmwareBuilder, image: Image, machines: Restarting[FollowedKem], seed: int
 ) -> Check:
     parameters = builder.implementation.parameters
     public = parameters.public_in_secret_key
-    with emulator as device:
-        kem = FollowedKem(device, image, parameters.sizes)
-        known = {at for start, end in public for at in range(start, end)}
-        kem.secret_in_key = as_stretches(set(range(parameters.sizes.secret_key)) - known)
-        caller = Caller(Restarting(lambda: nullcontext(kem)), parameters.sizes)
-        trials = _Trials(kem, caller, public, seed, image.exported["harness_code_end"])
-        suspects = [suspect for operation in OPERATIONS for suspect in trials.suspects(operation)]
-        if public and not suspects:
-            suspects += trials.unexplained_differences()
+    trials = _Trials(Caller(machines, parameters.sizes), machines, image, public, seed)
+    suspects = [suspect for operation in OPERATIONS for suspect in trials.suspects(operation)]
+    if public and not suspects:
+        suspects += trials.unexplained_differences()
     for address in sorted(set(_divisions(image)) - trials.reached):
         suspects.append(Suspect("unreached division", (address,), None, judged=False))
-    key = "the secret key, but for its public part," if public else "the secret key"
     method = (
-        f"The emulator tracked the random bytes and {key} to every branch, address and division of "
-        "all three calls."
+        f"The emulator followed {secrets_of(builder.implementation)} to every branch, address and "
+        "division of all three calls."
     )
     return judge_leaks(suspects, builder.locator(image), method)
 
@@ -68,22 +68,32 @@ def _divisions(image: Image) -> Iterator[int]:
 
 @dataclass
 class _Trials:
-    kem: FollowedKem
     caller: Caller
+    machines: Restarting[FollowedKem]
+    image: Image
     public: Stretches
     seed: int
-    code_end: int
     reached: set[int] = field(default_factory=set)
+    _costs: dict[str, int] = field(default_factory=dict)
     _exchanges: dict[int, Buffers] = field(default_factory=dict)
+
+    @property
+    def kem(self) -> FollowedKem:
+        with self.machines.running() as kem:
+            return kem
+
+    def _manner(self, operation: str, number: int) -> Manner:
+        """The stack stays unpainted, since that takes more instructions than most calls."""
+        return Manner(seed_for(operation, self.seed + number), fill=0)
 
     def _exchange(self, number: int) -> Buffers:
         if number not in self._exchanges:
             self._exchanges[number] = self.caller.exchange(self.seed + number)
         return self._exchanges[number]
 
-    def _call(self, operation: str, number: int) -> Hashable:
-        """Make a trial, and give what is public about it."""
-        manner = Manner(seed_for(operation, self.seed + number))
+    def _call(self, operation: str, number: int) -> tuple[Hashable, int]:
+        """Make a trial, and give what is public about it, with its code."""
+        manner = self._manner(operation, number)
         group = number - number % _TRIALS_FOR_A_CIPHERTEXT
         inputs = self._exchange({"keygen": number, "encaps": 0, "decaps": group}[operation])
         values = [inputs[PK]]
@@ -94,28 +104,69 @@ class _Trials:
             sk, is_altered = with_public_part(own[SK], inputs[SK], self.public), group % 4
             inputs = {SK: sk, CT: altered(inputs[CT], (8 * group,) if is_altered else ())}
             values.append(own[PK])  # a scheme may derive it from the secrets again
-        self.kem.public_values = values
+        kem, known = self.kem, {at for start, end in self.public for at in range(start, end)}
+        kem.secret_in_key = as_stretches(set(range(self.caller.lengths[SK])) - known)
+        kem.public_values = values
         code = self.caller.call(operation, inputs, manner).code
-        return (group, code) if operation == "decaps" else self.kem.drawn
+        return group if operation == "decaps" else kem.drawn, code
 
     def suspects(self, operation: str) -> Iterator[Suspect]:
-        rows: list[tuple[Hashable, dict[tuple[int, SuspectKind], int]]] = []
-        callers: dict[tuple[int, SuspectKind], int] = {}
-        deadline = time.monotonic() + _MORE_TRIALS_SECONDS
-        for number in count():
-            is_open = callers.keys() - varying(rows) and time.monotonic() < deadline
-            if number >= (_MOST_TRIALS if is_open else _FEWEST_TRIALS):
-                break
-            rows.append((self._call(operation, number), {}))
-            for site in (site for site in self.kem.sites if site.address < self.code_end):
-                self.reached.add(site.address)
-                if kind := _LEAKS.get(site.kind):
-                    rows[-1][1][site.address, kind] = site.digest
-                    callers[site.address, kind] = site.caller
-        leaks = varying(rows)
-        for (address, kind), caller in callers.items():
-            places = tuple(filter(None, (address, caller)))
-            yield Suspect(kind, places, operation, judged=(address, kind) in leaks)
+        rows: list[tuple[tuple[Hashable, int], dict[tuple[int, str], int]]] = []
+        places: dict[tuple[int, str], tuple[int, int]] = {}  # with a caller and a trial
+        most = _MOST_TRIALS
+        while len(rows) < most:
+            rows.append((self._call(operation, len(rows)), {}))
+            for site in self.kem.sites:
+                if site.address < self.image.exported["harness_code_end"]:
+                    self.reached.add(site.address)
+                    rows[-1][1][site.address, site.kind] = site.digest
+                    if site.kind in _LEAKS:
+                        places.setdefault((site.address, site.kind), (site.caller, len(rows) - 1))
+            differing = varying(rows)
+            decided = differing | {(at, "branch") for at, kind in differing if kind == "condition"}
+            most = _FEWEST_TRIALS
+            if places.keys() - decided:
+                affordable = _INSTRUCTION_BUDGET // self._instructions(operation)
+                most = min(_MOST_TRIALS, max(most, affordable))
+        has_codes = operation == "decaps" and len({row[1] for row, _ in rows}) > 1
+        for (address, kind), (caller, trial) in places.items():
+            judged = (address, kind) in differing
+            if not judged and (address, kind) in decided:
+                judged = not (
+                    self._may_retry(address, trial) if operation == "keygen" else has_codes
+                )
+            yield Suspect(_LEAKS[kind], tuple(filter(None, (address, caller))), operation, judged)
+
+    def _instructions(self, operation: str) -> int:
+        if operation not in self._costs:
+            inputs = self._exchange(0)
+            self.kem.trace.mark(0, 0)
+            self.caller.call(operation, inputs, self._manner(operation, 0))
+            self._costs[operation] = self.kem.trace.take_call().total_instructions
+        return self._costs[operation]
+
+    def _course(self, trial: int, forced: Forced) -> Course:
+        kem = self.kem
+        kem.forced = forced
+        kem.trace.mark(0, 0)
+        try:
+            reply = self.caller.call("keygen", {}, self._manner("keygen", trial))
+        except KemDied:
+            return Course(None, b"", b"", 0)
+        kem.forced, calls = UNFORCED, sum(one.calls for _, one in kem.trace.take_call().walk())
+        return Course(reply.code, kem.drawn, reply.buffers[PK], calls)
+
+    def _may_retry(self, address: int, trial: int) -> bool:
+        """Send a branch each way once. One inside an IT block cannot be sent, and so it may."""
+        this, details = next(decode_with_details(self.image.read(address, 4), address))
+        if this.branch != Branch.IMMEDIATE or this.mnemonic in ("b", "bl"):
+            return bool(this.branch)
+        usual, limit = (
+            self._course(trial, UNFORCED),
+            _LONGEST_RETRY * max(self._instructions("keygen"), _SHORTEST_CALL),
+        )
+        targets = (address + this.size, details.operands[-1].imm)
+        return any(is_retry(usual, self._course(trial, (address, to, limit))) for to in targets)
 
     def unexplained_differences(self) -> Iterator[Suspect]:
         """Compare whole traces of two secret keys, in case the tracking has lost a secret."""

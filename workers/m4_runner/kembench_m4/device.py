@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from kembench_m4.following import Site
+from kembench_m4.following import Forced, Site
 from kembench_m4.tracer import CallTree, Mark
 
 
@@ -38,11 +38,16 @@ class Trace(Protocol):
 
     def marks(self) -> list[Mark]: ...
 
-    def follow(self, secret: Sequence[tuple[int, int]], public: Sequence[bytes]) -> None: ...
+    def follow(
+        self, secret: Sequence[tuple[int, int]], public: Sequence[bytes], forced: Forced
+    ) -> None: ...
 
     def sites(self) -> list[Site]: ...
 
 
 class TracedDevice(Device, Protocol):
+    def reset(self) -> None:
+        """Start again as the reset button does, from the firmware's breakpoint."""
+
     @property
     def tracer(self) -> Trace | None: ...

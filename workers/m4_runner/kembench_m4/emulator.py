@@ -62,8 +62,8 @@ class Emulator:
             SYSTEM.start, len(SYSTEM), unicorn_const.UC_PROT_ALL ^ unicorn_const.UC_PROT_EXEC
         )
         uc.mem_write(FLASH.start, image.flash)
-        uc.reg_write(arm.UC_ARM_REG_SP, int.from_bytes(image.flash[:4], "little"))
-        self._next = image.exported["harness_reset"]
+        self._image = image
+        self.reset()
         uc.hook_add(unicorn_const.UC_HOOK_INTR, self._on_exception)
         # A hook that covered RAM would send every access there down Unicorn's slow path.
         for begin, end in ((0, RAM.start - 1), (RAM.stop, 0xFFFF_FFFF)):
@@ -71,6 +71,10 @@ class Emulator:
                 unicorn_const.UC_HOOK_MEM_INVALID, self._on_invalid_access, None, begin, end
             )
         self.tracer = Tracer(uc, image, settings, control) if traced else None
+
+    def reset(self) -> None:
+        self._uc.reg_write(arm.UC_ARM_REG_SP, int.from_bytes(self._image.flash[:4], "little"))
+        self._next = self._image.exported["harness_reset"]
 
     def write(self, address: int, data: bytes) -> None:
         self._uc.mem_write(address, data)

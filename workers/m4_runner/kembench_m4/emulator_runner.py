@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import unicorn
@@ -75,10 +74,8 @@ class EmulatorRunner(M4Runner):
             "model_error": timing_model.describe_error(),
         }
         lenient = run.request.measure_anyway
-        start = partial(self._emulated_kem, implementation, image, control, lenient)
-        with start() as kem:
-            sources = request.sources[run.request.source_digest]
-            run.check_kem(kem, sources, request.seed, control, start)
+        with self._emulated_kem(implementation, image, control, lenient) as kem:
+            self._check_kem(run, kem, image, request, control)
             written = kem.stack_depths()
 
         with self._tracing(image, implementation, control, lenient) as (trace, kem):

@@ -16,10 +16,19 @@
 
 #define MAX_SITES 512
 #define WINDOW 8
+#define CORE_REGISTERS 15
+#define ZERO_FLAG (1ull << 47)
 #define NOWHERE 63 /* the bit of the registers that hold no secret */
 
 enum { STEP_OTHER, STEP_LOAD, STEP_STORE, STEP_DIVISION };
-enum { SITE_BRANCH, SITE_INDEX, SITE_DIVISION, SITE_PUBLIC_DIVISION, SITE_STATIC_WRITE };
+enum {
+  SITE_BRANCH,
+  SITE_INDEX,
+  SITE_DIVISION,
+  SITE_PUBLIC_DIVISION,
+  SITE_STATIC_WRITE,
+  SITE_CONDITION
+};
 enum { SECRET = 1, ALWAYS_SECRET = 2 }; /* the second is for the pool, which each call refills */
 
 /* Each set of registers and flags is a mask. */
@@ -46,7 +55,10 @@ typedef struct {
   const uint64_t *windows;
   uint64_t window_count, registers;
   uint32_t ram_start, ram_bytes, static_start, static_end, code_end, site_count;
-  site *open_branch; /* one that waits to see the next address */
+  uint32_t forced_at, forced_target; /* a branch that goes there, the first time */
+  uint64_t steps_left;               /* if it is not 0 */
+  uint64_t flag_sources;             /* the registers that show what set the flags */
+  site *open_branch;                 /* one that waits to see the next address */
   site sites[MAX_SITES];
 } flow;
 
@@ -145,6 +157,31 @@ static void follow_transfer(uc_engine *uc, flow *f, const event *e, bool is_tain
   }
 }
 
+/* Note what decides a branch. That differs with the secret even if few secrets take the branch. */
+static void note_condition(uc_engine *uc, flow *f, const event *e, uint64_t registers)
+{
+  for (int32_t n = 0; n < CORE_REGISTERS; n++) {
+    if (registers & f->registers & 1u << n) {
+      note_site(f, e, SITE_CONDITION, value_of(uc, n == 14 ? UC_ARM_REG_LR : UC_ARM_REG_R0 + n));
+    }
+  }
+}
+
+/* Say whether the instruction is not to run, because the call goes elsewhere or ends here. */
+static bool diverts(uc_engine *uc, flow *f, uint32_t address)
+{
+  if (f->steps_left != 0 && --f->steps_left == 0) {
+    uc_emu_stop(uc);
+    return true;
+  }
+  if (address != f->forced_at) {
+    return false;
+  }
+  f->forced_at = 0;
+  uc_reg_write(uc, UC_ARM_REG_PC, &(uint32_t){f->forced_target | 1});
+  return true;
+}
+
 static void follow(uc_engine *uc, flow *f, const event *e)
 {
   const flow_step *const step = e->step;
@@ -165,6 +202,7 @@ static void follow(uc_engine *uc, flow *f, const event *e)
   }
   /* Arithmetic takes its cycle whether it is skipped or not, but these do not. */
   if ((is_chosen && (step->kind != STEP_OTHER || e->can_branch)) || (is_steered && !transfers)) {
+    note_condition(uc, f, e, is_chosen ? f->flag_sources : step->steering);
     f->open_branch = note_site(f, e, SITE_BRANCH, e->runs);
   }
   if (!e->runs) {
@@ -176,6 +214,11 @@ static void follow(uc_engine *uc, flow *f, const event *e)
   } else if (step->kind == STEP_DIVISION) {
     const uint32_t both = 3 * value_of(uc, step->operands[0]) + value_of(uc, step->operands[1]);
     note_site(f, e, before & step->reads[0] ? SITE_DIVISION : SITE_PUBLIC_DIVISION, both);
+  }
+  if (step->writes[0] & ZERO_FLAG) {
+    /* The result, or else what was compared. A test of some bits says nothing of the others. */
+    const uint64_t results = step->writes[0] & ((1u << CORE_REGISTERS) - 1);
+    f->flag_sources = results || step->merges ? results : step->reads[0];
   }
   for (int part = 0; part < 2; part++) {
     f->registers &= ~step->writes[part] | step->merges;

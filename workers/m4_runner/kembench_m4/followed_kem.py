@@ -7,7 +7,7 @@ from kembench_core.checking.calls import Manner, Reply
 from kembench_core.checking.public_parts import Stretches
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_m4.device import TracedDevice
-from kembench_m4.following import Site
+from kembench_m4.following import UNFORCED, Forced, Site
 from kembench_m4.image import Image
 from kembench_m4.kem import FirmwareKem
 from kembench_m4.mailbox import Mailbox
@@ -20,6 +20,7 @@ class FollowedKem(FirmwareKem):
         self.trace = device.tracer
         self.secret_in_key: Stretches = ()
         self.public_values: Sequence[bytes] = ()
+        self.forced: Forced = UNFORCED
         self.sites: list[Site] = []
         """Those of the last `make_call`."""
 
@@ -33,7 +34,7 @@ class FollowedKem(FirmwareKem):
     ) -> Reply:
         key = self._mailbox.operands + offsets[-1]
         secret = [(key + a, key + b) for a, b in self.secret_in_key if operation == "decaps"]
-        self.trace.follow(secret, self.public_values)
+        self.trace.follow(secret, self.public_values, self.forced)
         reply = super().make_call(operation, memory, offsets, manner)
         self.sites = self.trace.sites()
         if write := next((site for site in self.sites if site.kind == "static write"), None):

@@ -9,7 +9,11 @@ from kembench_m4.data_flow import Step, mask_of, step_of, unicorn_register
 from kembench_m4.decoding import decode_with_details
 from kembench_m4.image import FLASH, RAM, Image, read_symbols
 
-SiteKind = Literal["branch", "index", "division", "public division", "static write"]
+SiteKind = Literal["branch", "index", "division", "public division", "static write", "condition"]
+
+Forced = tuple[int, int, int]
+"""A branch, where it is to go the first time, and after how many instructions to give up."""
+UNFORCED = (0, 0, 0)
 
 _WINDOW, _SECRET, _ALWAYS_SECRET = 8, 1, 2
 _MARK = re.compile(r"kembench_public_\d+_(\w+?)(?:_(\w+))?")  # of kembench_memcheck.h
@@ -33,7 +37,9 @@ class _State(Structure):
         *(("steps", POINTER(Step)), ("secret", POINTER(c_uint8)), ("windows", POINTER(c_uint64))),
         *((name, c_uint64) for name in ("window_count", "registers")),
         *((name, c_uint32) for name in ("ram_start", "ram_bytes", "static_start", "static_end")),
-        *(("code_end", c_uint32), ("site_count", c_uint32), ("open_branch", c_void_p)),
+        *(("code_end", c_uint32), ("site_count", c_uint32)),
+        *(("forced_at", c_uint32), ("forced_target", c_uint32), ("steps_left", c_uint64)),
+        *(("flag_sources", c_uint64), ("open_branch", c_void_p)),
         ("sites", _Site * 512),
     )
 
@@ -54,7 +60,9 @@ class Flow:
                     step.made_public |= mask_of([mark[1]])
         self.state = _State()
 
-    def start(self, secret: Sequence[tuple[int, int]], public: Sequence[bytes]) -> None:
+    def start(
+        self, secret: Sequence[tuple[int, int]], public: Sequence[bytes], forced: Forced
+    ) -> None:
         """Make these stretches of RAM and the random bytes secret, and these values public."""
         symbols, marks = self._image.exported, bytearray(len(RAM))
         pool = (symbols["harness_pool"], symbols["harness_pool"] + self._image.pool_bytes)
@@ -73,6 +81,9 @@ class Flow:
             static_start=symbols["harness_data_start"],
             static_end=symbols["harness_code_data_end"],
             code_end=symbols["harness_code_end"],
+            forced_at=forced[0],
+            forced_target=forced[1],
+            steps_left=forced[2],
         )
 
     def sites(self) -> list[Site]:

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 from kembench_core.errors import HostFault, KembenchError
 from kembench_m4.device import Derailed, Trace
 from kembench_m4.emulator import TRACING_SLOWDOWN, emulate
-from kembench_m4.following import Site
+from kembench_m4.following import Forced, Site
 from kembench_m4.image import Image
 from kembench_m4.tracer import CallTree, Mark, tracer_library
 from kembench_worker.control import Control
@@ -43,6 +43,9 @@ class RemoteEmulator:
     def read(self, address: int, length: int) -> bytes:
         return bytes.fromhex(self._ask("read", address, length))
 
+    def reset(self) -> None:
+        self._ask("reset")
+
     def resume(self) -> None:
         if stop := self._ask("resume"):
             raise TypeAdapter(Derailed).validate_python(stop)
@@ -56,8 +59,10 @@ class RemoteEmulator:
     def marks(self) -> list[Mark]:
         return [(int(address), int(fingerprint)) for address, fingerprint in self._ask("marks")]
 
-    def follow(self, secret: Sequence[tuple[int, int]], public: Sequence[bytes]) -> None:
-        self._ask("follow", secret, [value.hex() for value in public])
+    def follow(
+        self, secret: Sequence[tuple[int, int]], public: Sequence[bytes], forced: Forced
+    ) -> None:
+        self._ask("follow", secret, [value.hex() for value in public], forced)
 
     def sites(self) -> list[Site]:
         return _SITES.validate_python(self._ask("sites"))
@@ -108,11 +113,12 @@ def _serve(traced: bool) -> None:
             "write": lambda address, text: emulator.write(address, bytes.fromhex(text)),
             "read": lambda address, length: emulator.read(address, length).hex(),
             "resume": resume,
+            "reset": emulator.reset,
         }
         if tracer := emulator.tracer:
             answers |= {"mark": tracer.mark, "marks": tracer.marks, "sites": tracer.sites}
-            answers["follow"] = lambda secret, public: tracer.follow(
-                secret, list(map(bytes.fromhex, public))
+            answers["follow"] = lambda secret, public, forced: tracer.follow(
+                secret, list(map(bytes.fromhex, public)), forced
             )
             answers["take_call"] = lambda: asdict(tracer.take_call())
         for name, *arguments in map(json.loads, sys.stdin):

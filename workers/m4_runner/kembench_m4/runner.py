@@ -35,6 +35,7 @@ EXCHANGES = 15
 """How many exchanges are timed. They are the same in every job, whatever its seed."""
 
 CYCLES = "core_cycles"
+_CALLS_OF_ANY_CODE, _INSTRUCTION_BUDGET = 800, 12_000_000_000  # for `rejection`
 
 
 Entry = Readings  # its released name
@@ -137,8 +138,34 @@ class M4Runner(BatchRunner[Readings]):
             makers = PortableChecks(
                 plain, machines, builder.locator(image), seed, lambda _: lacking
             ).makers()
-            makers["constant-time"] = lambda: check_constant_time(builder, image, traced(), seed)
+            makers["constant-time"] = partial(check_constant_time, builder, image, machines, seed)
             run.check_further(makers | self._own_checks(run, image, seed, control), control)
+
+    def _check_kem(
+        self, run: Readings, kem: FirmwareKem, image: Image, request: BatchRequest, control: Control
+    ) -> None:
+        """Make the checks of every run. A fresh instance is an emulator, even beside a board."""
+        implementation = run.request.implementation
+
+        def budget(wanted: int, sk: bytes, ct: bytes) -> int:
+            if wanted <= _CALLS_OF_ANY_CODE:
+                return wanted
+            with self._emulate(implementation, image, control, traced=True) as emulator:
+                assert emulator.tracer
+                FirmwareKem(Mailbox(emulator, image), implementation.parameters.sizes).decaps(
+                    sk, ct
+                )
+                return _INSTRUCTION_BUDGET // emulator.tracer.take_call().total_instructions
+
+        @contextmanager
+        def start() -> Iterator[FirmwareKem]:
+            with spare.running() as emulator:
+                emulator.reset()
+                yield FirmwareKem(Mailbox(emulator, image), implementation.parameters.sizes)
+
+        with Restarting(partial(self._emulate, implementation, image, control)) as spare:
+            sources = request.sources[run.request.source_digest]
+            run.check_kem(kem, sources, request.seed, control, start, budget)
 
     def _own_checks(self, run: Readings, image: Image, seed: int, control: Control) -> Makers:
         return {}

@@ -205,7 +205,7 @@ static void on_instruction(uc_engine *uc, uint64_t wide_address, uint32_t size, 
   note_address(t, address);
   t->last = address;
   const uint32_t data = this->base != 0 ? check_data(uc, t, this) : 0;
-  if (t->secrets) {
+  if (t->secrets && !diverts(uc, t->secrets, address)) {
     follow_secrets(uc, t, address, data, true);
   }
   finish_step(t, address);

@@ -13,7 +13,7 @@ from unicorn import Uc, arm_const
 from kembench_core.errors import KembenchError
 from kembench_m4 import timing_model
 from kembench_m4.decoding import Instruction, decode
-from kembench_m4.following import Flow, Site
+from kembench_m4.following import Flow, Forced, Site
 from kembench_m4.image import FLASH, Image
 from kembench_worker.control import Control
 from kembench_worker.host.cache import cache_key, cached_folder
@@ -209,9 +209,11 @@ class Tracer:
     def _flow(self) -> Flow:
         return Flow(self._image)
 
-    def follow(self, secret: Sequence[tuple[int, int]], public: Sequence[bytes]) -> None:
+    def follow(
+        self, secret: Sequence[tuple[int, int]], public: Sequence[bytes], forced: Forced
+    ) -> None:
         """Follow the random bytes and these stretches of RAM, up to copies of the public values."""
-        self._flow.start(secret, public)
+        self._flow.start(secret, public, forced)
         self._state.secrets = ctypes.addressof(self._flow.state)
 
     def sites(self) -> list[Site]:

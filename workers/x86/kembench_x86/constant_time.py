@@ -31,7 +31,7 @@ _MOST_KEY_BYTES = 4 << 20
 """Large keys are slow to make, so there are fewer."""
 _KINDS: dict[str, SuspectKind] = {
     **{"branch": "branch", "condition": "branch", "index": "index"},
-    **{"mask": "mask", "division": "division"},
+    **{"mask": "mask", "blend": "mask", "division": "division"},
 }
 _BEYOND_VALGRIND = {CpuidFeature.ADX, CpuidFeature.GFNI, CpuidFeature.SHA, CpuidFeature.VAES}
 
@@ -110,7 +110,7 @@ class _Traces:
             public = {one.address for other in others for one in comparison.between(first, other)}
             found = [one for one in found if one.address not in public]
         for one in found:
-            suspect = Suspect(_KINDS[one.kind], (one.address,), operation)
+            suspect = Suspect(_KINDS[one.kind], (one.address,), operation, one.kind != "blend")
             parts_for_no_code = (
                 operation != "keygen" and one.kind == "branch" and not one.with_the_code
             )
@@ -118,7 +118,9 @@ class _Traces:
 
     def judged(self, suspect: Suspect) -> Suspect:
         is_excused = (suspect.operation, suspect.addresses[0]) in self.excused
-        return replace(suspect, judged=not (is_excused and suspect.kind == "branch"))
+        return (
+            replace(suspect, judged=False) if is_excused and suspect.kind == "branch" else suspect
+        )
 
     def note_what_ran(self, tracer: Tracer) -> None:
         for this in chain.from_iterable(tracer.translator.blocks.values()):

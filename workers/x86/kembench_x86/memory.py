@@ -1,7 +1,10 @@
 """The check `memory`: a second build with ASan and UBSan, and guard pages around its buffers."""
 
 import re
+from collections.abc import Container
 from dataclasses import replace
+from itertools import chain
+from os.path import normpath
 
 from kembench_core.vocabulary.results import Check, Finding
 from kembench_core.vocabulary.toolchain import Toolchain
@@ -18,6 +21,7 @@ _UNDEFINED = re.compile(r"runtime error: (.*)")
 _ADDRESS = re.compile(r"ERROR: AddressSanitizer: ([\w-]+)(?: on (?:unknown )?address (0x\w+))?")
 _FRAME = re.compile(r"^ +#\d+ 0x\w+ in (.+?) (\S+:\d+|\(\S*driver\+\S+)", re.MULTILINE)
 _BUFFER = re.compile(r"^kembench: (0x\w+) (\d+) (.+)", re.MULTILINE)
+_LOST = re.compile(r"^kembench: never freed (\d{1,18})", re.MULTILINE)
 _PAGE = 4096
 
 
@@ -27,7 +31,7 @@ def check_memory(builder: Builder, seed: int, offset: int = 0) -> Check:
         return Check(name="memory", status="skipped", detail="It needs gcc: apt install gcc.")
     # The job's flags may set sizes and features. Only the optimiser is turned down.
     kept = [f for f in builder.toolchain.flags.split() if f.startswith(("-D", "-U", "-m", "-fw"))]
-    flags = " ".join([*kept, "-Og", "-w", *_SANITIZERS])
+    flags = " ".join([*kept, "-Og", "-w", "-fno-omit-frame-pointer", *_SANITIZERS])
     toolchain = Toolchain.model_construct(compiler=_COMPILER, flags=flags)
     sanitized = replace(builder, toolchain=toolchain).with_lines()
     try:
@@ -37,25 +41,32 @@ def check_memory(builder: Builder, seed: int, offset: int = 0) -> Check:
     except BuildError as error:
         return Check(name="memory", status="skipped", detail=f"With sanitizers: {error}")
     if output.endswith(FINISHED):
-        detail = "ASan, UBSan and guard pages around the buffers found nothing in C code."
+        detail = "ASan, UBSan and guard pages found nothing in C code, and the heap was freed."
         return Check(name="memory", status="passed", detail=detail)
     if "setarch:" in output or "Shadow memory range" in output or "ReserveShadow" in output:
         return Check(name="memory", status="skipped", detail=f"ASan cannot run here.\n{output}")
-    finding = _finding(output)
+    finding = _finding(output, builder.sources.files)
     summary = f"{finding}." if finding else output.partition("\n")[0]
     detail, findings = f"{summary}\n{output[-4000:]}", [finding] if finding else []
     return Check(name="memory", status="failed", detail=detail, findings=findings)
 
 
-def _finding(output: str) -> Finding | None:
+def _finding(output: str, own_files: Container[str]) -> Finding | None:
     if undefined := _UNDEFINED.search(output):
         what = f"Undefined behaviour: {undefined[1]},"
+    elif lost := _LOST.search(output):
+        what = f"A block of {int(lost[1]):,} bytes of heap that is never freed, taken"
     elif not (error := _ADDRESS.search(output)):
         return None
     else:
         what = _at_a_buffer(output, int(error[2] or "0", 16)) or f"ASan reports {error[1]}"
-    frames = (frame for frame in _FRAME.findall(output) if "sanitizer" not in frame[1])
-    function, line = next(frames, ("an unknown function", "("))
+    stack = re.search(
+        r"(?m)^ +#0 .*(?:\n +#.*)*", output
+    )  # a later one says where memory came from
+    frames = [one for one in _FRAME.findall(stack[0] if stack else "") if "sanitizer" not in one[1]]
+    # Assembly has no lines. What is passed over is the compiler's headers, and the supplied code.
+    own = (f for f in frames if f[1][0] == "(" or normpath(f[1].rpartition(":")[0]) in own_files)
+    function, line = next(chain(own, frames), ("an unknown function", "("))
     if line.startswith("("):
         return Finding(what=what, function=function)
     file, _, number = line.removeprefix("./").rpartition(":")

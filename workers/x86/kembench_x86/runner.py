@@ -54,6 +54,7 @@ from kembench_x86.timing import (
     Candidate,
     time_together,
 )
+from kembench_x86.tracing.tracer import affordable_calls
 from kembench_x86.vectors import widest_vectors
 
 _OF_C = re.compile(r"ld-|lib(c|m|dl|rt|pthread|gcc_s)[.-]")
@@ -284,7 +285,9 @@ def _check_kem(
     sizes = implementation.parameters.sizes
     with launcher.launch(build.harness) as conversation:
         spare, sources = partial(running, launcher, build, sizes), locator.builder.sources
-        entry.check_kem(KemHarness(conversation, sizes), sources, seed, control, spare)
+        assert isinstance(locator.builder, Builder)
+        budget = partial(affordable_calls, locator.builder, build)
+        entry.check_kem(KemHarness(conversation, sizes), sources, seed, control, spare, budget)
         if lost := conversation.lost_registers:  # a timed call would wreck the harness
             entry.accept([_lost_registers(lost, locator)], control)
             raise KembenchError("Code that does not restore registers cannot be timed.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.vocabulary.checks import FURTHER_CHECKS, conclude, skipped
@@ -88,6 +88,25 @@ def varying(trials: Iterable[tuple[Hashable, Mapping[T, int]]]) -> set[T]:
     return found
 
 
+class Course(NamedTuple):
+    """How a key generation went."""
+
+    code: int | None
+    """None if it did not return."""
+    drawn: object
+    public_key: object
+    calls: int
+
+
+def is_retry(usual: Course, forced: Course) -> bool:
+    """Judge a branch by a call in which it was sent the other way, once.
+
+    A retry gives up, draws other random bytes, or comes to another key through other calls.
+    """
+    differs = [a != b for a, b in zip(usual, forced, strict=True)]
+    return forced.code is not None and (any(differs[:2]) or all(differs[2:]))
+
+
 def secrets_of(implementation: Implementation) -> str:
     has_public_part = implementation.parameters.public_in_secret_key
     return f"the random bytes and the secret {'part of the ' * bool(has_public_part)}key"
@@ -107,8 +126,10 @@ def judge_leaks(
         functions = {finding.function, locator.symbol_at(suspect.addresses[0]).partition(".")[0]}
         if not ("division" in suspect.kind and functions & set(allowed)):
             found.append(finding.model_copy(update={"judged": suspect.judged}))
-    if any(one.operation and not one.judged for one in found):
-        method += " What is not judged may show no more than a retry or an error code does."
+    if any(one.what == _DESCRIPTIONS["branch"] and not one.judged for one in found):
+        method += (
+            " A branch that is not judged may show no more than a retry or an error code does."
+        )
     return _concluded(found, method, partial)
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
+from os.path import normpath
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
@@ -83,7 +85,9 @@ class Locator:
         """Place a finding. This is a `Locate`."""
         entry = FUNCTIONS.get(operation or "")
         addresses = addresses or [start for start, name in self._symbols if name == entry][-1:]
-        if not (place := next(filter(None, map(self.line_at, addresses)), None)):
+        places = list(filter(None, map(self.line_at, addresses)))
+        own = (one for one in places if normpath(one[1]) in self.builder.sources.files)
+        if not (place := next(chain(own, places), None)):  # the caller of supplied code comes first
             return Finding(what=what, function=self.symbol_at(addresses[0]), operation=operation)
         function, file, line = place
         return Finding(what=what, function=function, file=file, line=line, operation=operation)

@@ -45,7 +45,7 @@ static __attribute__((noinline)) int draw_without_pool(uint8_t *out, size_t leng
     const uint64_t wanted = length;
     send_message(REPLY_NEED_RANDOM, &wanted, sizeof wanted);
     platform_receive(out, length);
-    return 0;
+    return platform_spoil_registers();
   }
   for (size_t at = 0; at < length; at += 8) {
     uint8_t word[8];

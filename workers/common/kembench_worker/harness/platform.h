@@ -68,6 +68,9 @@ uint64_t platform_heap_end(void);
 void platform_calls_begin(uintptr_t function);
 uint64_t platform_calls_end(void);
 
+/* Return 0, with other values in every register that a call need not keep. */
+int platform_spoil_registers(void);
+
 /* Answer the host's commands for ever. */
 _Noreturn void harness_serve(void);
 

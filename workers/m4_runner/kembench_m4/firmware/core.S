@@ -46,6 +46,18 @@ function harness_halt
 function harness_nothing
   bx lr
 
+/* Returns its argument, with other values in every register that a call need not keep. */
+function harness_spoil_registers
+  ldr r1, =0xDEADBEEF
+  mov r2, r1
+  mov r3, r1
+  mov r12, r1
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    vmov d\n, r1, r1
+  .endr
+  msr APSR_nzcvqg, r1
+  bx lr
+
 /* uint64_t harness_call(const uint32_t call[4], uint32_t kept[24])
  *
  * Calls call[3] with the other three as arguments, on the measured stack. The callee-saved

@@ -30,6 +30,7 @@ extern uint32_t harness_stack_bottom[], harness_stack_top[];
 extern uint8_t harness_data_image[], harness_data_start[], harness_data_end[], harness_bss_end[];
 
 void harness_halt(void);
+int harness_spoil_registers(int result);
 uint64_t harness_call(const uint32_t call[4], uint32_t kept[KEPT_REGISTERS]);
 
 uint32_t harness_pool[POOL_BYTES / 4];
@@ -47,7 +48,7 @@ static void report(uint32_t status, uint32_t a, uint32_t b, uint32_t c, uint32_t
 static __attribute__((noinline)) int ask_for_random(uint8_t *out, size_t length)
 {
   report(STATUS_NEED_RANDOM, (uintptr_t)out, length, (uintptr_t)__builtin_return_address(0), 0);
-  return (int)harness_mailbox.values[4];
+  return harness_spoil_registers((int)harness_mailbox.values[4]);
 }
 
 int randombytes(uint8_t *out, size_t length)

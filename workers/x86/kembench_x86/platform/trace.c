@@ -24,6 +24,7 @@
 #define FORCED_AT 0x10000028
 #define FORCED_TARGET 0x10000030
 #define DISPATCH 0x10000038
+#define LEFT_OUT 0x10000100  /* bytes that did not fit into the log */
 #define ORIGINALS 0x10100000 /* a hash table of the blocks' addresses */
 #define COPIES 0x10300000    /* for each slot of it */
 #define ARMED 0x10500000     /* for each slot, whether to stop before the block */
@@ -59,7 +60,7 @@ typedef struct {
 typedef struct {
   uint64_t state, program_start, address; /* of the block that is needed */
   int64_t code;
-  uint64_t is_as_reference;
+  uint64_t is_as_reference, left_out;
 } reply;
 
 /* What outlives a child. It shares the copies and the logs too. */
@@ -92,6 +93,8 @@ __asm__(".pushsection .text\n"
         "  cmove " TEXT(FORCED_TARGET) ", %rcx\n"
         "  cmp $" TEXT(LOG_LIMIT) ", %rax\n"
         "  jb 1f\n"
+        "  sub $" TEXT(LOG_LIMIT) ", %rax\n"
+        "  add %rax, " TEXT(LEFT_OUT) "\n"
         "  movq $" TEXT(LOG_LIMIT) ", " TEXT(LOG_END) "\n"
         "  cmpb $0, trace_stops_when_full(%rip)\n"
         "  je 1f\n"
@@ -129,7 +132,7 @@ static void fetch_block(uintptr_t address, size_t slot)
   const uintptr_t next_page = (address | 4095) + 1;
   const bool is_last = msync((void *)next_page, 1, MS_ASYNC) != 0 && next_page - address < 2048;
   const size_t length = is_last ? next_page - address : 2048;
-  const reply need = {NEEDS_BLOCK, (uintptr_t)__executable_start, address, 0, 0};
+  const reply need = {NEEDS_BLOCK, (uintptr_t)__executable_start, address, 0, 0, 0};
   send_header(REPLY_DONE, sizeof need + length);
   platform_send(&need, sizeof need);
   /* free() looks for a mark in what it gets, and that may be a secret. A child can do without. */
@@ -250,10 +253,11 @@ static void receive_request(void)
   trace_stops_when_full = asked.stops_when_full;
   *AT(uint64_t, TARGET) = (uintptr_t)__executable_start + asked.function;
   *AT(uint64_t, LOG_END) = LOG;
+  *AT(uint64_t, LEFT_OUT) = 0;
   *AT(uint64_t, FORCED_AT) = asked.forced_at ? LOG + asked.forced_at : 0;
   *AT(uint64_t, FORCED_TARGET) = asked.forced_target;
   *AT(const void *, DISPATCH) = trace_dispatch;
-  SHARED->outcome = (reply){STOPPED, (uintptr_t)__executable_start, 0, 0, 0};
+  SHARED->outcome = (reply){STOPPED, (uintptr_t)__executable_start, 0, 0, 0, 0};
   SHARED->tape_bytes = asked.is_reference ? 0 : SHARED->tape_bytes;
 }
 
@@ -279,6 +283,7 @@ void platform_trace(void)
 
   reply *const outcome = &SHARED->outcome;
   size_t logged = *AT(uint64_t, LOG_END) - LOG;
+  outcome->left_out = *AT(uint64_t, LEFT_OUT);
   if (asked.is_reference) {
     memcpy(AT(void, REFERENCE_LOG), AT(void, LOG), SHARED->reference_bytes = logged);
   } else if (logged == SHARED->reference_bytes &&

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kembench_worker.checks.leaks import Course, is_retry
 from kembench_x86.tracing.layout import MOST_EVENTS
 from kembench_x86.tracing.tracer import Call, Trace, Tracer, replacements
 from kembench_x86.tracing.translation import Kind
@@ -91,18 +92,16 @@ class Comparison:
         return next(address for address in earlier if address in self.tracer.functions.text)
 
     def is_retry(self, address: int) -> bool:
-        """Send a branch the other way once, and see whether the call then gives up or starts anew.
+        """Send a branch the other way once. No other call may have become the reference since.
 
-        It starts anew if it draws other random bytes, or comes to other outputs through other
-        calls. A branch that has gone both ways must also be visited more often, or less. No other
-        call may have become the reference.
+        If it has gone both ways by itself, other calls count only with other visits to it.
         """
         tracer = self.tracer
         varies = any((one.kind, one.address) == ("branch", address) for one in self.differences)
 
-        def counts(trace: Trace) -> tuple[object, ...]:
-            visits = [len(tracer.events(trace, "branch", address))] * varies
-            return trace.public, len(tracer.events(trace, "call")), *visits
+        def course(trace: Trace) -> Course:
+            calls = len(tracer.events(trace, "call"))
+            return Course(trace.code, tracer.drawn(trace), trace.public, calls)
 
         for trace in self.traces:
             if len(visits := tracer.events(trace, "branch", address)):
@@ -110,9 +109,9 @@ class Comparison:
                 for target in set(tracer.translator.probes[number].targets) - {went}:
                     forced = (int(visits[0]), target)
                     other = tracer.trace(trace.call, self.traces[0], trace.replacements, forced)
-                    return other.code is not None and (
-                        self._circumstances(other) != self._circumstances(trace)
-                        or all(a != b for a, b in zip(counts(other), counts(trace), strict=True))
-                    )
+                    usual, changed = course(trace), course(other)
+                    if varies and len(tracer.events(other, "branch", address)) == len(visits):
+                        changed = changed._replace(calls=usual.calls)
+                    return is_retry(usual, changed)
                 break
         return False

@@ -2,13 +2,14 @@
 
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
+from kembench_core.checking.calls import FUNCTIONS
 from kembench_core.checking.kem import KemDied
 from kembench_worker.harness.kem_harness import Command
 from kembench_worker.harness.protocol import Conversation
@@ -18,13 +19,14 @@ from kembench_x86 import host
 from kembench_x86.build import Build, Builder
 from kembench_x86.launch import Launcher
 from kembench_x86.sites import Functions
-from kembench_x86.tracing.layout import BUFFERS, EVENT, MOST_EVENTS, MOST_REPLACEMENTS
+from kembench_x86.tracing.layout import BUFFERS, EVENT, MOST_REPLACEMENTS
 from kembench_x86.tracing.translation import CannotTrace, Kind, Translator
 
-_REPLY = struct.Struct("<QQQqQ")
+_REPLY = struct.Struct("<QQQqQQ")
 _NEEDS_BLOCK, _FINISHED = 0, 1
 _SLOWDOWN = 50
 _SEED_BYTES = 64
+_CALLS_OF_ANY_CODE, _EVENT_BUDGET = 6000, 100_000_000_000  # an event is a few instructions
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,12 @@ class Trace:
     """None if the call did not return."""
     memory: bytes
     log: np.ndarray
+    events: int
+    """With those that did not fit into the log."""
 
     @property
     def is_cut_short(self) -> bool:
-        return len(self.log) >= MOST_EVENTS
+        return self.events > len(self.log)
 
     def buffer(self, position: int) -> bytes:
         before = self.call.arguments[position]
@@ -121,16 +125,15 @@ class Tracer:
                 call, self.translator.copy(address, reply[_REPLY.size :], draws=draws)
             )
             self._columns.clear()
-        state, _, _, code, is_as_reference = head
+        state, _, _, code, is_as_reference, left_out = head
         end = _REPLY.size + len(memory)
         log = (
             reference.log if reference and is_as_reference else np.frombuffer(reply, EVENT, -1, end)
         )
         if not reference and state != _FINISHED:
             raise CannotTrace(f"{call.function} did not return")
-        return Trace(
-            call, replaced, code if state == _FINISHED else None, reply[_REPLY.size : end], log
-        )
+        code, events = code if state == _FINISHED else None, len(log) + left_out // EVENT.itemsize
+        return Trace(call, replaced, code, reply[_REPLY.size : end], log, events)
 
     def _ask(self, call: Call, payload: bytes) -> bytes:
         patience = _SLOWDOWN * self.call_timeout
@@ -169,3 +172,13 @@ def tracing(builder: Builder, build: Build) -> Iterator[Tracer]:
         launcher.processes = PROCESSES
         with launcher.launch(build.harness) as conversation:
             yield Tracer(conversation, Functions(build.harness), settings.call_timeout)
+
+
+def affordable_calls(builder: Builder, build: Build, wanted: int, sk: bytes, ct: bytes) -> int:
+    """Give the `Budget` of the check `rejection`."""
+    if wanted <= _CALLS_OF_ANY_CODE:
+        return wanted
+    secret = bytes(builder.implementation.parameters.sizes.shared_secret)
+    with tracing(builder, build) as tracer, suppress(CannotTrace):
+        return _EVENT_BUDGET // tracer.trace(Call(FUNCTIONS["decaps"], (secret, ct, sk))).events
+    return _CALLS_OF_ANY_CODE

@@ -24,8 +24,11 @@ from iced_x86 import (
 from kembench_x86.tracing import emitting as emit
 from kembench_x86.tracing.emitting import RegisterId
 
-Kind = Literal["branch", "condition", "index", "mask", "division", "call", "return", "jump", "draw"]
-"""A branch logs where it went, and its condition what that was decided by."""
+Kind = Literal[
+    "branch", "condition", "index", "mask", "blend", "division", "call", "return", "jump", "draw"
+]
+"""A branch logs where it went, and its condition what that was decided by. A blend is the mask of a
+load that keeps the other lanes, which compilers also make of a plain load and a choice."""
 
 _MARK = bytes.fromhex("48c1c703 48c1c70d 48c1c73d 48c1c733 4887db")  # of kembench_memcheck.h
 _CLONE = re.compile(rb"\xb8(\x38\x00|\xb3\x01)\x00\x00.{0,16}\x0f\x05", re.DOTALL)
@@ -170,9 +173,9 @@ class Translator:
 
     def _mask(self, this: Instruction, name: str, lanes: int) -> Iterator[bytes]:
         if this.op_mask != Register.NONE:
-            yield self._log(
-                Probe(this.ip, "mask", _low_bits(lanes)), emit.register_word(this.op_mask)
-            )
+            blends = "MOV" in name and this.merging_masking and this.op0_kind == OpKind.REGISTER
+            probe = Probe(this.ip, "blend" if blends else "mask", _low_bits(lanes))
+            yield self._log(probe, emit.register_word(this.op_mask))
         elif "MASKMOV" in name or this.is_vsib:  # the top bits of a vector's elements are the mask
             width = 1 if name.endswith("DQU") else MemorySizeExt.element_size(this.memory_size)
             signs = int.from_bytes((bytes(width - 1) + b"\x80") * (8 // width), "little")
