@@ -16,9 +16,8 @@ from measuring import Goal, operation_values, report, run_together, triple
 from kembench.report.designs import module_table
 from kembench.report.labels import labelled
 from kembench.report.tables import Table
-from kembench_core.vocabulary.fpga import DESIGN_OPERATIONS
 from kembench_core.vocabulary.results import Run
-from kembench_core.vocabulary.subjects import OPERATIONS
+from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS, OPERATIONS
 
 DESIGNS = [f"kyber-polymul/k2red-{butterflies}" for butterflies in (16, 8, 4, 2)]
 RESOURCES = ("lut", "ff", "dsp", "bram")

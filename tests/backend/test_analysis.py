@@ -20,7 +20,8 @@ from kembench.results.figure_sets import note_figure_sets
 from kembench.results.schemas import ResultQuery
 from kembench.results.store import find_results
 from kembench.results.tables import RunRow, SamplesRow
-from kembench.uploads.store import store_upload
+from kembench.uploads.store import store_uploads
+from kembench_core.custom.uploads import read_uploads
 from kembench_core.jobs.plan import plan_job
 from support.builds import CATALOG
 from support.database import QUIET, connected, new_database, store_job
@@ -88,7 +89,7 @@ def test_every_ratio_of_a_leaderboard_is_of_two_times_that_it_shows(db):
 
 @pytest.mark.parametrize("flags", [["-O0", "-O3"], ["-O3", "-O0"]])
 def test_a_name_means_one_run_on_every_page(db, flags):
-    (upload,) = store_upload(db, zipped(plain()), "mine")
+    (upload,) = store_uploads(db, read_uploads(zipped(plain()), "mine"))
     mine = upload.reference.partition("@")[0]
 
     def times():

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from kembench_core.vocabulary.fpga import DESIGN_OPERATIONS
+from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS
 from kembench_fpga import model
 from kembench_fpga.design_checks import DesignChecker, extreme_polynomials
 from kembench_fpga.link import Link

@@ -9,7 +9,7 @@ import pytest
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_core.schemes.catalog import Catalog
-from kembench_core.vocabulary.fpga import DESIGN_OPERATIONS
+from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS
 from kembench_fpga.design_checks import DesignChecker
 from kembench_fpga.simulation import simulated
 from kembench_fpga.verilator import lint

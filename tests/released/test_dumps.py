@@ -1,13 +1,17 @@
 """Each dump is a database that a release wrote. docs/development.md says how to add one."""
 
 import gzip
+import re
 from pathlib import Path
 
 import pytest
 from sqlalchemy import inspect
 
 from support.database import connected, new_database
+from support.firmware import needs
+from support.own_code import needs_sandbox
 from support.server import running_server
+from support.stack import kembench
 
 DUMPS = sorted(Path(__file__).parent.glob("*.sql.gz"))
 
@@ -62,10 +66,20 @@ def test_every_row_is_read_back_after_migrating(stack, dump, tmp_path):
             paths += [
                 f"/results/{r['id']}/artifacts/{a['name']}" for r in runs for a in r["artifacts"]
             ]
-            paths += [f"/jobs/{job['id']}/{page}" for job in jobs for page in ("logs", "export")]
+            paths += [f"/jobs/{job['id']}/logs" for job in jobs]
+            paths += [f"/jobs/{job['id']}/export" for job in jobs if job["finished_at"]]
+            paths += [f"/jobs/{job['id']}/export?format=bundle" for job in jobs if job["gate"]]
             paths += [f"/jobs/{job['id']}/recipe" for job in jobs if not job["imported_from"]]
             for path in (*paths, "/overview", "/latest", "/papers", "/workers", "/tokens"):
                 assert api.get(path).is_success, path
     assert lost(before, after) == []
     after["measurements"][0]["value"] += 1
     assert len(lost(before, after)) == 1
+
+
+def test_a_released_bundle_is_built_and_checked_again():
+    """It has only `bundle.json` and the sources."""
+    needs("arm-none-eabi-gcc")
+    needs_sandbox()
+    result = kembench("reproduce", Path(__file__).with_name("bundle-1.zip"), "-v")
+    assert re.search(r"^Check roundtrip +agrees", result.stdout, re.MULTILINE), result

@@ -6,7 +6,7 @@ import tomllib
 from support.vectors import REPO
 
 RELEASED_RUNNER = """
-from kembench_core.results import Check, Measurement
+from kembench_core.vocabulary.results import Check, Measurement
 from kembench_worker.findings import Findings
 from kembench_worker.runner import Requirement
 

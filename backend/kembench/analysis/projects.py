@@ -172,8 +172,3 @@ def commits_of(db: Session, commits: dict[int, str]) -> list[Member]:
         if earlier.failed or not failed:
             found[commit] = own._replace(date=earlier.date)
     return list(found.values())
-
-
-def members_of(db: Session, commits: dict[int, str]) -> list[Member]:
-    """Give those of the commits that have figures, in their order."""
-    return [member for member in commits_of(db, commits) if not member.failed]

@@ -233,6 +233,3 @@ def latest_results(
     by_name = sorted(runs, key=lambda run: (run.implementation, run.target))
     whole = (with_earlier_reports(db, catalog, run) for run in by_name)
     return [*whole, *published_results(catalog, target)]
-
-
-latest_contenders, published_contenders = latest_results, published_results  # their released names

@@ -111,7 +111,7 @@ def worker(
 
     settings = ServerSettings()
     start_logging(settings.log_format)
-    targets = [target] if isinstance(target, str) else target or [DEFAULT_TARGET]
+    targets = target or [DEFAULT_TARGET]
     names = {one: f"{one}@{name or socket.gethostname()}" for one in targets}
     if name and len(names) == 1:
         names = {targets[0]: name}

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kembench.report.labels import LabelledRun, Versus
 from kembench_core.vocabulary.facts import TIMING_WORDS
-from kembench_core.vocabulary.metrics import unit_name as unit_name
+from kembench_core.vocabulary.metrics import unit_name
 from kembench_core.vocabulary.results import Measurement, Run
 from kembench_core.vocabulary.subjects import BATCH, BATCHES, OPERATIONS
-from kembench_core.vocabulary.targets import metric_name as metric_name
 from kembench_core.vocabulary.targets import metric_named, target_named
 
 QUARTILES = "Median (lower quartile-upper quartile)."

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from kembench.report.cells import NUMBER, Cell, figure
-from kembench.report.labels import LabelledRun, labelled
+from kembench.report.labels import LabelledRun
 from kembench.report.setups import setup_caption
-from kembench.report.table import ResultTable, Table, table
+from kembench.report.table import ResultTable, table
 from kembench_core.vocabulary.metrics import unit_name
-from kembench_core.vocabulary.results import Run
 from kembench_core.vocabulary.subjects import CORE_DECRYPTION
 
 THROUGHPUT_METRICS = {
@@ -49,9 +48,3 @@ def rate_tables(runs: Sequence[LabelledRun]) -> Iterator[ResultTable]:
         header = ["Implementation", *THROUGHPUT_METRICS.values()]
         rows = (_cells(run, operation) for run in own)
         yield table(title, header, rows, notes, setup=setup_caption(own))
-
-
-def throughput_tables(runs: Sequence[Run], labels: dict[int, str]) -> Iterator[Table]:
-    """Give the same as plain text, under labels of the caller's choice."""
-    shown = [run.model_copy(update={"label": labels[run.position]}) for run in labelled(runs)]
-    return map(ResultTable.as_text, rate_tables(shown))

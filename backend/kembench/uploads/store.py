@@ -12,7 +12,7 @@ from kembench.jobs.queries import get_sources
 from kembench.jobs.tables import SourceRow
 from kembench.uploads.schemas import UploadEntry
 from kembench.uploads.tables import UploadRow
-from kembench_core.custom.uploads import Upload, read_uploads
+from kembench_core.custom.uploads import Upload
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import CUSTOM, Catalog, Implementation
 from kembench_core.schemes.sources import SourceTree
@@ -33,10 +33,6 @@ def store_sources(db: Session, trees: Iterable[SourceTree], *, used: bool = True
         elif not stored:
             row = insert(SourceRow).values(digest=digest, archive=tree.to_zip(), unused_since=since)
             db.execute(row.on_conflict_do_nothing())
-
-
-def store_upload(db: Session, archive: bytes, name: str) -> list[UploadEntry]:
-    return store_uploads(db, read_uploads(archive, name))
 
 
 def store_uploads(db: Session, uploads: list[Upload]) -> list[UploadEntry]:

@@ -95,11 +95,6 @@ class Implementation(Strict):
         return self.subject.kind
 
     @property
-    def league(self) -> str:
-        """The subject's `peers` as text."""
-        return str(self.subject.peers)
-
-    @property
     def targets(self) -> tuple[str, ...]:
         """Those that its manifest names, and those that run the code of one of them."""
         named = targets_for("fpga") if self.design else self.variant.targets

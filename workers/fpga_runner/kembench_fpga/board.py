@@ -13,7 +13,6 @@ import serial
 
 from kembench_core.checking.kem import KemDied
 from kembench_core.errors import HostFault
-from kembench_core.moved import renamed
 from kembench_fpga.clocking import BAUD
 from kembench_fpga.ecp5 import SVF
 from kembench_fpga.flow import Flow
@@ -60,7 +59,6 @@ def _give_back_to_the_kernel(usb: Path) -> None:
         fcntl.ioctl(device, _USBDEVFS_IOCTL, request)
 
 
-@renamed(shop="flow")
 def load_bitstream(folder: Path, port: Path, flow: Flow) -> None:
     """Load the FPGA's volatile memory. Of several boards it takes the one behind `port`."""
     config = flow.fpga.openocd_config
@@ -133,7 +131,6 @@ class SerialChannel:
             raise ChannelClosed(f"was disconnected: {error}") from None
 
 
-@renamed(shop="flow")
 def connected(port: Path, build_id: int, flow: Flow) -> AbstractContextManager[Link]:
     return connected_as(Link, port, build_id, flow, RESYNCHRONISE)
 

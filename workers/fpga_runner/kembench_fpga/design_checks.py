@@ -12,8 +12,9 @@ from pydantic import BaseModel
 from kembench_core.checking.kem import KemDied, KemFault
 from kembench_core.checking.kem_checks import run_checks
 from kembench_core.schemes.catalog import checking_kem
-from kembench_core.vocabulary.fpga import CHECKING_KEM, DESIGN_OPERATIONS
+from kembench_core.vocabulary.fpga import CHECKING_KEM
 from kembench_core.vocabulary.results import Check
+from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS
 from kembench_fpga import model
 from kembench_fpga.link import Link, Reply
 from kembench_fpga.model import N, Poly, Q

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from kembench_core.errors import KembenchError
-from kembench_core.moved import renamed
 from kembench_fpga.flow import Flow
 from kembench_fpga.project import HARNESS, Project, harness_sources
 from kembench_fpga.synthesis import synthesise
@@ -49,7 +48,6 @@ def placer_for(project: Project) -> str:
     return "static" if project.design.sets else "heap"
 
 
-@renamed(shop="flow")
 def synthesise_top(project: Project, flow: Flow) -> Path:
     def script(reading: str) -> str:
         return (
@@ -61,7 +59,6 @@ def synthesise_top(project: Project, flow: Flow) -> Path:
     return synthesise(project, script, _NETLIST, flow)
 
 
-@renamed(shop="flow")
 def place_and_route(synthesis: Path, seed: int, flow: Flow, placer: str = "heap") -> Placement:
     arguments = [
         *("--placer", placer),
@@ -145,7 +142,6 @@ def core_resources(cells: Mapping[str, Mapping[str, Any]]) -> dict[str, int]:
     }
 
 
-@renamed(shop="flow")
 def pack(placement: Placement, flow: Flow) -> Path:
     """Give a folder with the bitstream in both formats."""
     arguments = ["--compress", "--input", _CONFIGURATION, "--bit", BITSTREAM, "--svf", SVF]

@@ -10,7 +10,7 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from kembench_core.checking.kem import KemDied
-from kembench_core.vocabulary.fpga import DESIGN_OPERATIONS
+from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS
 from kembench_fpga.model import N, Poly
 from kembench_worker.harness.protocol import Channel, ChannelClosed
 

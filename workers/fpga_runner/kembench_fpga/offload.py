@@ -9,10 +9,9 @@ import numpy as np
 
 from kembench_core.bundled import bundled
 from kembench_core.checking.kem import KemFault, RandomBytes
-from kembench_core.moved import renamed
 from kembench_core.schemes.catalog import Catalog, checking_kem
 from kembench_core.schemes.sources import SourceTree
-from kembench_core.vocabulary.fpga import DESIGN_OPERATIONS
+from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS
 from kembench_core.vocabulary.toolchain import DEFAULT_COMPILER, DEFAULT_FLAGS
 from kembench_fpga.flow import Flow
 from kembench_fpga.model import N, Poly
@@ -31,7 +30,6 @@ def kem_sources() -> SourceTree:
     return SourceTree(kept | {"offload.c": Path(__file__).with_name("offload.c").read_bytes()})
 
 
-@renamed(shop="flow")
 def build_library(flow: Flow) -> Path:
     kem, sources = checking_kem(), kem_sources()
     command = [

@@ -14,7 +14,6 @@ HARNESS = "kembench-harness"
 
 HOST_FILES = (f"{HARNESS}/rtl/kembench_driver.sv", f"{HARNESS}/rtl/kembench_host.sv")
 _AROUND_THE_HOST = (f"{HARNESS}/rtl/kembench_uart.sv", f"{HARNESS}/ulx3s/kembench_ulx3s.sv")
-BOARD_FILES = (*HOST_FILES, *_AROUND_THE_HOST)
 _KEM_HOST_FILES = tuple(
     f"{HARNESS}/kem_rtl/kembench_{name}.sv" for name in ("source", "driver", "host")
 )

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from kembench_core.moved import renamed
 from kembench_fpga.design_checks import DesignChecker, Verdict
 from kembench_fpga.flow import Flow
 from kembench_fpga.link import C, Link
@@ -21,7 +20,6 @@ from kembench_worker.sandbox.process import CommandFailed, converse
 _PATIENCE_SECONDS = 120  # for one operation, which may run into the watchdog
 
 
-@renamed(shop="flow")
 def simulated(project: Project, flow: Flow) -> AbstractContextManager[tuple[Link, bytearray]]:
     return simulated_as(Link, project, flow)
 
@@ -46,7 +44,6 @@ def simulated_as(link: type[C], project: Project, flow: Flow) -> Iterator[tuple[
         yield link(channel, project.build_id, peer, _PATIENCE_SECONDS, before_sending), sent
 
 
-@renamed(shop="flow")
 def simulate(project: Project, seed: int, flow: Flow) -> tuple[Verdict, bytes | None]:
     """Check a design in Verilator. Give the verdict, and a waveform if an operation went wrong."""
     library = build_library(flow)
@@ -58,7 +55,6 @@ def simulate(project: Project, seed: int, flow: Flow) -> tuple[Verdict, bytes | 
     return verdict, waveform(project, up_to_fault[0], flow.part(1, 1)) if up_to_fault else None
 
 
-@renamed(shop="flow")
 def waveform(project: Project, requests: bytes, flow: Flow) -> bytes | None:
     flow.control.progress(1, "recording a waveform")
     vcd = trace(project, requests, flow)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from kembench_core.errors import KembenchError
-from kembench_core.moved import renamed
 from kembench_fpga.flow import Flow
 from kembench_fpga.project import Project
 from kembench_fpga.yowasp import YOSYS, read_log
@@ -18,7 +17,6 @@ _PASS = re.compile(r"^\d+\.(\d+)\. Executing (\w+) pass", re.MULTILINE)
 _ERROR = re.compile(r"^.*(?:error|ERROR): .*$", re.MULTILINE)
 
 
-@renamed(shop="flow")
 def synthesise(project: Project, script: Callable[[str], str], output: str, flow: Flow) -> Path:
     """Give a folder with the log and `output`. `script` gets the command to read the design."""
 

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from kembench_core.errors import KembenchError
-from kembench_core.moved import renamed
 from kembench_core.vocabulary.results import Check
 from kembench_fpga.flow import Flow
 from kembench_fpga.project import HARNESS, Project
@@ -27,7 +26,6 @@ def _versions() -> tuple[str | None, ...]:
     return tool_version(VERILATOR), tool_version(CXX), Path(__file__).read_text()
 
 
-@renamed(shop="flow")
 def lint(project: Project, flow: Flow) -> Check:
     def fill(folder: Path) -> None:
         options = ("--lint-only", "-Wall", *(f"-Werror-{name}" for name in _FATAL), *_READING)
@@ -52,7 +50,6 @@ def lint(project: Project, flow: Flow) -> Check:
     return Check(name="lint", status="passed", detail=detail)
 
 
-@renamed(shop="flow")
 def build_simulator(
     project: Project, flow: Flow, *, traced: bool = False, memories: bool = False
 ) -> Path:
@@ -73,7 +70,6 @@ def build_simulator(
         raise KembenchError(f"The simulator does not build: {failure}") from None
 
 
-@renamed(shop="flow")
 def compile_model(folder: Path, arguments: list[str], main: str, flow: Flow) -> None:
     """Verilator's own makefile is not used, because it refuses a folder with a space."""
     options = ("--cc", "-O3", "--assert", "--x-initial", "unique", "--Mdir", "model")

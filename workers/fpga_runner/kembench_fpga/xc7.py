@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from kembench_core.errors import KembenchError
-from kembench_core.moved import renamed
 from kembench_core.vocabulary.results import ModuleUsage
 from kembench_fpga.flow import Flow
 from kembench_fpga.project import Project
@@ -74,7 +73,6 @@ def _cells_by_module(folder: Path, top: str) -> dict[str, tuple[int, Counter[str
     return {module: (count, cells[module]) for module, count in instances.items()}
 
 
-@renamed(shop="flow")
 def total_resources(project: Project, flow: Flow) -> tuple[dict[str, float], Path]:
     """Count the cells of the flattened core, and give the folder of Yosys's log too."""
     folder = _synthesise(project, flow, flatten=True)
@@ -82,7 +80,6 @@ def total_resources(project: Project, flow: Flow) -> tuple[dict[str, float], Pat
     return count_resources(sum((cells for _, cells in modules), Counter())), folder
 
 
-@renamed(shop="flow")
 def module_resources(project: Project, flow: Flow) -> list[ModuleUsage]:
     """Count each module's cells in a second synthesis, which keeps the modules apart."""
     modules = _cells_by_module(_synthesise(project, flow, flatten=False), project.design.top)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from kembench_core.moved import renamed
 from kembench_fpga.flow import Flow
 from kembench_worker.host.hostlock import host_share
 from kembench_worker.sandbox import Sandbox, python_paths
@@ -29,7 +28,6 @@ class Tool:
     def version(self) -> str:
         return f"{self.package} {version(self.package)}"
 
-    @renamed(shop="flow")
     def run(
         self,
         arguments: Sequence[str],

@@ -10,7 +10,6 @@ from kembench_m4.decoding import Branch, Instruction
 VERSION = 1
 MEAN_ERRORS, WORST_ERRORS = (0.007, 0.032), (0.046, 0.107)
 """For each profile, on schemes that played no part in any fit."""
-MEAN_ERROR, WORST_ERROR = MEAN_ERRORS[0], WORST_ERRORS[0]
 
 GENERATOR_WORD, GENERATOR_CALL = 68, -23
 """What pqm4's randombytes costs more than the firmware's, for each 32 bits and for each call."""

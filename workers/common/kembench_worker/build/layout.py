@@ -48,11 +48,6 @@ def _prefixed(layout: Layout, names: Iterable[str]) -> tuple[str, ...]:
     return tuple(layout.prefix + name for name in names)
 
 
-def probe_source(layout: Layout) -> str:
-    """Write the probe of a folder whose calls and sizes have the usual names."""
-    return probe_of(layout.headers, _prefixed(layout, SIZE_MACROS), _prefixed(layout, ENTRY_POINTS))
-
-
 def probe_of(headers: Iterable[str], sizes: Iterable[str], calls: Iterable[str]) -> str:
     """Write C whose object has an array of each size, and an array named after each call."""
     lines = ["#include <stddef.h>", "#include <stdint.h>"]

@@ -26,18 +26,6 @@ class Share:
         self._since: float | None = None
         self._attended = time.monotonic()
 
-    def give_way(self, process_group: int | None = None) -> float:
-        """Pause if timing wants the host, as any checkpoint does. Give the seconds that took."""
-        activity = self._control.activity
-        before = activity.paused_seconds
-        unknown = {process_group} - activity.process_groups if process_group else set()
-        activity.process_groups |= unknown
-        try:
-            self._control.checkpoint()
-        finally:
-            activity.process_groups -= unknown
-        return activity.paused_seconds - before
-
     def attend(self) -> None:
         """Show progress. Queue again if the lock was lost meanwhile, or if timing wants it."""
         now, last = time.monotonic(), self._attended

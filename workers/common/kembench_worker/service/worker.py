@@ -75,13 +75,11 @@ class _Worker:
             executor.shut_down()
 
 
-def serve(target: str, name: str, client: Client, broker_url: str | None) -> None:
-    """Work until SIGTERM or Ctrl-C. Without `broker_url`, use the one that the server names."""
-    serve_targets({target: name}, client, broker_url)
-
-
 def serve_targets(names: Mapping[str, str], client: Client, broker_url: str | None) -> None:
-    """Serve several targets, each under its own name, with one batch at a time."""
+    """Serve each target under its own name, one batch at a time, until SIGTERM or Ctrl-C.
+
+    Without `broker_url`, use the one that the server names.
+    """
     worker = _Worker(names, client)
     welcome = worker.announce()
     check_protocol(PROTOCOL, welcome.protocol)
