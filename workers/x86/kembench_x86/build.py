@@ -17,7 +17,7 @@ from kembench_worker.build.compiling import DOES_NOT_LINK, SECTION_FLAGS, Object
 from kembench_worker.build.crates import CARGO_REMEDY
 from kembench_worker.build.footprint import footprint
 from kembench_worker.build.linking import USUAL_OBJECT, combine
-from kembench_worker.build.objects import exported_symbols, undefined_symbols
+from kembench_worker.build.objects import exported_symbols, symbol_sizes, undefined_symbols
 from kembench_worker.harness.kem_harness import size_defines
 from kembench_worker.harness.kernel_harness import kernel_header, operand_limit
 from kembench_worker.harness.protocol import HARNESS_FOLDER
@@ -141,10 +141,11 @@ class Builder(ObjectBuilder):
         limit = f"-DKEMBENCH_OPERAND_BYTES={operand_limit(self.implementation)}"
         main = ["kernels.c", limit] if self.kernels else ["kem.c", "kem_calls.c", "kem_meter.c"]
         self._link_harness(main, entry / "kem.o", entry / "harness")
+        own = {*symbol_sizes(entry / "kem.o"), "code_text_start"}  # it may hide the first label
         with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
             command = [*vectors.OBJDUMP, str(entry / "harness")]
             with self.listing(command, Path(scratch), "The code cannot be disassembled") as listing:
-                vectors.note_places(listing, entry / "harness")
+                vectors.note_places(listing, entry / "harness", own)
 
     def _features(self, tree: Path) -> set[str]:
         custom = self.implementation.custom

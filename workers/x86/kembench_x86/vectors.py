@@ -9,7 +9,7 @@ import re
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,24 +23,31 @@ from kembench_x86.launch import Launcher
 OBJDUMP = ("objdump", "--disassemble", "--insn-width=15")
 _PLACES = "vectors.json"
 _BREAKPOINT = b"\xcc"
+_LABEL = re.compile(r"[0-9a-f]+ <(.+)>:")
 _FIRST_BYTE = re.compile(r" *([0-9a-f]+):\t(\w\w)[ \w]*\t(?:\{\w+\} )?([vk]\w+)(.*)")
 _AVX2 = re.compile(
     r"v(?:p(?!test|ermil|erm2f)\w+ .*%ymm|pbroadcast|p?gather|ps(?:ll|rl|ra)v|pblendd|\w+i128)"
 )
 
 
-def note_places(listing: Iterable[str], program: Path) -> None:
-    """Keep the file offsets of each kind of instruction, from objdump's listing of the program."""
+def note_places(listing: Iterable[str], program: Path, own: Container[str]) -> None:
+    """Keep the file offsets of each kind of instruction, from objdump's listing of the program.
+
+    Only those under the labels of the code's `own` count, and not the harness's.
+    """
     with program.open("rb") as file:
         text = ELFFile(file).get_section_by_name(".text")
         assert text
         shift = text["sh_offset"] - text["sh_addr"]
-    places = defaultdict(list)
-    for found in filter(None, map(_FIRST_BYTE.match, listing)):
-        address, first_byte, mnemonic, operands = found.groups()
-        is_avx512 = first_byte == "62" or mnemonic.startswith("k")  # EVEX, or on mask registers
-        kind = AVX512 if is_avx512 else "AVX2" if _AVX2.match(mnemonic + operands) else "AVX"
-        places[kind].append(int(address, 16) + shift)
+    places, is_own = defaultdict(list), False
+    for line in listing:
+        if label := _LABEL.match(line):
+            is_own = label[1] in own
+        elif is_own and (found := _FIRST_BYTE.match(line)):
+            address, first_byte, mnemonic, operands = found.groups()
+            is_avx512 = first_byte == "62" or mnemonic.startswith("k")  # EVEX, or on masks
+            kind = AVX512 if is_avx512 else "AVX2" if _AVX2.match(mnemonic + operands) else "AVX"
+            places[kind].append(int(address, 16) + shift)
     program.with_name(_PLACES).write_text(json.dumps(places))
 
 
