@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from kembench_core.checking.calls import CT, PK, SK, SS, Caller, Locate, Manner, seed_for
-from kembench_core.checking.kem import OPERATIONS
 from kembench_core.checking.public_parts import Stretches, with_public_part
 from kembench_core.vocabulary.checks import conclude
 from kembench_core.vocabulary.results import Check, Finding
+from kembench_core.vocabulary.subjects import PREPARATIONS, single_call
 
 _WINDOW = 8
 
@@ -28,14 +28,15 @@ def _differing(one: bytes, other: bytes, fill: int) -> set[int]:
 def _findings(caller: Caller, locate: Locate, public: Stretches, seed: int) -> Iterator[Finding]:
     own, other = caller.exchange(seed), caller.exchange(seed + 1)
     secret_part = with_public_part(own[SK], bytes(len(own[SK])), public)
-    for operation in OPERATIONS:
+    for operation in (name for name in caller.operations if name != "prepare_pk"):
+        has_key = single_call(PREPARATIONS.get(operation, operation)) == "decaps"
         manner = Manner(seed_for(operation, seed))
         stack = caller.call(operation, own, manner).stack
         # The second call has the same public inputs, and other secrets.
         inputs = {**own, SK: with_public_part(other[SK], own[SK], public)}
-        second = manner if operation == "decaps" else Manner(seed_for(operation, seed + 1))
+        second = manner if has_key else Manner(seed_for(operation, seed + 1))
         varying = _differing(stack, caller.call(operation, inputs, second).stack, manner.fill)
-        varying -= _copied(stack, [own[PK], own[CT]]) if operation != "decaps" else set()
+        varying -= _copied(stack, [own[PK], own[CT]]) if not has_key else set()
         secrets = {SK: secret_part, SS: own[SS]}
         copies = {name: len(_copied(stack, [data]) & varying) for name, data in secrets.items()}
         if named := [f"{count:,} of the {name}" for name, count in copies.items() if count]:
@@ -43,9 +44,9 @@ def _findings(caller: Caller, locate: Locate, public: Stretches, seed: int) -> I
             yield locate(what, operation, ())
         elif varying:
             # What a call derives from its random bytes may be as public as its outputs.
-            source = "the secret key" if operation == "decaps" else "the random bytes"
+            source = "the secret key" if has_key else "the random bytes"
             what = f"{len(varying):,} bytes left on the stack that depend on {source}"
-            yield locate(what, operation, ()).model_copy(update={"judged": operation == "decaps"})
+            yield locate(what, operation, ()).model_copy(update={"judged": has_key})
 
 
 def check_residue(caller: Caller, locate: Locate, public: Stretches, seed: int) -> Check:

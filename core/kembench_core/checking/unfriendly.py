@@ -23,6 +23,7 @@ from kembench_core.checking.calls import (
 from kembench_core.checking.kem import OPERATIONS, KemDied
 from kembench_core.vocabulary.checks import conclude
 from kembench_core.vocabulary.results import Check, Finding
+from kembench_core.vocabulary.subjects import PREPARATIONS
 
 _MOST_DRAWS = 8
 _FILLS = (0xA5, 0x5A, 0xFF)
@@ -53,7 +54,9 @@ class UnfriendlyCaller:
         except KemDied as death:
             yield self.locate(f"a crash with {circumstance}", operation, death.addresses)
             return
-        if wrong := [name for name in expected if reply.buffers[name] != expected[name]]:
+        # A prepared key's layout may follow its address.
+        names = () if operation in PREPARATIONS else expected
+        if wrong := [name for name in names if reply.buffers[name] != expected[name]]:
             yield self.locate(f"a wrong {wrong[0]} with {circumstance}", operation, ())
 
     def memory_faults(self) -> Iterator[Finding]:
@@ -74,7 +77,7 @@ class UnfriendlyCaller:
 
     def alignment(self, look_further: Callable[[], list[Finding]] = list) -> Check:
         findings: list[Finding] = []
-        for operation in OPERATIONS:
+        for operation in self.caller.operations:
             for name in (*OUTPUTS[operation], *INPUTS[operation]):
                 manner = replace(self._usual(operation), odd=name)
                 findings += self._difference(operation, manner, f"the {name} at an odd address")
@@ -86,7 +89,7 @@ class UnfriendlyCaller:
 
     def reentrancy(self) -> Check:
         findings, lengths = [], self.caller.lengths
-        for operation in OPERATIONS:
+        for operation in self.caller.operations:
             self._call(operation)  # a table that is filled once does not count
             if (reply := self._call(operation)).static_write:
                 what = f"a write to the static variable {self.variable_at(reply.written)}"
@@ -104,7 +107,7 @@ class UnfriendlyCaller:
 
     def generator_failure(self) -> Check:
         findings, draws, aborts = [], 0, False
-        for operation, draw in product(OPERATIONS, range(1, _MOST_DRAWS + 1)):
+        for operation, draw in product(self.caller.operations, range(1, _MOST_DRAWS + 1)):
             try:
                 reply = self._call(operation, replace(self._usual(operation), failing_draw=draw))
             except KemDied as death:

@@ -1,81 +1,31 @@
 """The check `constant-time` on x86: traces of the timed program, and Valgrind where it can run."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from iced_x86 import CpuidFeature, EncodingKind
 
-from kembench_core.checking.alterations import altered
-from kembench_core.checking.calls import CT, FUNCTIONS, PK, SK, SS, Buffers, Caller, Manner
-from kembench_core.checking.kem import Restarting
-from kembench_core.checking.public_parts import with_public_part
 from kembench_core.vocabulary.results import Check
+from kembench_core.vocabulary.subjects import single_call
 from kembench_worker.checks.leaks import Suspect, SuspectKind, judge_leaks, secrets_of
 from kembench_worker.checks.places import Locator
-from kembench_worker.harness.kem_harness import KemHarness
-from kembench_worker.harness.protocol import Conversation
 from kembench_x86.build import Build, Builder
 from kembench_x86.memcheck import VALGRIND as VALGRIND
 from kembench_x86.memcheck import Tracking, track_secrets
 from kembench_x86.sites import Functions
 from kembench_x86.tracing.comparing import Comparison
 from kembench_x86.tracing.layout import MOST_EVENTS
-from kembench_x86.tracing.tracer import Call, Tracer, tracing
+from kembench_x86.tracing.tracer import Tracer, tracing
 from kembench_x86.tracing.translation import CannotTrace
+from kembench_x86.tracing.trials import Trials, kem_trials
 
-_SECRETS = 24
 _MOST_RETRIES = 64
-_MOST_KEY_BYTES = 4 << 20
-"""Large keys are slow to make, so there are fewer."""
 _KINDS: dict[str, SuspectKind] = {
     **{"branch": "branch", "condition": "branch", "index": "index"},
     **{"mask": "mask", "blend": "mask", "division": "division"},
 }
 _BEYOND_VALGRIND = {CpuidFeature.ADX, CpuidFeature.GFNI, CpuidFeature.SHA, CpuidFeature.VAES}
-
-
-@dataclass(frozen=True)
-class Trials:
-    """Calls of one function with the same public data and other secrets."""
-
-    operation: str
-    """The one that findings are reported for. Only key generation may retry."""
-    calls: Sequence[Call]
-    public_variation: Sequence[Call] = ()
-    """Calls with the same secrets and other public data. Where these differ, `calls` may too."""
-
-
-def kem_trials(conversation: Conversation, builder: Builder, seed: int) -> list[Trials]:
-    parameters = builder.implementation.parameters
-    kem = KemHarness(conversation, parameters.sizes)
-    caller = Caller(Restarting(lambda: nullcontext(kem)), parameters.sizes)
-    count = max(4, min(_SECRETS, _MOST_KEY_BYTES // parameters.sizes.public_key))
-    seeds = range(_SECRETS * seed + 1, _SECRETS * seed + 1 + count)
-    first = caller.exchange(seed)
-    valid = [caller.call("encaps", first, Manner(1 + n % 99991)).buffers[CT] for n in seeds]
-    # The last exchange is a stranger's, in case the code keeps something of the last key.
-    *made, _ = first, *(caller.exchange(seed + 1 + number) for number in range(count))
-    pk, sk, ct, ss = (bytes(caller.lengths[name]) for name in (PK, SK, CT, SS))
-    invalid = [altered(first[CT], (8 * byte,)) for byte in (0, len(ct) // 3, len(ct) // 2)]
-
-    def encaps(key: Buffers, seed: int) -> Call:
-        return Call(FUNCTIONS["encaps"], (ct, ss, key[PK]), seed, (0,))
-
-    def decaps(ciphertext: bytes, key: Buffers = first, seed: int = 1) -> Call:
-        mixed = with_public_part(key[SK], first[SK], parameters.public_in_secret_key)
-        return Call(FUNCTIONS["decaps"], (ss, ciphertext, mixed), seed, (), key[PK])
-
-    keygens = [Call(FUNCTIONS["keygen"], (pk, sk), n, (0,)) for n in seeds]
-    return [
-        Trials("keygen", keygens, [encaps(key, 1) for key in made]),
-        Trials("encaps", [encaps(first, n) for n in seeds]),
-        # Only the first key finds the ciphertext valid, so both sides of rejection are seen.
-        Trials("decaps", [decaps(first[CT], key, n) for key, n in zip(made, seeds, strict=True)]),
-        # Whether a ciphertext is valid is a secret too.
-        Trials("decaps", [*map(decaps, (first[CT], *invalid))], [*map(decaps, valid)]),
-    ]
 
 
 @dataclass
@@ -92,7 +42,7 @@ class _Traces:
     is_cut_short: bool = False
 
     def add(self, tracer: Tracer, trials: Trials, tracked: Sequence[Suspect]) -> None:
-        operation = trials.operation
+        operation, may_retry = trials.operation, single_call(trials.operation) == "keygen"
         comparison = Comparison(tracer).run(trials.calls)
         self.is_cut_short |= comparison.traces[0].is_cut_short
         found = sorted(comparison.differences, key=lambda one: (one.address, one.kind))
@@ -100,7 +50,7 @@ class _Traces:
         branches |= {
             s.addresses[0] for s in tracked if (s.kind, s.operation) == ("branch", operation)
         }
-        if operation == "keygen":
+        if may_retry:
             retries = filter(comparison.is_retry, sorted(branches)[:_MOST_RETRIES])
             self.excused |= {(operation, address) for address in retries}
         elif len({trace.code for trace in comparison.traces}) > 1:
@@ -111,9 +61,7 @@ class _Traces:
             found = [one for one in found if one.address not in public]
         for one in found:
             suspect = Suspect(_KINDS[one.kind], (one.address,), operation, one.kind != "blend")
-            parts_for_no_code = (
-                operation != "keygen" and one.kind == "branch" and not one.with_the_code
-            )
+            parts_for_no_code = not may_retry and one.kind == "branch" and not one.with_the_code
             self.suspects.append(suspect if parts_for_no_code else self.judged(suspect))
 
     def judged(self, suspect: Suspect) -> Suspect:
@@ -138,7 +86,7 @@ def check_constant_time(builder: Builder, build: Build, seed: int) -> Check:
     tracking, traces = track_secrets(builder, build, functions, seed), _Traces(functions)
     with tracing(builder, build) as tracer:
         try:
-            for trials in kem_trials(tracer.conversation, builder, seed):
+            for trials in kem_trials(tracer.conversation, builder, seed, build.optional_operations):
                 traces.add(tracer, trials, tracking.suspects)
             traces.note_what_ran(tracer)
         except CannotTrace as reason:
@@ -156,8 +104,9 @@ def check_constant_time(builder: Builder, build: Build, seed: int) -> Check:
     locator = Locator(builder, build.harness, lambda: builder.with_lines().build().harness)
     untracked = (ran & tracking.functions - tracking.reached) | traces.beyond_valgrind
     secrets = secrets_of(builder.implementation)
+    calls = "three calls" + ", and its optional ones," * bool(build.optional_operations)
     method = [
-        obstacle or f"The timed program's three calls were traced with other values of {secrets}."
+        obstacle or f"The timed program's {calls} were traced with other values of {secrets}."
     ]
     if traces.is_cut_short:
         method.append(f"Of a long call, only the first {MOST_EVENTS:,} events were compared.")

@@ -1,6 +1,6 @@
 """The further checks that are the same on every platform, for a runner to offer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
@@ -48,10 +48,12 @@ class PortableChecks:
     seed: int
     sanitize: Callable[[int], Check]
     """Runs the platform's sanitizers, with the buffers this many bytes off their alignment."""
+    optional: Sequence[str] = ()
+    """The optional operations that the code has."""
 
     def makers(self) -> Makers:
         implementation, locate = self.locator.builder.implementation, self.locator.finding
-        caller = Caller(self.machines, implementation.parameters.sizes)
+        caller = Caller(self.machines, implementation.parameters.sizes, self.optional)
         public = implementation.parameters.public_in_secret_key
         unfriendly = UnfriendlyCaller(caller, locate, self.locator.symbol_at, self.seed)
 

@@ -73,6 +73,76 @@ static uint8_t *allowing(const buffer *b, int protection)
 #define INPUT(b) allowing(&b, PROT_READ)
 #define OUTPUT(b) allowing(&b, PROT_READ | PROT_WRITE)
 
+static void place(buffer *b, int at_the_end)
+{
+  b->pages =
+      (uint8_t *)mmap(NULL, room(b) + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) +
+      PAGE;
+  b->bytes = b->pages + (at_the_end ? room(b) - b->length - offset : offset);
+  fprintf(stderr, "kembench: %p %zu %s\n", (void *)b->bytes, b->length, b->name);
+}
+
+static buffer placed(const char *name, size_t length, int at_the_end)
+{
+  buffer b = {name, length, 0, 0};
+  place(&b, at_the_end);
+  return b;
+}
+
+#define OPTIONAL __attribute__((weak))
+OPTIONAL int crypto_kem_keypair_batch(uint8_t *, uint8_t *, size_t);
+OPTIONAL int crypto_kem_enc_batch(uint8_t *, uint8_t *, const uint8_t *, size_t);
+OPTIONAL int crypto_kem_dec_batch(uint8_t *, const uint8_t *, const uint8_t *, size_t);
+OPTIONAL size_t crypto_kem_prepared_pk_bytes(void), crypto_kem_prepared_sk_bytes(void);
+OPTIONAL int crypto_kem_prepare_pk(void *, const uint8_t *),
+    crypto_kem_prepare_sk(void *, const uint8_t *);
+OPTIONAL int crypto_kem_enc_prepared(uint8_t *, uint8_t *, const void *);
+OPTIONAL int crypto_kem_dec_prepared(uint8_t *, const uint8_t *, const void *);
+
+/* Single calls fill the arrays first, since the code may have only some of the batches. */
+static void call_batches(size_t count, int at_the_end)
+{
+  buffer pks = placed("the public keys", count * PK_BYTES, at_the_end);
+  buffer sks = placed("the secret keys", count * SK_BYTES, at_the_end);
+  buffer cts = placed("the ciphertexts", count * CT_BYTES, at_the_end);
+  buffer secrets = placed("the shared secrets", count * SS_BYTES, at_the_end);
+  if (crypto_kem_keypair_batch) {
+    crypto_kem_keypair_batch(OUTPUT(pks), OUTPUT(sks), count);
+  }
+  for (size_t i = 0; i < count; i++) {
+    crypto_kem_keypair(OUTPUT(pks) + i * PK_BYTES, OUTPUT(sks) + i * SK_BYTES);
+    crypto_kem_enc(OUTPUT(cts) + i * CT_BYTES, OUTPUT(ss), pks.bytes + i * PK_BYTES);
+  }
+  if (crypto_kem_enc_batch) {
+    crypto_kem_enc_batch(OUTPUT(cts), OUTPUT(secrets), INPUT(pks), count);
+  }
+  if (crypto_kem_dec_batch) {
+    flip_a_bit(OUTPUT(cts));
+    crypto_kem_dec_batch(OUTPUT(secrets), INPUT(cts), INPUT(sks), count);
+  }
+}
+
+static void call_optional_functions(int at_the_end)
+{
+  static const size_t counts[] = {1, 3, 8, 13};
+  const int has_batches = crypto_kem_keypair_batch || crypto_kem_enc_batch || crypto_kem_dec_batch;
+  for (size_t i = 0; has_batches && i < sizeof counts / sizeof *counts; i++) {
+    call_batches(counts[i], at_the_end);
+  }
+  if (crypto_kem_prepare_pk) {
+    buffer key = placed("the prepared public key", crypto_kem_prepared_pk_bytes(), at_the_end);
+    crypto_kem_prepare_pk(OUTPUT(key), INPUT(pk));
+    crypto_kem_enc_prepared(OUTPUT(ct), OUTPUT(ss), INPUT(key));
+  }
+  if (crypto_kem_prepare_sk) {
+    buffer key = placed("the prepared secret key", crypto_kem_prepared_sk_bytes(), at_the_end);
+    crypto_kem_prepare_sk(OUTPUT(key), INPUT(sk));
+    crypto_kem_dec_prepared(OUTPUT(ss), INPUT(ct), INPUT(key));
+    flip_a_bit(OUTPUT(ct));
+    crypto_kem_dec_prepared(OUTPUT(ss), INPUT(ct), INPUT(key));
+  }
+}
+
 int main(int argc, char **argv)
 {
   random_state = strtoull(argv[argc - 1], NULL, 10);
@@ -81,12 +151,7 @@ int main(int argc, char **argv)
   __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
   for (int at_the_end = 1; at_the_end >= 0; at_the_end--) {
     for (int i = 0; i < 4; i++) {
-      buffer *const b = buffers[i];
-      b->pages =
-          (uint8_t *)mmap(NULL, room(b) + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) +
-          PAGE;
-      b->bytes = b->pages + (at_the_end ? room(b) - b->length - offset : offset);
-      fprintf(stderr, "kembench: %p %zu %s\n", (void *)b->bytes, b->length, b->name);
+      place(buffers[i], at_the_end);
     }
     for (int i = 0; i < EXCHANGES; i++) {
       is_watching = at_the_end && i == EXCHANGES - 2;
@@ -97,6 +162,9 @@ int main(int argc, char **argv)
       crypto_kem_dec(OUTPUT(ss), INPUT(ct), INPUT(sk));
       fill_randomly(OUTPUT(ct), CT_BYTES);
       crypto_kem_dec(OUTPUT(ss), INPUT(ct), INPUT(sk));
+    }
+    for (is_watching = 0; is_watching <= at_the_end; is_watching++) {
+      call_optional_functions(at_the_end);
     }
   }
   for (int i = 0; i < WATCHED_BLOCKS; i++) {
