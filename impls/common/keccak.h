@@ -27,4 +27,7 @@ void keccak_f1600_x2(uint64_t first[KECCAK_WORDS], uint64_t second[KECCAK_WORDS]
 /* Four states, aligned to 32 bytes. Word 4 w + s is word w of state s. */
 void keccak_f1600_x4(uint64_t states[4 * KECCAK_WORDS]);
 
+/* Two such sets of four, one after the other. */
+void keccak_f1600_x8(uint64_t states[8 * KECCAK_WORDS]);
+
 #endif

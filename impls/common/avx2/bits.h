@@ -61,6 +61,16 @@ ALWAYS_INLINE __m256i unpack_vector(const uint8_t *in, int bits)
   }
   const __m256i skipped =
       _mm256_set_m128i(_mm_set1_epi8((char)(bits < 8 ? 0 : 16 - bits)), _mm_setzero_si128());
+  if (bits <= 10 || bits == 12) { /* no value has bits in three bytes */
+#define BITS_BYTES(i) (short)(((i) * bits >> 3) * 257 + 256)
+#define BITS_FACTOR(i) (short)(1 << ((16 - bits - ((i) * bits & 7)) & 15))
+#define BITS_EIGHT(of) of(0), of(1), of(2), of(3), of(4), of(5), of(6), of(7)
+    const __m256i twos = _mm256_setr_epi16(BITS_EIGHT(BITS_BYTES), BITS_EIGHT(BITS_BYTES));
+    const __m256i to_top = _mm256_setr_epi16(BITS_EIGHT(BITS_FACTOR), BITS_EIGHT(BITS_FACTOR));
+    const __m256i v =
+        _mm256_shuffle_epi8(_mm256_set_m128i(high, low), _mm256_add_epi8(twos, skipped));
+    return _mm256_srli_epi16(_mm256_mullo_epi16(v, to_top), 16 - bits);
+  }
   const __m256i fours = _mm256_and_si256(bits_move(0, 0, 8), bits_move(8 - (bits >> 1), 8, 16));
   __m256i v = _mm256_shuffle_epi8(_mm256_set_m128i(high, low), _mm256_add_epi8(fours, skipped));
   if (bits & 1) {

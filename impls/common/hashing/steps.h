@@ -1,4 +1,4 @@
-/* Several hashes at once, one in each lane of a vector. A step takes every lane through one block.
+/* Several hashes at once, one in each of eight lanes. A step takes the busy lanes through one block.
  * tools/schedule.py lays out the steps of one operation, and together.h those of a batch.
  * The steps are public, and the bytes may be secret. */
 #ifndef KEMBENCH_HASH_STEPS_H
@@ -9,10 +9,13 @@
 
 #include "keccak.h"
 
-#ifdef __AVX512F__
 #define HASH_LANES 8
+
+/* How many of them one vector holds. That decides which schedule is the fastest. */
+#ifdef __AVX512F__
+#define HASH_VECTOR_LANES 8
 #else
-#define HASH_LANES 4
+#define HASH_VECTOR_LANES 4
 #endif
 
 /* A step may write a whole state where a lane's output goes. This is the size of a buffer for
@@ -23,7 +26,7 @@
 /* The first member of a structure of less than 64 KiB. Steps name their bytes by offsets in it. */
 typedef struct {
   _Alignas(64) uint8_t unwanted[DIGEST_ROOM]; /* at offset 0, for the lanes that have no output */
-  uint64_t states[KECCAK_WORDS][HASH_LANES];
+  uint64_t states[HASH_LANES * KECCAK_WORDS]; /* in an order of the back end's choosing */
 } hash_memory;
 
 typedef struct {

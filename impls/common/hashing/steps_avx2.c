@@ -1,5 +1,5 @@
-/* hash_steps() with AVX2. Its sixteen registers cannot hold the states, which stay in memory and
- * are touched only as whole vectors. A step with one busy lane takes the faster one-way Keccak. */
+/* hash_steps() with AVX2. Its sixteen registers cannot hold the states, which stay in memory, as two
+ * sets of four. A step with one busy lane takes the faster one-way Keccak. */
 #include <immintrin.h>
 
 #include "bytes.h"
@@ -12,11 +12,29 @@ ALWAYS_INLINE uint64_t tail_of(const hash_lane *lane)
   return load_le(&lane->words, 4) >> 8;
 }
 
-/* All ones in the lanes of a set. */
-ALWAYS_INLINE __m256i mask_of(unsigned lanes)
+/* The four lanes from `first` on, and their states. */
+typedef struct {
+  __m256i *state;
+  const hash_lane *lanes;
+  int first;
+} half;
+
+ALWAYS_INLINE half half_of(hash_memory *memory, const hash_step *step, int first)
+{
+  return (half){(__m256i *)(memory->states + KECCAK_WORDS * first), step->lanes + first, first};
+}
+
+/* The top bit, in the lanes that are in the set. */
+ALWAYS_INLINE __m256i top_bit_of(unsigned set)
+{
+  const __m256i bits = _mm256_srlv_epi64(_mm256_set1_epi64x(set), _mm256_setr_epi64x(0, 1, 2, 3));
+  return _mm256_slli_epi64(bits, 63);
+}
+
+ALWAYS_INLINE __m256i mask_of(unsigned set)
 {
   const __m256i bits = _mm256_setr_epi64x(1, 2, 4, 8);
-  return _mm256_cmpeq_epi64(_mm256_set1_epi64x(lanes) & bits, bits);
+  return _mm256_cmpeq_epi64(_mm256_set1_epi64x(set) & bits, bits);
 }
 
 ALWAYS_INLINE void transpose(__m256i v[4])
@@ -54,36 +72,49 @@ static size_t absorb_in_all(__m256i *state, const uint8_t *bytes, const hash_lan
   return word;
 }
 
-static void absorb(__m256i *state, const uint8_t *bytes, const hash_step *step)
+ALWAYS_INLINE void absorb(half h, const uint8_t *bytes, const hash_step *step)
 {
-  const size_t first = step->absorbing == 15 ? absorb_in_all(state, bytes, step->lanes) : 0;
-  for (unsigned left = step->absorbing; left != 0; left &= left - 1) {
-    const hash_lane lane = step->lanes[__builtin_ctz(left)];
-    const __m256i mask = mask_of(left & -left);
-    for (size_t word = first; word < lane.words; word++) {
-      state[word] ^= _mm256_set1_epi64x((long long)load_le(bytes + lane.in + 8 * word, 8)) & mask;
+  if ((step->kept ^ step->busy) >> h.first & 15) {
+    const __m256i kept = mask_of((unsigned)step->kept >> h.first);
+    UNROLL
+    for (int word = 0; word < KECCAK_WORDS; word++) {
+      h.state[word] &= kept;
     }
-    state[lane.words] ^= _mm256_set1_epi64x((long long)tail_of(&lane)) & mask;
+  }
+  const unsigned absorbing = step->absorbing >> h.first & 15;
+  if (absorbing == 0) {
+    return;
+  }
+  const size_t taken = absorbing == 15 ? absorb_in_all(h.state, bytes, h.lanes) : 0;
+  for (unsigned left = absorbing; left != 0; left &= left - 1) {
+    const hash_lane *const lane = &h.lanes[__builtin_ctz(left)];
+    const uint8_t *const in = bytes + lane->in;
+    const size_t words = lane->words;
+    const __m256i mask = mask_of(left & -left);
+    for (size_t word = taken; word < words; word++) {
+      h.state[word] ^= _mm256_set1_epi64x((long long)load_le(in + 8 * word, 8)) & mask;
+    }
+    h.state[words] ^= _mm256_set1_epi64x((long long)tail_of(lane)) & mask;
   }
   UNROLL
   for (int rate = 0; rate < 3; rate++) {
-    const __m256i ending = _mm256_set1_epi64x(step->ending[rate]);
-    state[last_word_of_rate[rate]] ^=
-        _mm256_slli_epi64(_mm256_srlv_epi64(ending, _mm256_setr_epi64x(0, 1, 2, 3)), 63);
+    h.state[last_word_of_rate[rate]] ^= top_bit_of((unsigned)step->ending[rate] >> h.first);
   }
 }
 
-static void squeeze(uint8_t *bytes, const hash_memory *memory, const hash_step *step)
+ALWAYS_INLINE void squeeze(uint8_t *bytes, half h, size_t words)
 {
-  const __m256i *const state = (const __m256i *)memory->states;
   uint8_t *out[4];
   UNROLL
   for (int i = 0; i < 4; i++) {
-    out[i] = bytes + step->lanes[i].out;
+    out[i] = bytes + h.lanes[i].out;
   }
-  const size_t words = step->out_words;
-  for (size_t word = 0; word < words && word < KECCAK_WORDS - 1; word += 4) {
-    __m256i v[4] = {state[word], state[word + 1], state[word + 2], state[word + 3]};
+  UNROLL
+  for (size_t word = 0; word < KECCAK_WORDS - 1; word += 4) {
+    if (word >= words) {
+      return;
+    }
+    __m256i v[4] = {h.state[word], h.state[word + 1], h.state[word + 2], h.state[word + 3]};
     transpose(v);
     UNROLL
     for (int i = 0; i < 4; i++) {
@@ -91,25 +122,24 @@ static void squeeze(uint8_t *bytes, const hash_memory *memory, const hash_step *
     }
   }
   for (int i = 0; i < 4 && words == KECCAK_WORDS; i++) {
-    store_le(out[i] + 8 * (KECCAK_WORDS - 1), memory->states[KECCAK_WORDS - 1][i], 8);
+    memcpy(out[i] + 8 * (KECCAK_WORDS - 1), (const uint8_t *)&h.state[KECCAK_WORDS - 1] + 8 * i, 8);
   }
 }
 
-static void step_in_all(hash_memory *memory, const hash_step *step)
+static void step_in_vectors(hash_memory *memory, const hash_step *step)
 {
-  __m256i *const state = (__m256i *)memory->states;
-  if (step->kept != step->busy) {
-    const __m256i kept = mask_of(step->kept);
-    UNROLL
-    for (int word = 0; word < KECCAK_WORDS; word++) {
-      state[word] &= kept;
-    }
+  const int lanes = step->busy > 15 ? 8 : 4;
+  for (int first = 0; first < lanes; first += 4) {
+    absorb(half_of(memory, step, first), (const uint8_t *)memory, step);
   }
-  if (step->absorbing) {
-    absorb(state, (const uint8_t *)memory, step);
+  if (lanes == 8) {
+    keccak_f1600_x8(memory->states);
+  } else {
+    keccak_f1600_x4(memory->states);
   }
-  keccak_f1600_x4((uint64_t *)memory->states);
-  squeeze((uint8_t *)memory, memory, step);
+  for (int first = 0; first < lanes; first += 4) {
+    squeeze((uint8_t *)memory, half_of(memory, step, first), step->out_words);
+  }
 }
 
 /* The barriers keep these loops scalar. The permutation loads and stores single words, and a vector
@@ -142,11 +172,12 @@ static const hash_step *steps_alone(hash_memory *memory, const hash_step *step,
                                     const hash_step *end)
 {
   const int busy = step->busy, lane = __builtin_ctz(step->busy);
+  uint64_t *const column = memory->states + KECCAK_WORDS * (lane & 4) + (lane & 3);
   const uint64_t kept = 0 - (uint64_t)(step->kept != 0);
   uint64_t state[KECCAK_WORDS];
   UNROLL
   for (int word = 0; word < KECCAK_WORDS; word++) {
-    state[word] = memory->states[word][lane] & kept;
+    state[word] = column[4 * word] & kept;
   }
   do {
     step_alone(state, (uint8_t *)memory, step);
@@ -154,7 +185,7 @@ static const hash_step *steps_alone(hash_memory *memory, const hash_step *step,
   if (step == end || step->kept) {
     UNROLL
     for (int word = 0; word < KECCAK_WORDS; word++) {
-      memory->states[word][lane] = state[word];
+      column[4 * word] = state[word];
     }
   }
   return step;
@@ -164,7 +195,7 @@ void hash_steps(hash_memory *memory, const hash_step *steps, size_t count)
 {
   for (const hash_step *const end = steps + count; steps < end;) {
     if (steps->busy & (steps->busy - 1)) {
-      step_in_all(memory, steps++);
+      step_in_vectors(memory, steps++);
     } else {
       steps = steps_alone(memory, steps, end);
     }

@@ -16,12 +16,17 @@ RATES = (72, 136, 168)
 SHA3_512, SHA3_256, SHAKE256, SHAKE128 = (72, 0x06), (136, 0x06), (136, 0x1F), (168, 0x1F)
 STATE_WORDS, SEED = 25, 32
 
-COSTS = {4: {1: 60, 4: 100}, 8: {4: 100, 8: 120}}
-"""By the lanes of the vector, the time of a step with so many. Eight take as long as four on Zen 5,
-and half as long again on Ice Lake."""
+LANES = 8
+
+COSTS = {4: {1: 63, 4: 100, 8: 192}, 8: {4: 100, 8: 120}}
+"""By the lanes of a vector, the time of a step with so many, between that on Zen 5 and on Ice Lake.
+Against four, eight take 184 and about 200 with AVX2, and 100 and 147 with AVX-512."""
 
 Progress = tuple[int, ...]
 """The steps that each hash has had."""
+
+Step = dict[int, int]
+"""By each busy hash, its lane."""
 
 
 @dataclass(eq=False)
@@ -80,57 +85,55 @@ def noises(target: str, digest: Hash, lengths: Sequence[int]) -> list[Hash]:
 
 
 def _moves(
-    hashes: Sequence[Hash], needs: list[dict[int, list[int]]], now: Progress, lanes: int
-) -> Iterator[tuple[int, list[int]]]:
-    """Give the cost and the busy hashes of each next step."""
-    running, ready = [], []
+    hashes: Sequence[Hash], needs: list[dict[int, list[int]]], now: Progress, last: Step
+) -> Iterator[tuple[int, Step]]:
+    """Give each possible next step, with its width."""
+    running, ready = {}, []
     for i, done in enumerate(now):
         if done < hashes[i].steps:
-            if all(now[other] == hashes[other].steps for other in needs[i].get(done, ())):
-                (running if done else ready).append(i)
-            elif done:
+            may_go = all(now[other] == hashes[other].steps for other in needs[i].get(done, ()))
+            if done and not may_go:
                 return  # it began too early, and cannot wait in its lane
+            if done:
+                running[i] = last[i]
+            elif may_go:
+                ready.append(i)
     for starting in (ready, [i for i in ready if not any(needs[i])]):
-        for width, cost in COSTS[lanes].items():
-            if len(running) <= width and (busy := (running + starting)[:width]):
-                yield cost, busy
+        if len(running) <= 1 and (alone := running or dict.fromkeys(starting[:1], 0)):
+            yield 1, alone
+        for width in (LANES // 2, LANES):
+            free = [lane for lane in range(width) if lane not in running.values()]
+            longest_first = sorted(starting[: len(free)], key=lambda i: -hashes[i].steps)
+            step = running | dict(zip(longest_first, free, strict=False))
+            if step and max(step.values()) < width:
+                yield width, step
 
 
-def _starts(hashes: Sequence[Hash], lanes: int) -> list[int]:
-    """Find the first step of each hash in the fastest schedule, by A*."""
+def _search(hashes: Sequence[Hash], costs: dict[int, int]) -> list[Step]:
+    """Find the fastest of those schedules, by A*."""
     needs: list[dict[int, list[int]]] = [{} for _ in hashes]
     for one, by_block in zip(hashes, needs, strict=True):
         for offset, others in one.needs.items():
             by_block.setdefault(offset // one.rate, []).extend(map(hashes.index, others))
-    lengths, costs = tuple(one.steps for one in hashes), COSTS[lanes]
-    cheapest, per_lane = min(costs.values()), costs[lanes] / lanes
-    queue: list[tuple[float, int, Progress, list[list[int]]]] = [(0, 0, (0,) * len(hashes), [])]
-    seen = set()
+    lengths = tuple(one.steps for one in hashes)
+    cheapest, per_lane = min(costs.values()), costs[LANES] / LANES
+    queue: list[tuple[float, int, int, Progress, list[Step]]] = [(0, 0, 0, (0,) * len(hashes), [{}])]
+    seen, order = set(), itertools.count()
     while True:
-        _, minus_spent, now, steps = heapq.heappop(queue)
+        _, minus_spent, _, now, steps = heapq.heappop(queue)
         if now == lengths:
-            return [next(t for t, busy in enumerate(steps) if i in busy) for i in range(len(now))]
-        if now not in seen:
-            seen.add(now)
-            for cost, busy in _moves(hashes, needs, now, lanes):
-                then = tuple(done + (i in busy) for i, done in enumerate(now))
+            return steps[1:]
+        state = (now, frozenset(i for i, lane in steps[-1].items() if lane >= LANES // 2))
+        if state in seen:
+            continue
+        seen.add(state)
+        for width, step in _moves(hashes, needs, now, steps[-1]):
+            if width in costs:
+                spent = costs[width] - minus_spent
+                then = tuple(done + (i in step) for i, done in enumerate(now))
                 left = [length - done for length, done in zip(lengths, then, strict=True)]
-                least = cost - minus_spent + max(cheapest * max(left), per_lane * sum(left))
-                heapq.heappush(queue, (least, minus_spent - cost, then, [*steps, busy]))
-
-
-def _grid(starts: dict[Hash, int], lanes: int) -> list[dict[int, Hash]]:
-    """Give each step's hashes by lane. The low lanes go to those that share a narrow step."""
-    spans = {one: range(start, start + one.steps) for one, start in starts.items()}
-    steps = range(max(span.stop for span in spans.values()))
-    is_narrow = [2 * sum(step in span for span in spans.values()) <= lanes for step in steps]
-    grid: list[dict[int, Hash]] = [{} for _ in steps]
-    for one in sorted(starts, key=starts.__getitem__):
-        choose = min if any(is_narrow[step] for step in spans[one]) else max
-        lane = choose(set(range(lanes)) - set(grid[starts[one]]))
-        for step in spans[one]:
-            grid[step][lane] = one
-    return grid
+                least = spent + max(cheapest * max(left), per_lane * sum(left))
+                heapq.heappush(queue, (least, -spent, next(order), then, [*steps, step]))
 
 
 def _step(blocks: dict[int, tuple[Hash, int]]) -> str:
@@ -157,14 +160,14 @@ def _step(blocks: dict[int, tuple[Hash, int]]) -> str:
 
 
 def _schedule(name: str, hashes: Sequence[Hash], lanes: int) -> str:
-    """Write NAME_steps and NAME_stages."""
-    starts = dict(zip(hashes, _starts(hashes, lanes), strict=True))
-    grid = _grid(starts, lanes)
+    """For vectors of so many lanes, write NAME_steps and NAME_stages."""
+    grid = _search(hashes, COSTS[lanes])
+    starts = [next(t for t, busy in enumerate(grid) if i in busy) for i in range(len(hashes))]
     steps = (
-        _step({lane: (one, step - starts[one]) for lane, one in busy.items()})
+        _step({lane: (hashes[i], step - starts[i]) for i, lane in busy.items()})
         for step, busy in enumerate(grid)
     )
-    pauses = sorted(starts[one] + at // one.rate for one in hashes for at in one.pauses)
+    pauses = sorted(starts[i] + at // one.rate for i, one in enumerate(hashes) for at in one.pauses)
     stages = ", ".join(map(str, [0, *pauses, len(grid)]))
     return "\n".join(
         [
@@ -183,7 +186,7 @@ def schedules_file(
     """Write a header from each set's macros, in lower case, and the hashes of its operations."""
     paragraphs: list[str] = []
     for (macros, operations), lanes in itertools.product(sets, COSTS):
-        tests = (f"{name.upper()} == {n}" for name, n in ({"hash_lanes": lanes} | macros).items())
+        tests = (f"{name.upper()} == {n}" for name, n in ({"hash_vector_lanes": lanes} | macros).items())
         paragraphs.append(f"#{'elif' if paragraphs else 'if'} {' && '.join(tests)}")
         paragraphs += [_schedule(name, hashes, lanes) for name, hashes in operations.items()]
     return header_file(
