@@ -71,12 +71,30 @@ ALWAYS_INLINE void wipe_below(size_t bytes)
   __asm__ volatile("mov %%rsp, %0" : "=r"(top), "+r"(bytes));
 #endif
   uint8_t *const frames = __builtin_alloca(bytes);
+#ifdef __AVX512F__ /* alloca() aligns to 16 bytes, and whole cache lines are twice as fast */
+  __asm__ volatile("vpxor %%xmm0, %%xmm0, %%xmm0\n\t"
+                   "vmovdqu64 %%zmm0, (%1)\n\t"
+                   "vmovdqu64 %%zmm0, -64(%2)\n\t"
+                   "lea 64(%1), %0\n\t"
+                   "and $-64, %0\n"
+                   "1:\n\t"
+                   "vmovdqa64 %%zmm0, (%0)\n\t"
+                   "add $64, %0\n\t"
+                   "cmp %3, %0\n\t"
+                   "jb 1b"
+                   : "=&r"(bytes)
+                   : "r"(frames), "r"(frames + bytes), "r"(frames + bytes - 64)
+                   : "xmm0", "cc", "memory");
+#else
   ct_wipe(frames, bytes);
+#endif
 #ifdef __x86_64__
   __asm__ volatile(FOR_EACH(ZERO_TO_15, "movq $0, -8 - 8 * \\n(%0)") : : "r"(top) : "memory");
 #endif
+#ifndef __AVX512F__
   /* The C library may copy through registers that this build cannot name. Give it zeros to copy. */
   copy_long(frames, frames + 1024, 1024);
+#endif
   __asm__ volatile("" : : "r"(frames) : "memory");
   wipe_vectors();
 }

@@ -1,5 +1,5 @@
-/* Several hashes at once, one in each of eight lanes. A step takes the busy lanes through one block.
- * tools/schedule.py lays out the steps of one operation, and together.h those of a batch.
+/* Several hashes at once, one in each of eight lanes. A step takes the busy lanes through one
+ * block. tools/schedule.py lays out the steps of one operation, and together.h those of a batch.
  * The steps are public, and the bytes may be secret. */
 #ifndef KEMBENCH_HASH_STEPS_H
 #define KEMBENCH_HASH_STEPS_H

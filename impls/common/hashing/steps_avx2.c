@@ -1,5 +1,5 @@
-/* hash_steps() with AVX2. Its sixteen registers cannot hold the states, which stay in memory, as two
- * sets of four. A step with one busy lane takes the faster one-way Keccak. */
+/* hash_steps() with AVX2. Its sixteen registers cannot hold the states, which stay in memory, as
+ * two sets of four. A step with one busy lane takes the faster one-way Keccak. */
 #include <immintrin.h>
 
 #include "bytes.h"

@@ -117,7 +117,9 @@ def _search(hashes: Sequence[Hash], costs: dict[int, int]) -> list[Step]:
             by_block.setdefault(offset // one.rate, []).extend(map(hashes.index, others))
     lengths = tuple(one.steps for one in hashes)
     cheapest, per_lane = min(costs.values()), costs[LANES] / LANES
-    queue: list[tuple[float, int, int, Progress, list[Step]]] = [(0, 0, 0, (0,) * len(hashes), [{}])]
+    queue: list[tuple[float, int, int, Progress, list[Step]]] = [
+        (0, 0, 0, (0,) * len(hashes), [{}])
+    ]
     seen, order = set(), itertools.count()
     while True:
         _, minus_spent, _, now, steps = heapq.heappop(queue)
@@ -186,7 +188,9 @@ def schedules_file(
     """Write a header from each set's macros, in lower case, and the hashes of its operations."""
     paragraphs: list[str] = []
     for (macros, operations), lanes in itertools.product(sets, COSTS):
-        tests = (f"{name.upper()} == {n}" for name, n in ({"hash_vector_lanes": lanes} | macros).items())
+        tests = (
+            f"{name.upper()} == {n}" for name, n in ({"hash_vector_lanes": lanes} | macros).items()
+        )
         paragraphs.append(f"#{'elif' if paragraphs else 'if'} {' && '.join(tests)}")
         paragraphs += [_schedule(name, hashes, lanes) for name, hashes in operations.items()]
     return header_file(
