@@ -1,4 +1,5 @@
 import hashlib
+import itertools
 import random
 import struct
 
@@ -35,3 +36,23 @@ def test_the_sponge_and_its_paired_agree_with_hashlib(variant, change):
 
                 assert output[: len(expected)] == expected
                 assert output[MOST:] == hashlib.sha3_512(message[:beside]).digest()
+
+
+@pytest.mark.parametrize(
+    ("variant", "change"), [("avx2", None), ("avx512", None), ("avx512", OTHER_VENDOR)]
+)
+def test_hashes_side_by_side_agree_with_hashlib(variant, change):
+    chance, room = random.Random(2), 720
+    lengths = [8 * words + tail for words in range(88) for tail in range(3)]
+    with running_kernels(f"ml-kem-512/{variant}", "group_probe.c", "gcc -Og", change) as harness:
+        for length, (kind, algorithm) in itertools.product(lengths, enumerate(KINDS)):
+            count, data = chance.randint(1, 11), chance.randbytes(room + 12)
+            asked = [8 * chance.randint(1, room // 8)] if kind > 1 else []
+            expected = [
+                hashlib.new(algorithm, data[i : i + length]).digest(*asked) for i in range(count)
+            ]
+            header = struct.pack("<4H", kind, count, length, len(expected[0]))
+
+            output = harness.run("group", header + data)
+
+            assert [output[room * i :][: len(one)] for i, one in enumerate(expected)] == expected

@@ -6,26 +6,32 @@ from contextlib import nullcontext
 import pytest
 from unicorn import arm_const
 
-from kembench_core.checking.calls import Caller, Manner
+from kembench_core.checking.calls import PREPARED_PK, PREPARED_SK, Caller, Manner
 from kembench_core.checking.kem import OPERATIONS, Restarting
+from kembench_core.vocabulary.subjects import OPTIONAL_OPERATIONS
 from kembench_m4.build import GCC
 from kembench_worker.harness.kem_harness import size_defines
-from support.builds import CATALOG, KEMS, STRICT, TESTS, build, needs_cpu, running_kem
+from support.builds import CATALOG, KEMS, STRICT, TESTS, WITH_BATCHES, build, needs_cpu, running_kem
 
 LEVELS = ("-O0", "-O1", "-O2", "-O3", "-Os", "-O3 -flto")
 QUICK = ("ml-kem-768/avx2", "ml-kem-768/m4-stack", "akcn-mlwe-768/ref", "ctru-768/m4")
+OPTIONAL_CALLS = [(one, {}) for one in OPTIONAL_OPERATIONS]
+OPTIONAL_CALLS += [
+    ("encaps_prepared", {"odd": PREPARED_PK}),
+    ("decaps_prepared", {"odd": PREPARED_SK}),
+]
 NO_VECTOR_WIPE = ("common/wipe.h", "  wipe_vectors();\n", "")
 
 
 def matrix(*compilers):
-    """CI takes each release build, which it has already made. AVX-512 code is left to --slow."""
+    """CI takes each release build, which it has already made."""
     for name, kem in KEMS.items():
         for compiler in compilers:
             target = "m4-emu" if compiler == GCC else "x86"
             if kem.variant.tuning == "upstream" or target not in kem.variant.targets:
                 continue
             for level in LEVELS:
-                is_release = level == "-O3" and compiler != "clang" and "avx512" not in name
+                is_release = level == "-O3" and compiler != "clang"
                 marks = [pytest.mark.slow, *[pytest.mark.ci] * is_release]
                 marks = [] if is_release and name in QUICK else marks
                 yield pytest.param(name, f"{compiler} {level} {STRICT}", marks=marks)
@@ -38,14 +44,16 @@ def leftovers(name, command, fault=None):
     with running_kem(name, command, fault) as kem:
         caller = Caller(Restarting(lambda: nullcontext(kem)), implementation.parameters.sizes)
 
-        def after(operation, seed):
-            stack = caller.call(operation, caller.exchange(seed), Manner(seed)).stack
+        def after(operation, seed, **manner):
+            stack = caller.call(operation, caller.exchange(seed), Manner(seed, **manner)).stack
             if not command.startswith(GCC):
                 return stack
             core = kem._mailbox.device._uc
             return stack, [core.reg_read(arm_const.UC_ARM_REG_S0 + n) for n in range(32)]
 
-        return [one for one in OPERATIONS if after(one, 1) != after(one, 2)]
+        calls = [(one, {}) for one in OPERATIONS]
+        calls += OPTIONAL_CALLS if name in WITH_BATCHES else []
+        return [one for one, how in calls if after(one, 1, **how) != after(one, 2, **how)]
 
 
 def differing_registers(name, command, folder, fault=None):

@@ -27,8 +27,8 @@ typedef struct {
 
 #include "schedules.h"
 
-const kem_needs kembench_needs = {2 * SEED_BYTES, SEED_BYTES, sizeof(workspace) + 2048,
-                                  sizeof(workspace) + 2048,
+const kem_needs kembench_needs = {2 * SEED_BYTES, SEED_BYTES, sizeof(workspace) + 2560,
+                                  sizeof(workspace) + 2560,
                                   sizeof(workspace) + 2 * sizeof(vector) + 1024};
 
 static void gather_noise(workspace *w, int nonce)

@@ -46,6 +46,9 @@ typedef struct {
   uint8_t unused;
 } hash_step;
 
+/* What it adds to its caller's stack. */
+#define HASH_STEPS_STACK (HASH_VECTOR_LANES == 4 ? 2304 : 64)
+
 void hash_steps(hash_memory *memory, const hash_step *steps, size_t count);
 
 /* Run one of the stages of a schedule. Between stages, the caller writes what comes next. */

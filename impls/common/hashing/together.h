@@ -21,6 +21,8 @@ typedef struct {
 #define HASH_GROUP(hashes, sponge, in_length, out_length)                                          \
   {.memory = hashes, .kind = sponge, .in_words = (in_length) >> 3, .out_words = (out_length) >> 3}
 
+#define HASH_GROUP_STACK (HASH_STEPS_STACK + 1536)
+
 /* Hash the messages that have been added, and leave the group empty. */
 void hash_finish(hash_group *group);
 

@@ -88,17 +88,19 @@ def _moves(
     hashes: Sequence[Hash], needs: list[dict[int, list[int]]], now: Progress, last: Step
 ) -> Iterator[tuple[int, Step]]:
     """Give each possible next step, with its width."""
+    ended = {i for i, done in enumerate(now) if done == hashes[i].steps}
     running, ready = {}, []
     for i, done in enumerate(now):
-        if done < hashes[i].steps:
-            may_go = all(now[other] == hashes[other].steps for other in needs[i].get(done, ()))
+        if i not in ended:
+            may_go = ended.issuperset(needs[i].get(done, ()))
             if done and not may_go:
                 return  # it began too early, and cannot wait in its lane
             if done:
                 running[i] = last[i]
             elif may_go:
                 ready.append(i)
-    for starting in (ready, [i for i in ready if not any(needs[i])]):
+    sure = [i for i in ready if all(map(ended.issuperset, needs[i].values()))]
+    for starting in (ready, sure):
         if len(running) <= 1 and (alone := running or dict.fromkeys(starting[:1], 0)):
             yield 1, alone
         for width in (LANES // 2, LANES):
@@ -109,7 +111,7 @@ def _moves(
                 yield width, step
 
 
-def _search(hashes: Sequence[Hash], costs: dict[int, int]) -> list[Step]:
+def search(hashes: Sequence[Hash], costs: dict[int, int]) -> list[Step]:
     """Find the fastest of those schedules, by A*."""
     needs: list[dict[int, list[int]]] = [{} for _ in hashes]
     for one, by_block in zip(hashes, needs, strict=True):
@@ -163,7 +165,7 @@ def _step(blocks: dict[int, tuple[Hash, int]]) -> str:
 
 def _schedule(name: str, hashes: Sequence[Hash], lanes: int) -> str:
     """For vectors of so many lanes, write NAME_steps and NAME_stages."""
-    grid = _search(hashes, COSTS[lanes])
+    grid = search(hashes, COSTS[lanes])
     starts = [next(t for t, busy in enumerate(grid) if i in busy) for i in range(len(hashes))]
     steps = (
         _step({lane: (hashes[i], step - starts[i]) for i, lane in busy.items()})

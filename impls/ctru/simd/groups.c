@@ -29,8 +29,10 @@ _Static_assert(sizeof(group) < 1 << 16, "a hash_lane cannot name all of it");
 
 #define MOST(a, b) ((a) > (b) ? (a) : (b))
 
-const batch_needs kembench_batch_needs = {
-    2, sizeof(group) + MOST(KEYPAIR_STACK, MOST(ENCAPSULATION_STACK, DECAPSULATION_STACK))};
+const batch_needs kembench_batch_needs = {2,
+                                          sizeof(group) + CIPHERTEXT_BYTES +
+                                              MOST(MOST(HASH_GROUP_STACK, KEYPAIR_STACK),
+                                                   MOST(ENCAPSULATION_STACK, DECAPSULATION_STACK))};
 
 #define MESSAGE(op) ((op)->input + ID_BYTES)
 

@@ -19,7 +19,7 @@ typedef struct {
 
 _Static_assert(sizeof(group) < 1 << 16, "a hash_lane cannot name all of it");
 
-const batch_needs kembench_batch_needs = {3, sizeof(group) + LATTICE_STACK};
+const batch_needs kembench_batch_needs = {3, sizeof(group) + LATTICE_STACK + HASH_GROUP_STACK};
 
 #define FOR_EACH_OPERATION(g) for (operation *op = (g)->ops; op < (g)->ops + (g)->count; op++)
 

@@ -7,7 +7,8 @@
 
 #define STACK (sizeof(workspace) + LATTICE_STACK)
 
-const kem_needs kembench_needs = {2 * SEED_BYTES, SEED_BYTES, STACK, STACK, STACK};
+const kem_needs kembench_needs = {2 * SEED_BYTES, SEED_BYTES, STACK + HASH_STEPS_STACK, STACK,
+                                  STACK};
 
 /* Algorithms 19, 16 and 13. Each row of ek is hashed while the later ones are sampled.
  * Returns -1 if randombytes() fails. */

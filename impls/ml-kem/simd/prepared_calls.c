@@ -6,7 +6,8 @@
 
 #define STACK (sizeof(short_workspace) + LATTICE_STACK)
 
-const prepared_needs kembench_prepared_needs = {sizeof(workspace) + 1024, STACK, STACK};
+const prepared_needs kembench_prepared_needs = {sizeof(workspace) + HASH_STEPS_STACK + 1024, STACK,
+                                                STACK};
 
 /* Returns 1 if `ek` fails the modulus check, and otherwise 0. */
 static uint32_t expand(prepared_public *prepared, const uint8_t *ek)
