@@ -82,7 +82,7 @@ def check_against_the_model(text, fault=None):
             "ml-kem-768/avx512 k=4 eta1=3 du=9 dv=7",
             "akcn-mlwe-768/avx512 k=1 du=8 dv=10",
             "akcn-mlwe-768/avx512 k=4 du=9 dv=5",
-            "cntr-1024/avx512 eta=7 q2=2048",
+            "cntr-1024/avx512 eta=6 q2=2048",
             "ml-kem-768/m4 k=1 eta1=7 eta2=4 du=9 dv=11",
             "ml-kem-768/m4-stack k=8 eta1=1 eta2=6 du=11 dv=3",
             "akcn-mlwe-768/ref k=8 eta=1 du=12 dv=12",
