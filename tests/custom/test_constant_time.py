@@ -15,7 +15,16 @@ from kembench_x86.constant_time import check_constant_time
 from kembench_x86.tracing.tracer import Call, tracing
 from support.builds import CATALOG
 from support.firmware import needs
-from support.own_code import MANIFEST, builder_of, check, line_of, places, plain, run_own
+from support.own_code import (
+    MANIFEST,
+    builder_of,
+    check,
+    line_of,
+    needs_sandbox,
+    places,
+    plain,
+    run_own,
+)
 
 VECTORS = (Path(__file__).parent / "vector_leaks.c").read_text()
 INDEX = "an index that depends on a secret"
@@ -33,13 +42,15 @@ def needs_features(*features):
 def results(request):
     needs("valgrind")
     folders = [("LEAKS", "RARE_LEAK"), ("PUBLIC_LEAKS",), ("SECRET_RETRY", "RARE_RETRY")]
-    runs = run_own(*(plain(*macros) for macros in folders), targets=[request.param], checks="all")
+    needs_sandbox()
+    unasked = RunnerSettings(checks="auto")  # as outside the tests
+    runs = run_own(*(plain(*one) for one in folders), targets=[request.param], settings=unasked)
     return {macros[0]: run for macros, run in zip(folders, runs, strict=True)}
 
 
 def test_each_leak_fails_with_its_line_in_key_generation_too(results):
     run = results["LEAKS"]
-    assert (run.status, run.measurements) == ("failed", [])
+    assert (run.status, run.facts.warning) == ("failed", "FAILED constant-time")
     assert places(check(run, "constant-time")) >= {
         (BRANCH, "planted", line_of("the branch"), True),
         (INDEX, "planted", line_of("the index"), True),
@@ -48,6 +59,11 @@ def test_each_leak_fails_with_its_line_in_key_generation_too(results):
         (BRANCH, "crypto_kem_keypair", line_of("the rare leak"), True),
     }
     assert f"{BRANCH} in planted (kem.c:{line_of('the branch')})" in run.error
+
+
+def test_code_that_only_leaks_has_figures_and_is_never_compared(results):
+    assert results["LEAKS"].exchange_time() and results["LEAKS"].facts.measured_anyway
+    assert [run.comparisons for run in results.values()] == [[], [], []]
 
 
 def test_the_public_key_is_public_wherever_it_lies(results):

@@ -61,6 +61,18 @@ def test_careless_code_fails_the_advisory_checks_and_a_rare_input(target):
     assert run.error.startswith("The edge-cases check failed")
 
 
+@pytest.mark.slow
+@pytest.mark.ci
+def test_a_sampler_that_reads_zeros_after_552_bytes_fails():
+    squeeze = "    sponge_squeeze(block, sizeof block, &xof);"
+    files = copy_of(
+        NAME,
+        ("ml-kem/sample.c", "int found = 0;", "int found = 0, blocks = 0;"),
+        ("ml-kem/sample.c", squeeze, f"{squeeze} if (++blocks == 4) memset(block + 48, 0, 120);"),
+    )
+    assert "bytes of XOF output" in check(run_all(files, "x86"), "edge-cases").detail
+
+
 @both_platforms
 def test_a_skipped_byte_and_a_rare_wrong_key_fail_a_plain_run(target):
     skipping = copy_of(NAME, before(PKE, COMPARISON, "  expected[640] = ct[640];"))
@@ -81,5 +93,5 @@ def test_a_branch_in_key_generation_is_found_with_no_manifest(target):
     files = {name: text.replace(b"keccak/", b"") for name, text in files.items()}
     files["params.h"] = b"#define MLKEM_K 2\n" + files["params.h"]
     verdict = check(run_all(files | {"api.h": API}, target), "constant-time")
-    assert verdict.verdict in ("failed", "partial")
+    assert verdict.verdict == "failed"
     assert [(one.function, one.line) for one in verdict.findings] == [("pke_keygen", line)]

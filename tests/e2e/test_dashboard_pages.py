@@ -164,7 +164,7 @@ def test_the_catalog_finds_kyber_and_starts_a_job(page, lab):
     expect(row).to_contain_text("ml-kem-768/rtl")
     row.get_by_role("link", name="Measure").click()
     expect(page.get_by_role("checkbox", name="ml-kem-768/rtl", exact=True)).to_be_checked()
-    expect(page.get_by_label("Also check constant time")).to_be_visible()
+    expect(page.get_by_label("Checks", exact=True)).to_be_visible()
     page.go_back()
     expect(page.get_by_label("Filter")).to_have_value("Kyber fpga")
     page.get_by_role("link", name="Catalog").click()

@@ -149,7 +149,7 @@ def test_a_folder_goes_from_the_form_to_its_verdicts(page, stack):
     expect(page.get_by_role("alert")).to_contain_text("not a readable zip file")
     page.get_by_label("A folder of code").set_input_files(PLAIN)
     expect(page.get_by_role("checkbox", name="custom/plain")).to_be_checked()
-    page.get_by_label("Also check memory and constant time").check()
+    page.get_by_label("Checks", exact=True).select_option("all")
     page.get_by_role("button", name="Submit 1 run").click()
     expect(page.get_by_role("status")).to_have_text("passed", **PATIENCE)
     expect(page.get_by_role("region", name="Runs")).to_contain_text("no scheme that kembench knows")

@@ -1,69 +1,73 @@
-"""Our own code under the checks of `--checks all`."""
+"""Our own code under the checks that a run leaves out only because CI makes them."""
 
 import pytest
 
+from kembench_core.checking.guarded import is_guarded
 from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_worker.control import Control
 from kembench_worker.settings import RunnerSettings
 from kembench_x86.build import Builder
 from kembench_x86.constant_time import check_constant_time
-from kembench_x86.memory import check_memory
-from support.builds import CATALOG, KEMS, TUNED_M4, needs_cpu
+from support.builds import CATALOG, KEMS, ON_X86, TUNED_M4, needs_cpu
 
 pytestmark = pytest.mark.slow
 
-OURS = [
-    name
-    for name, kem in KEMS.items()
-    if "x86" in kem.variant.targets and kem.variant.tuning != "upstream"
-]
-SIBLINGS = ("kyber512", "kyber1024", "lightsaber", "firesaber", "nfllwe-512", "cntr-1024")
-SIBLINGS += ("ml-kem-1024/avx", "ml-kem-512/avx512")
-"""CI leaves these sets out, since each shares all its code with one that it checks."""
+OURS = [name for name in ON_X86 if KEMS[name].variant.tuning != "upstream"]
+MAIN_SETS = ("ml-kem-768/", "ctru-768/")
 
 
-MOSTLY_IN_CI = [
-    pytest.param(n, marks=[] if n.startswith(SIBLINGS) else pytest.mark.ci) for n in OURS
-]
+def case(*values, in_ci):
+    return pytest.param(*values, marks=[pytest.mark.ci] if in_ci else [])
 
 
-def builtin(name, compiler="gcc", flags="-O3"):
-    implementation = CATALOG.implementation(name)
+def passed(measure, name, target, **options):
+    needs_cpu(KEMS[name])
+    (run,) = measure(name, targets=[target], checks="all", settings=RunnerSettings(), **options)
+    if run.status == "unsupported" and name not in OURS and target == "x86":
+        pytest.skip(run.error)  # the authors' code needs cargo
+    assert run.status == "passed", run.error
+    return {one.name: one for one in run.checks}
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        case(name, target, in_ci=is_guarded(kem, target, Toolchain()))
+        for name, kem in KEMS.items()
+        for target in ("x86", "m4-emu")
+        if target in kem.targets
+    ],
+)
+def test_built_in_code_passes_every_check(measure, name, target):
+    checks = passed(measure, name, target)
+    if KEMS[name].variant.tuning != "upstream":
+        less = {
+            one.name: one.detail
+            for one in checks.values()
+            if one.verdict not in ("passed", "skipped")
+        }
+        assert less.keys() <= ({"memory"} if target == "m4-emu" else set()), less
+        assert checks["constant-time"].status == checks["memory"].status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        case(name, command, in_ci=name.startswith(MAIN_SETS) and "-O2" not in command)
+        for name in OURS
+        for command in ("gcc -O2", "gcc -Os", "clang -O2", "clang -O3", "clang -Os")
+    ],
+)
+def test_other_compilers_add_no_leak(name, command):
+    implementation, (compiler, flags) = KEMS[name], command.split()
     needs_cpu(implementation)
-    toolchain = Toolchain(compiler=compiler, flags=flags)
-    sources = CATALOG.sources(implementation)
-    return Builder(implementation, sources, toolchain, RunnerSettings(), Control())
-
-
-def assert_constant_time(builder):
+    toolchain, sources = Toolchain(compiler=compiler, flags=flags), CATALOG.sources(implementation)
+    builder = Builder(implementation, sources, toolchain, RunnerSettings(), Control())
     found = check_constant_time(builder, builder.build(), seed=1)
     assert (found.verdict, found.findings) == ("passed", []), found.detail
 
 
-@pytest.mark.parametrize("name", MOSTLY_IN_CI)
-def test_our_code_is_constant_time(name):
-    assert_constant_time(builtin(name))
-
-
-@pytest.mark.parametrize("command", ["gcc -O2", "gcc -Os", "clang -O2", "clang -O3", "clang -Os"])
-@pytest.mark.parametrize("name", OURS)
-def test_other_compilers_add_no_leak(name, command):
-    assert_constant_time(builtin(name, *command.split()))
-
-
-@pytest.mark.parametrize("name", MOSTLY_IN_CI)
-def test_our_code_has_no_memory_fault(name):
-    found = check_memory(builtin(name), seed=1)
-    assert found.status == "passed", found.detail
-
-
-@pytest.mark.parametrize(
-    ("name", "target"), [*((n, "x86") for n in OURS), *((n, "m4-emu") for n in TUNED_M4)]
-)
-def test_our_code_passes_every_check(measure, name, target):
-    needs_cpu(KEMS[name])
-    (run,) = measure(name, targets=[target], checks="all", settings=RunnerSettings())
-    assert run.status == "passed", run.error
-    assert [one.detail for one in run.checks if one.status == "failed"] == []
-    verdict = next(one for one in run.checks if one.name == "constant-time").verdict
-    assert verdict == "passed"
+@pytest.mark.parametrize("name", [case(n, in_ci=n.startswith(MAIN_SETS)) for n in TUNED_M4])
+def test_optimising_for_size_adds_no_leak_on_the_cortex_m4(measure, name):
+    found = passed(measure, name, "m4-emu", flags=["-Os"])["constant-time"]
+    assert found.verdict == "passed", found.detail

@@ -12,7 +12,12 @@ import httpx
 import psutil
 
 COMMAND = [sys.executable, "-m", "kembench"]
-INHERITED = ("KEMBENCH_CACHE_DIR", "KEMBENCH_HOST_LOCK", "KEMBENCH_QUIET_TIMEOUT")
+INHERITED = (
+    "KEMBENCH_CACHE_DIR",
+    "KEMBENCH_HOST_LOCK",
+    "KEMBENCH_QUIET_TIMEOUT",
+    "KEMBENCH_CHECKS",
+)
 
 
 def environment(**settings):

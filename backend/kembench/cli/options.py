@@ -83,7 +83,11 @@ class CommonOptions:
     ] = None
     seed: Annotated[int | None, _option("Fixes the inputs and the timing order.", "random")] = None
     checks: Annotated[
-        Checks | None, _option("`all` adds edge cases, memory, constant time and more.", "standard")
+        Checks | None,
+        _option(
+            "`standard` leaves out edge cases, memory, constant time and more.",
+            "all, for your code",
+        ),
     ] = None
     expect: Annotated[
         str | None, typer.Option(metavar="SET", help="Fail unless your code is this known set.")

@@ -86,7 +86,7 @@ def _commands(db: Session, request: JobSpec) -> list[str]:
         for name in ("kernels", "throughput", "ticks", "profile")
         if getattr(request, name)
     ]
-    words += ["--checks=all"] if request.checks == "all" else []
+    words += [f"--checks={request.checks}"] if request.checks != "auto" else []
     words += [
         f"--{name}={value}" for name in ("expect", "soak") if (value := getattr(request, name))
     ]

@@ -1,4 +1,4 @@
-"""Says which scheme a user's code is, by its known answers and never by its name."""
+"""Says which scheme a user's code is, by its known answers. Its name can only be refuted."""
 
 import hashlib
 import re
@@ -87,6 +87,22 @@ class Recognition:
         notes.append(f"To hold it to today's answers, put {ANSWERS_FILE} into its folder.")
         return Check(name="kat", status="skipped", detail=" ".join(notes))
 
+    def false_claim(self, records: list[kat.Record]) -> str | None:
+        """Refute code that has a known set's name and sizes, and none of its answers."""
+        own, custom = self.implementation.parameters, self.implementation.custom
+        if self.scheme or own.kat or not (records and custom):
+            return None
+        name = custom.own_name if own.scheme == "unknown" else own.scheme
+        for known in known_sets().values():
+            names = map(_letters, (known.set_name, known.parameters.scheme))
+            if known.parameters.sizes == own.sizes and _letters(name) in names:
+                return (
+                    f"It calls itself {name}, and gives none of that scheme's answers. "
+                    f"{_unlike([known], records)} If it is meant to be another scheme or edition, "
+                    "give that name as `scheme` in an impl.toml."
+                )
+        return None
+
     def _recognise(self, alike: list[Implementation], records: list[kat.Record]) -> Iterator[str]:
         """Adopt a set of which any whole count matches, since no other scheme could give one."""
         for known in alike:
@@ -164,6 +180,10 @@ class Recognition:
         self.implementation = self.implementation.model_copy(
             update={"parameters": parameters, "rejection": known.rejection}
         )
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
 def _first_answer(records: list[kat.Record]) -> str:

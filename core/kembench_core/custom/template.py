@@ -14,9 +14,9 @@ from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.targets import DEFAULT_TARGET
 
 _HEAD = """\
-# A copy of {name}. Check and time it with: kembench run .{options} --checks all
-# Paths start at this folder. For a scheme of your own, change the sizes and the rejection rule,
-# and delete the table `kat`: kembench then offers the answers that your code gives.
+# A copy of {name}. Check and time it with: kembench run .{options}
+# Paths start at this folder. For a scheme of your own, change `scheme`, the sizes and the
+# rejection rule, and delete the table `kat`: kembench then offers your code's answers.
 
 """
 

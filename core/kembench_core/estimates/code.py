@@ -18,7 +18,7 @@ CHECKS_MEET_FAILURES = -20
 
 _HEAD = """\
 # {name}, in the code of {original}.
-# Check and time it with: kembench run . --checks all
+# Check and time it with: kembench run .
 # It claims no NIST level, and `security` and `caveat` hold estimates. They, the sizes, the tables
 # and the bounds are for these parameters only: for others, run kembench init again.
 

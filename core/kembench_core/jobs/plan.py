@@ -34,7 +34,7 @@ SEED_LIMIT = 1 << 32
 QUICK = "quick look"
 
 _Name = Annotated[str, Field(max_length=200)]
-Checks = Literal["standard", "all"]
+Checks = Literal["auto", "standard", "all"]
 Tag = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")]
 
 
@@ -74,7 +74,9 @@ class JobSpec(Strict):
     )
     ticks: bool = optional(False, "On x86, give plain time-stamp ticks instead of core cycles.")
     checks: Checks = optional(
-        "standard", "`all` adds `edge-cases`, `memory`, `constant-time` and the advisory checks."
+        "auto",
+        "`standard` leaves out `edge-cases`, `memory`, `constant-time` and the advisory checks. "
+        "`auto` is `all`, except for the builds of built-in code that kembench's CI checks.",
     )
     expect: _Name | None = optional(
         None, "The known set that your own code must be. In a job with none, all code must be."
@@ -216,7 +218,7 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
                     RunRequest(
                         position=len(runs),
                         implementation=implementation,
-                        checks=spec.checks,
+                        checks="standard" if quick else spec.checks,
                         expect=spec.expect if implementation.custom or not has_own_code else None,
                         soak=spec.soak,
                         measure_anyway=spec.measure_anyway and implementation.kind == "kem",

@@ -13,11 +13,13 @@ class CheckKind:
     name: str
     title: str
     further: bool = False
-    """It runs only with `--checks all`."""
+    """`--checks standard` leaves it out."""
     if_lacking: str = "This target has no such check."
     """Why it is skipped, if it applies to the subject and the runner cannot make it."""
     advisory: bool = False
     """Its failure does not fail the run."""
+    leaves_it_correct: bool = False
+    """Code that fails it is still measured, so that a rival's can be timed."""
 
 
 SOAK = CheckKind("soak", "Soak", if_lacking="This target is too slow for a soak.")
@@ -34,7 +36,7 @@ CHECKS = {
         CheckKind("streams", "Streams"),
         CheckKind("edge-cases", "Edge cases", further=True),
         CheckKind("memory", "Memory", further=True),
-        CheckKind("constant-time", "Constant time", further=True),
+        CheckKind("constant-time", "Constant time", further=True, leaves_it_correct=True),
         CheckKind("key-checks", "Key checks", further=True, advisory=True),
         CheckKind("alignment", "Alignment", further=True, advisory=True),
         CheckKind("reentrancy", "Reentrancy", further=True, advisory=True),

@@ -293,6 +293,7 @@ class Custom(Strict):
     found_permutations: bool = optional(
         False, "The object showed them. Their arguments are unknown, so none is called alone."
     )
+    own_name: str = optional("", "Its CRYPTO_ALGNAME, once a compiler has read that.")
     notes: dict[str, str] = optional({}, "Fields for the setup, on how the code was put together.")
 
 

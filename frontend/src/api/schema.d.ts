@@ -1587,6 +1587,12 @@ export interface components {
              */
             found_permutations?: boolean;
             /**
+             * Own Name
+             * @description Its CRYPTO_ALGNAME, once a compiler has read that.
+             * @default
+             */
+            own_name?: string;
+            /**
              * Notes
              * @description Fields for the setup, on how the code was put together.
              * @default {}
@@ -2643,11 +2649,11 @@ export interface components {
             ticks?: boolean;
             /**
              * Checks
-             * @description `all` adds `edge-cases`, `memory`, `constant-time` and the advisory checks.
-             * @default standard
+             * @description `standard` leaves out `edge-cases`, `memory`, `constant-time` and the advisory checks. `auto` is `all`, except for the builds of built-in code that kembench's CI checks.
+             * @default auto
              * @enum {string}
              */
-            checks?: "standard" | "all";
+            checks?: "auto" | "standard" | "all";
             /**
              * Expect
              * @description The known set that your own code must be. In a job with none, all code must be.
@@ -3834,7 +3840,7 @@ export interface components {
              * @default standard
              * @enum {string}
              */
-            checks?: "standard" | "all";
+            checks?: "auto" | "standard" | "all";
             /** Expect */
             expect?: string | null;
             /**

@@ -2,6 +2,7 @@ import {
   Alert,
   Checkbox,
   Group,
+  NativeSelect,
   NumberInput,
   Select,
   SimpleGrid,
@@ -48,11 +49,17 @@ export function BuildOptions({ form }: { form: Form }) {
           hideControls
         />
       )}
-      {offers.checks && !offers.toolchain && (
-        <Checkbox
-          label="Also check constant time, edge cases and what stays in memory"
-          description="For whole KEMs. It takes a few minutes."
-          {...toggle("all-checks", request.checks === "all")}
+      {offers.checks && (
+        <NativeSelect
+          label="Checks"
+          description="Beyond correct answers: memory, constant time, edge cases and advisory checks."
+          data={[
+            { value: "auto", label: "All, unless kembench's CI has made them" },
+            { value: "all", label: "All" },
+            { value: "standard", label: "Correct answers only" },
+          ]}
+          value={request.checks}
+          onChange={(event) => update({ checks: event.currentTarget.value, "all-checks": null })}
         />
       )}
       {offers.toolchain && (
@@ -77,11 +84,6 @@ export function BuildOptions({ form }: { form: Form }) {
             styles={{ input: { fontFamily: "var(--mantine-font-family-monospace)" } }}
             spellCheck={false}
             rows={3}
-          />
-          <Checkbox
-            label="Also check memory and constant time"
-            description="With edge cases, and five advisory checks."
-            {...toggle("all-checks", request.checks === "all")}
           />
           <Group grow align="start">
             <NumberInput

@@ -14,6 +14,11 @@ export function referencesOf(params: URLSearchParams) {
   return unique([...chosen.filter((one) => !listed.includes(one)), ...listed]);
 }
 
+function checksOf(params: URLSearchParams) {
+  const asked = params.has("all-checks") ? "all" : params.get("checks");
+  return asked === "all" || asked === "standard" ? asked : "auto";
+}
+
 /** Reads the request in the URL, narrowed to what is valid, with the options that remain. */
 export function readForm(catalog: Schemas["Listing"], params: URLSearchParams, uploads: Upload[]) {
   const chosenOf = (name: string, options: string[]) =>
@@ -68,7 +73,7 @@ export function readForm(catalog: Schemas["Listing"], params: URLSearchParams, u
     throughput: offers.throughput && params.has("throughput"),
     ticks: can("ticks") && params.has("ticks"),
     profile: can("profile") && params.has("profile"),
-    checks: offers.checks && params.has("all-checks") ? "all" : "standard",
+    checks: offers.checks ? checksOf(params) : "auto",
     expect: (offers.toolchain && params.get("expect")?.trim()) || undefined,
     soak: (offers.toolchain && Number(params.get("soak"))) || 0,
     measure_anyway: offers.toolchain && params.has("measure-anyway"),

@@ -93,6 +93,7 @@ class BatchRunner(ABC, Generic[R]):
         runs = self.begin(request, workdir, control)
         share = self.EXAMINING_SHARE / len(runs)
         for done, run in enumerate(runs):
+            run.settings = self._settings
             control.progress(done * share, f"Building and checking {run.label}")
             control.working_on(run.request.position)
             with run.ending_on_error(control):

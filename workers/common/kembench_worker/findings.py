@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kembench_core.checking import kat
+from kembench_core.checking.guarded import is_guarded
 from kembench_core.checking.kem import Kem, KemFault
 from kembench_core.checking.kem_checks import run_checks
 from kembench_core.checking.public_parts import public_stretches
@@ -18,13 +19,16 @@ from kembench_core.errors import HostFault, KembenchError, Unsupported
 from kembench_core.jobs.plan import DEFAULT_TARGET, RunRequest
 from kembench_core.jobs.work import MAX_UPLOAD_BYTES
 from kembench_core.schemes.catalog import Implementation
+from kembench_core.schemes.known import edge_case_path, known_set_of
 from kembench_core.schemes.sources import SourceTree
-from kembench_core.vocabulary.checks import FURTHER_CHECKS, SOAK, skipped
+from kembench_core.vocabulary.checks import CHECKS, FURTHER_CHECKS, SOAK, CheckKind, skipped
 from kembench_core.vocabulary.facts import Facts, core_name
 from kembench_core.vocabulary.results import KNOWN_ANSWERS, Artifact, Check, Outcome, RunResult
 from kembench_core.vocabulary.targets import can
 from kembench_worker.checks.observed import Draws, ObservedKem
+from kembench_worker.checks.verdicts import kept_verdict
 from kembench_worker.control import Cancelled, Control
+from kembench_worker.settings import RunnerSettings
 
 _log = logging.getLogger(__name__)
 _OWN_GENERATOR = (
@@ -56,6 +60,22 @@ class Findings:
     host_fault: bool = field(default=False, kw_only=True)
     draws: dict[str, Draws] = field(default_factory=dict, kw_only=True)
     """The random bytes of each operation that draws any, once the KEM has been checked."""
+
+    settings: RunnerSettings | None = field(default=None, kw_only=True)
+
+    @property
+    def gets_all_checks(self) -> bool:
+        run = self.request
+        asked = self.settings.checks if run.checks == "auto" and self.settings else run.checks
+        if asked != "auto" or run.implementation.kind != "kem":
+            return asked == "all"
+        compiler = self.setup.get("compiler", "")
+        return not is_guarded(run.implementation, run.target, run.toolchain, compiler)
+
+    @property
+    def build_seed(self) -> int:
+        """That of the further checks, whose verdicts thus depend on the build alone."""
+        return int(self.setup.get("build_digest", "1")[:7], 16)
 
     @property
     def facts(self) -> Facts:
@@ -124,6 +144,10 @@ class Findings:
                 check.detail = (
                     f"{_OWN_GENERATOR} {check.detail * (check.status == 'failed')}".strip()
                 )
+        elif recognition and (claim := recognition.false_claim(records)):
+            recognition.answers = None
+            refuted = Check(name="kat", status="failed", detail=claim)
+            checks = [refuted if c.name == "kat" and c.status != "failed" else c for c in checks]
         if not is_own and expected not in (None, implementation.set_name):
             detail = f"This is {implementation.set_name}, not {expected}."
             other = Check(name="kat", status="failed", detail=detail)
@@ -143,7 +167,7 @@ class Findings:
 
     def _note_recognition(self, recognition: Recognition, records: list[kat.Record]) -> None:
         found, parameters = recognition.implementation, recognition.implementation.parameters
-        if records and self.request.checks == "all" and not parameters.public_in_secret_key:
+        if records and self.gets_all_checks and not parameters.public_in_secret_key:
             public = public_stretches([(record.pk, record.sk) for record in records[:3]])
             parameters = parameters.model_copy(update={"public_in_secret_key": public})
         self.describe(found.model_copy(update={"parameters": parameters}))
@@ -152,10 +176,15 @@ class Findings:
         sizes = parameters.sizes.model_dump().values()
         self.setup["sizes"] = "pk {}, sk {}, ct {}, ss {}".format(*sizes)
 
-    def check_further(self, makers: Mapping[str, Callable[[], Check]], control: Control) -> None:
-        """Make the checks that the job has added. One that is not among `makers` is skipped."""
+    def check_further(
+        self, makers: Mapping[str, Callable[[], Check]], control: Control, host: object = None
+    ) -> None:
+        """Make the checks beyond those of every run. One that is not among `makers` is skipped.
+
+        `host` is what a verdict depends on besides the setup, such as a tool's version.
+        """
         subject, made = self.request.implementation.subject, {check.name for check in self.checks}
-        kinds = [*FURTHER_CHECKS] if self.request.checks == "all" else []
+        kinds = [*FURTHER_CHECKS] if self.gets_all_checks else []
         kinds += [SOAK] if self.request.soak else []
         checks = []
         for kind in (kind for kind in kinds if kind.name not in made):
@@ -167,11 +196,19 @@ class Findings:
                 control.log(f"{self.label}: checking {kind.title.lower()}.")
                 control.progress(0.8, f"checking {kind.title.lower()}")
                 try:
-                    checks.append(makers[kind.name]())
+                    checks.append(self._verdict(kind, makers[kind.name], host))
                 except KemFault as fault:
                     failed = Check(name=kind.name, status="failed", detail=str(fault))
                     checks.append(failed.model_copy(update={"advisory": kind.advisory}))
         self.accept(checks, control)
+
+    def _verdict(self, kind: CheckKind, make: Callable[[], Check], host: object) -> Check:
+        if not (kind.further and self.settings and "build_digest" in self.setup):
+            return make()
+        run, known = self.request, known_set_of(self.request.implementation)
+        inputs = [kind.name, run.target, run.implementation.model_dump_json(), self.setup, host]
+        inputs += [self.settings.call_timeout, known and edge_case_path(known).read_text()]
+        return kept_verdict(self.settings.cache_dir, inputs, make)
 
     def keep_file(self, path: Path, description: str, control: Control) -> None:
         self.keep(path.name, description, path.read_bytes(), control)
@@ -192,8 +229,15 @@ class Findings:
         self.checks += checks
         for check in checks:
             control.log(f"{self.label}: {check.name} {check.verdict}. {check.detail}")
-        if self.failure and not self.request.measure_anyway:
+        if self.failure and not self._is_measured_anyway:
             raise KembenchError(self.failure)
+
+    @property
+    def _is_measured_anyway(self) -> bool:
+        failed = (CHECKS.get(check.name) for check in self.checks if check.fails_the_run)
+        return self.request.measure_anyway or all(
+            kind and kind.leaves_it_correct for kind in failed
+        )
 
     @property
     def failure(self) -> str | None:
@@ -217,7 +261,7 @@ class Findings:
 
     def result(self, **figures: object) -> RunResult:
         status, error, setup, facts = self.status, self.error, self.setup, self.facts
-        if self.request.measure_anyway and self.failure and not self.host_fault:
+        if self.failure and self._is_measured_anyway and not self.host_fault:
             status, error = "failed", "\n".join(filter(None, (self.failure, error)))
             if figures:
                 names = ", ".join(check.name for check in self.checks if check.fails_the_run)

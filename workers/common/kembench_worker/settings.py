@@ -8,6 +8,8 @@ from typing import ClassVar
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from kembench_core.jobs.plan import Checks
+
 
 def _default_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kembench"
@@ -27,6 +29,8 @@ class RunnerSettings(BaseSettings):
     gate_timeout: NonNegativeFloat = 120
     build_timeout: PositiveFloat = 300
     host_lock: Path = Path("/tmp/kembench-host.lock")
+    checks: Checks = "auto"
+    """Those of a job that does not say."""
     share_objects: bool = False
     """Users' builds may reuse one another's compiled files. A local command turns it on."""
     sandboxed: ClassVar[bool] = True

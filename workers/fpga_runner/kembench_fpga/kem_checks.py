@@ -41,8 +41,8 @@ def examine_kem(
 
     makers: Makers = {
         "edge-cases": partial(check_edge_cases, kem, implementation),
-        "constant-time": partial(timer.check_constant_time, seed),
-        "key-checks": partial(check_keys, caller, locate, implementation, seed),
+        "constant-time": partial(timer.check_constant_time, run.build_seed),
+        "key-checks": partial(check_keys, caller, locate, implementation, run.build_seed),
         "residue": partial(check_residue, project, timer.exchanges, flow),
     }
     run.check_further(makers, control)

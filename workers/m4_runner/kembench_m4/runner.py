@@ -136,9 +136,11 @@ class M4Runner(BatchRunner[Readings]):
         with Restarting(start) as machines:
             lacking = skipped("memory", "Sanitizers run only on x86.")
             makers = PortableChecks(
-                plain, machines, builder.locator(image), seed, lambda _: lacking
+                plain, machines, builder.locator(image), run.build_seed, lambda _: lacking
             ).makers()
-            makers["constant-time"] = partial(check_constant_time, builder, image, machines, seed)
+            makers["constant-time"] = partial(
+                check_constant_time, builder, image, machines, run.build_seed
+            )
             run.check_further(makers | self._own_checks(run, image, seed, control), control)
 
     def _check_kem(

@@ -91,7 +91,12 @@ class X86Runner(BatchRunner[X86Readings]):
                 for tool in ("make", "cmake")
             ),
             Requirement("AVX2", avx2, "avx2 and upstream variants", "Use a newer CPU."),
-            Requirement(VALGRIND, tool_version(VALGRIND), "--checks all", "apt install valgrind"),
+            Requirement(
+                VALGRIND,
+                tool_version(VALGRIND),
+                "following secrets bit by bit",
+                "apt install valgrind",
+            ),
             sandbox_requirement(),
             *_cycle_requirements(host.timing_cpu(self._settings.cpu)),
         ]
@@ -183,12 +188,17 @@ class X86Runner(BatchRunner[X86Readings]):
         locator.builder = recognised
         entry.profiler = partial(add_profile, entry, builder, build) if is_kem else None
         with Restarting(start) as machines:
-            sanitize = partial(check_memory, recognised, request.seed)
-            further = PortableChecks(start, machines, locator, request.seed, sanitize).makers() | {
-                "constant-time": partial(check_constant_time, recognised, build, request.seed),
+            seed = entry.build_seed
+            sanitize = partial(check_memory, recognised, seed)
+            further = PortableChecks(start, machines, locator, seed, sanitize).makers() | {
+                "constant-time": partial(check_constant_time, recognised, build, seed),
                 "soak": partial(check_soak, entry.request, request.seed, build, launcher, builder),
             }
-            entry.check_further(further, control)
+            tools = [tool_version(VALGRIND), tool_version("gcc")] if entry.gets_all_checks else []
+            changed = [Path(name).stat().st_mtime for name in libraries if Path(name).is_file()]
+            entry.check_further(
+                further, control, [tools, changed, sorted(host.this_cpu().features)]
+            )
         if run.kernels:
             control.log(f"{entry.label}: preparing the kernels.")
             _check_kernels(entry, kernel_builder.build(), request.seed, launcher)

@@ -12,7 +12,7 @@ from kembench_core.custom.processors import x86_flags
 from kembench_core.errors import KembenchError
 from kembench_core.schemes.catalog import ENTRY_POINTS, Implementation
 from kembench_core.vocabulary.manifest import MAX_KEY_BYTES, Layout, Sizes
-from kembench_worker.build.objects import symbol_sizes
+from kembench_worker.build.objects import symbol_bytes, symbol_sizes
 from kembench_worker.build.platforms import BuildPlatform
 
 
@@ -53,8 +53,15 @@ def probe_of(headers: Iterable[str], sizes: Iterable[str], calls: Iterable[str])
     lines = ["#include <stddef.h>", "#include <stdint.h>"]
     lines += [f'#include "{header}"' for header in headers]
     lines += ["#define KEMBENCH_JOIN(a, b) a##b", "#define KEMBENCH_NAME(a, b) KEMBENCH_JOIN(a, b)"]
+    lines += [
+        "#define KEMBENCH_QUOTE(...) #__VA_ARGS__",
+        "#define KEMBENCH_TEXT(a) KEMBENCH_QUOTE(a)",
+    ]
     for name, size in zip(Sizes.model_fields, sizes, strict=True):
         lines.append(f"char kembench_{name}[{size}] = {{0}};")
+        if name == "public_key" and (prefix := re.fullmatch(r"(\w*)PUBLICKEYBYTES", size)):
+            lines += [f"#ifdef {prefix[1]}ALGNAME"]
+            lines += [f"char kembench_own_name[] = KEMBENCH_TEXT({prefix[1]}ALGNAME);", "#endif"]
     for index, name in enumerate(calls):
         lines.append(f"char KEMBENCH_NAME(kembench_call{index}_, {name}) = 1;")
     return "\n".join(lines) + "\n"
@@ -73,7 +80,10 @@ def with_interface(implementation: Implementation, probe: Path) -> Implementatio
         filter(None, (re.fullmatch(r"kembench_call(\d)_(\w+)", s) for s in found)),
         key=lambda m: m[1],
     )
-    custom = {"layout": None, "entry_points": tuple(call[2] for call in calls)}
+    custom = {"layout": None, "entry_points": tuple(call[2] for call in calls), "own_name": ""}
+    if "kembench_own_name" in found:
+        text = symbol_bytes(probe, "kembench_own_name")[:100].decode(errors="replace")
+        custom["own_name"] = re.sub(r'" *"|[^ -~]', "", text).strip('"')
     return implementation.model_copy(
         update={
             "parameters": implementation.parameters.model_copy(update={"sizes": sizes}),

@@ -1,0 +1,115 @@
+"""Which runs get every check unasked, and that only the first run of a build pays for them."""
+
+import pytest
+
+from kembench_core.jobs.plan import JobSpec, plan_job
+from kembench_core.vocabulary.results import Check, Finding
+from kembench_worker.control import Control
+from kembench_worker.findings import Findings
+from kembench_worker.settings import RunnerSettings
+from support.builds import CATALOG
+from support.own_code import MANIFEST, check, plain, planned, run_own
+
+GCC_OF_CI, NEWER_GCC = "gcc (Debian 12.2.0-14) 12.2.0", "gcc (Ubuntu 13.3.0-6) 13.3.0"
+
+
+def findings(run, compiler=GCC_OF_CI, digest="1234567", **settings):
+    setup = {"compiler": compiler, "build_digest": digest}
+    return Findings(run, setup=setup, settings=RunnerSettings(checks="auto", **settings))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "compiler", "expected"),
+    [
+        ("ml-kem-768/avx2", {}, GCC_OF_CI, False),
+        ("ml-kem-768/avx2", {}, NEWER_GCC, True),
+        ("ml-kem-768/avx2", {"checks": "standard"}, NEWER_GCC, False),
+        ("ml-kem-768/avx2", {"checks": "all"}, GCC_OF_CI, True),
+        ("ml-kem-768/avx2", {"flags": ["-Os"]}, GCC_OF_CI, True),
+        ("ml-kem-768/avx2", {"compilers": ["clang"]}, "Debian clang version 14.0.6", True),
+        ("ml-kem-768/m4", {"targets": ["m4-emu"]}, GCC_OF_CI, False),
+        ("saber/ref", {"targets": ["m4-emu"]}, GCC_OF_CI, True),
+        ("ring-256-14/avx2", {"flags": ["-Os"]}, GCC_OF_CI, False),
+    ],
+)
+def test_built_in_code_gets_the_checks_that_ci_has_not_made(name, options, compiler, expected):
+    (run,) = plan_job(JobSpec(implementations=[name], **options), CATALOG).runs
+    assert findings(run, compiler).gets_all_checks == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, True),
+        ({"targets": ["m4-emu"]}, True),
+        ({"checks": "standard"}, False),
+        ({"quick": True}, False),
+    ],
+)
+def test_own_code_gets_every_check_unless_less_is_asked_for(options, expected):
+    assert findings(planned(plain(), **options).runs[0]).gets_all_checks == expected
+
+
+PLACE = Finding(what="a leak", function="f")
+
+
+@pytest.mark.parametrize(
+    ("verdict", "made_in_all"),
+    [
+        (Check(name="constant-time", status="passed"), 3),
+        (Check(name="constant-time", status="failed", findings=[PLACE]), 3),
+        (Check(name="constant-time", status="failed", detail="It hung."), 4),
+    ],
+)
+def test_a_verdict_is_kept_for_its_build_and_its_tools(tmp_path, verdict, made_in_all):
+    run, made = planned(plain()).runs[0], []
+    for digest, tool in (
+        ("1234567", "old"),
+        ("1234567", "old"),
+        ("7654321", "old"),
+        ("1234567", "new"),
+    ):
+        found = findings(run, digest=digest, cache_dir=tmp_path)
+        found.check_further({"constant-time": lambda: made.append(1) or verdict}, Control(), tool)
+        assert check(found, "constant-time") == verdict
+    assert len(made) == made_in_all
+
+
+SIZES = {"PUBLICKEYBYTES": 800, "SECRETKEYBYTES": 1632, "CIPHERTEXTBYTES": 768, "BYTES": 32}
+OTHER_SCHEME = """
+#include <string.h>
+#include "api.h"
+#include "randombytes.h"
+int crypto_kem_keypair(uint8_t *pk, uint8_t *sk) {
+  randombytes(sk, 1632);
+  memcpy(pk, sk, 800);
+  return 0;
+}
+int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk) {
+  randombytes(ss, 32);
+  for (int i = 0; i < 768; i++) ct[i] = ss[i % 32] ^ pk[i];
+  return 0;
+}
+int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk) {
+  for (int i = 0; i < 32; i++) ss[i] = ct[i] ^ sk[i];
+  return 0;
+}
+"""
+
+
+def test_code_with_the_name_of_a_set_and_none_of_its_answers_fails():
+    def called(name):
+        api = "".join(f"#define CRYPTO_{macro} {size}\n" for macro, size in SIZES.items())
+        return {"api.h": f"{api}#define CRYPTO_ALGNAME {name}\n", "kem.c": OTHER_SCHEME}
+
+    def with_manifest(scheme):
+        sizes = "public_key = 800, secret_key = 1632, ciphertext = 768"
+        manifest = MANIFEST.replace("public_key = 32, secret_key = 64, ciphertext = 64", sizes)
+        manifest = manifest.replace("Toy", scheme) + 'sources = ["kem.c"]\n'
+        return called('"ML-KEM-512"') | {"impl.toml": manifest}
+
+    claiming = [called('"ML-KEM-" "512"'), called('"Kyber512"'), with_manifest("ML-KEM")]
+    honest = [called('"Kyber512-90s"'), with_manifest("Mine")]
+    verdicts = [check(run, "kat") for run in run_own(*claiming, *honest, quick=True)]
+    assert [one.status for one in verdicts] == ["failed"] * 3 + ["skipped"] * 2
+    assert verdicts[0].detail.startswith("It calls itself ML-KEM-512, and gives none")
