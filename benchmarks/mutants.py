@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 from random import Random
 
 _SWAPS = {"+": "-", "-": "+", "<<": ">>", ">>": "<<", "|": "&", "^": "|", "&&": "||", "||": "&&"}
@@ -35,6 +36,7 @@ KINDS: dict[str, dict[str, Callable[[str], str]]] = {
         r"(?<= )&(?= )": lambda _: "& ~1 &",
     },
 }
+LEAK = "leak"
 _NOT_CODE = re.compile(
     r"/\*.*?\*/|^[ \t]*(?:#|ASSERT|_Static)(?:\\\n|[^\n])*|\"[^\n]*\"", re.S | re.M
 )
@@ -71,5 +73,33 @@ def _every(kind: str, files: Mapping[str, str]) -> Iterator[Mutant]:
 def mutants(kind: str, files: Mapping[str, str], seed: int) -> list[Mutant]:
     """Give every fault of one kind, in a random order."""
     found = list(_every(kind, files))
+    Random(seed).shuffle(found)
+    return found
+
+
+_LEAKS = {
+    "a branch": "if (S[0] & 1) __asm__ volatile(NOPS);",
+    "a rare branch": "if (S[1] + 256 * S[2] == 1000) __asm__ volatile(NOPS);",
+    "a loop": "for (int n = S[3] & 3; n > 0; n--) __asm__ volatile(NOPS);",
+    "an index": "{ static const volatile uint8_t table[256] = {1}; (void)table[S[4]]; }",
+    "a division": '__asm__ volatile("" : : "r"(3329 / (S[5] + 1)));',
+    "an early exit": "for (int n = 0; n < 16 && S[n] == 7; n++) __asm__ volatile(NOPS);",
+}
+_SECRETS = {
+    ("common/entry.h", "draw", "out"): "randombytes(out, length)",
+    ("common/entry.c", "crypto_kem_enc", "ss"): "kem_encapsulate(ct, ss, pk, NULL)",
+    ("common/entry.c", "crypto_kem_dec", "ss"): "kem_decapsulate(ss, ct, sk)",
+}
+"""By file, function and variable, the call after which that variable is a secret."""
+
+
+def leaks(files: Mapping[str, str], seed: int) -> list[Mutant]:
+    """Give every kind of leak of every secret. They change no output."""
+    found = []
+    for ((file, function, secret), call), (kind, leak) in product(_SECRETS.items(), _LEAKS.items()):
+        code = leak.replace("NOPS", '"nop; nop; nop; nop; nop; nop"').replace("S[", f"{secret}[")
+        assert call in files[file], call
+        text = files[file].replace(call, f"({{ const int code = {call}; {code} code; }})", 1)
+        found.append(Mutant(LEAK, file, function, call, f"{kind} on {secret}", text))
     Random(seed).shuffle(found)
     return found
