@@ -121,6 +121,35 @@ def test_no_table_has_them_beside_single_calls(runs):
         assert "is for one operation" in " ".join(having[0].notes)
 
 
+LEAKS = {
+    "KEYGEN_LEAKS": ("keygen_batch", "the index in a batch of keys"),
+    "TAIL_LEAKS": ("encaps_batch", "the branch after the last whole batch"),
+    "LANE_LEAKS": ("decaps_batch", "the index in one lane"),
+    "PREPARING_LEAKS": ("prepare_sk", "the index while preparing"),
+    "PREPARED_LEAKS": ("decaps_prepared", "the index of a prepared key"),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.ci
+def test_the_further_checks_cover_them():
+    folders = with_optional_calls(), with_optional_calls(*LEAKS, "READS_PAST")
+    sound, faulty = run_own(*folders, checks="all")
+    assert (sound.status, check(sound, "constant-time").findings) == ("passed", []), sound.error
+    assert {one.operation for one in check(sound, "reentrancy").findings} <= set(OPERATIONS)
+
+    lines = folders[1]["kem.c"].splitlines()
+
+    def found(name):
+        findings = check(faulty, name).findings
+        return {(f.operation, re.search(r"/\* (.*) \*/", lines[f.line - 1])[1]) for f in findings}
+
+    assert found("constant-time") == set(LEAKS.values())
+    assert found("memory") == {(None, "the read past a batch")}
+    assert "past the end of the public keys" in check(faulty, "memory").detail
+    assert "keygen_batch" in {finding.operation for finding in check(faulty, "reentrancy").findings}
+
+
 USER = """
 #include <string.h>
 #include "api.h"

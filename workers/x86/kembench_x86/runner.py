@@ -177,8 +177,8 @@ class X86Runner(BatchRunner[X86Readings]):
         entry.setup["build_digest"] = hashlib.sha256(build.kem_object.read_bytes()).hexdigest()
         with launcher.launch(build.harness) as conversation:
             entry.setup["counter"] = conversation.counter
-            if libraries := [name for name in conversation.libraries if not _OF_C.match(name)]:
-                entry.setup["libraries"] = " ".join(libraries)
+        if libraries := [p for p in map(Path, conversation.libraries) if not _OF_C.match(p.name)]:
+            entry.setup["libraries"] = " ".join(path.name for path in libraries)
 
         locator = Locator(builder, build.harness, lambda: builder.with_lines().build().harness)
         if is_kem:
@@ -190,12 +190,14 @@ class X86Runner(BatchRunner[X86Readings]):
         with Restarting(start) as machines:
             seed = entry.build_seed
             sanitize = partial(check_memory, recognised, seed)
-            further = PortableChecks(start, machines, locator, seed, sanitize).makers() | {
+            optional = build.optional_operations
+            portable = PortableChecks(start, machines, locator, seed, sanitize, optional)
+            further = portable.makers() | {
                 "constant-time": partial(check_constant_time, recognised, build, seed),
                 "soak": partial(check_soak, entry.request, request.seed, build, launcher, builder),
             }
             tools = [tool_version(VALGRIND), tool_version("gcc")] if entry.gets_all_checks else []
-            changed = [Path(name).stat().st_mtime for name in libraries if Path(name).is_file()]
+            changed = [path.stat().st_mtime for path in libraries if path.is_file()]
             entry.check_further(
                 further, control, [tools, changed, sorted(host.this_cpu().features)]
             )
