@@ -1,55 +1,75 @@
-"""Our tuned ML-KEM and AKCN-MLWE against the Kyber team's code. Options go to `kembench run`."""
+"""Our tuned ML-KEM and AKCN-MLWE against the Kyber team's code, singly, in batches and with
+prepared keys. Options go to `kembench run`."""
 
 import sys
+from collections.abc import Sequence
 
 from measuring import Goal, operation_values, report, run_together, triple
 
 from kembench.report.tables import Table
 from kembench_core.vocabulary.results import Run
+from kembench_core.vocabulary.subjects import BATCHES, OPERATIONS, PREPARATIONS, single_call
 
+PREPARED = tuple(PREPARATIONS.values())
+KINDS = {OPERATIONS: "single calls", BATCHES: "batches of 8", PREPARED: "prepared keys"}
 AHEAD = (1, 1, 1)
-SPEEDUP_TARGETS = {
-    ("ml-kem-512/avx2", "ml-kem-512/upstream"): AHEAD,
-    ("ml-kem-768/avx2", "ml-kem-768/upstream"): (1.2, 1.2, 1.15),
-    ("ml-kem-1024/avx2", "ml-kem-1024/upstream"): AHEAD,
-    ("akcn-mlwe-768/avx2", "ml-kem-768/upstream"): AHEAD,
-    ("ml-kem-512/avx512", "ml-kem-512/upstream-avx512"): AHEAD,
-    ("ml-kem-768/avx512", "ml-kem-768/upstream-avx512"): (1.5, 1.5, 1.4),
-    ("ml-kem-1024/avx512", "ml-kem-1024/upstream-avx512"): AHEAD,
-}
-CTRU_AGAINST_OURS = [
-    (f"{scheme}-{n}/{variant}", f"ml-kem-{n}/{variant}")
-    for variant in ("avx2", "avx512")
-    for scheme in ("ctru", "cntr")
-    for n in (512, 768, 1024)
+COMPARISONS: list[tuple[str, tuple[str, ...], str, Sequence[float] | None]] = [
+    ("ml-kem-512/avx512", OPERATIONS, "ml-kem-512/upstream-avx512", (1.4, 1.6, 1.6)),
+    ("ml-kem-768/avx512", OPERATIONS, "ml-kem-768/upstream-avx512", (1.8, 2, 2)),
+    ("ml-kem-1024/avx512", OPERATIONS, "ml-kem-1024/upstream-avx512", (1.6, 1.8, 1.8)),
+    ("akcn-mlwe-768/avx512", OPERATIONS, "ml-kem-768/upstream-avx512", AHEAD),
+    ("ml-kem-512/avx2", OPERATIONS, "ml-kem-512/upstream", AHEAD),
+    ("ml-kem-768/avx2", OPERATIONS, "ml-kem-768/upstream", (1.5, 1.6, 1.5)),
+    ("ml-kem-1024/avx2", OPERATIONS, "ml-kem-1024/upstream", AHEAD),
+    ("akcn-mlwe-768/avx2", OPERATIONS, "ml-kem-768/upstream", AHEAD),
+    ("ml-kem-768/avx512", BATCHES, "ml-kem-768/upstream-avx512", (3, 3, 2.6)),
+    ("ml-kem-768/avx2", BATCHES, "ml-kem-768/upstream", (1.8, 1.8, 1.6)),
+    ("ctru-768/avx512", BATCHES, "ctru-768/avx512", (1.9, 2.2, 1.8)),
+    ("ctru-768/avx2", BATCHES, "ctru-768/avx2", AHEAD),
+    ("ml-kem-768/avx512", PREPARED, "ml-kem-768/avx512", (2, 1.15)),
+    ("ml-kem-768/avx2", PREPARED, "ml-kem-768/avx2", (1, 1)),
+    ("ctru-768/avx512", PREPARED, "ctru-768/avx512", None),
+    *(
+        (f"{scheme}-768/{variant}", OPERATIONS, f"ml-kem-768/{variant}", None)
+        for variant in ("avx512", "avx2")
+        for scheme in ("ctru", "cntr")
+    ),
 ]
+"""Some calls of one implementation, against the single calls of another, with any target."""
 
 
-def _speedups(own: Run, baseline: Run, metric: str = "cycles") -> list[float]:
-    times = zip(operation_values(own, metric), operation_values(baseline, metric), strict=False)
-    return [theirs / ours for ours, theirs in times]
+def _cycles(run: Run, operations: Sequence[str]) -> list[float]:
+    found = {m.operation: m.value for m in run.measurements if m.metric == "cycles"}
+    return [found[name] for name in operations if name in found]
+
+
+def _floor(run: Run) -> list[int]:
+    """Give the time of each single operation's Keccak calls alone."""
+    shares = zip(_cycles(run, OPERATIONS), operation_values(run, "keccak_share"), strict=False)
+    return [int(round(cycles * share / 100, -2)) for cycles, share in shares]
 
 
 def main() -> None:
-    pairs = [*SPEEDUP_TARGETS, *CTRU_AGAINST_OURS]
-    names = dict.fromkeys(name for pair in pairs for name in pair)
+    names = dict.fromkeys(name for own, _, other, _ in COMPARISONS for name in (own, other))
     runs = {run.implementation: run for run in run_together(*names, *sys.argv[1:])}
     goals, rows = [], []
-    for own, baseline in pairs:
-        found = _speedups(runs[own], runs[baseline])
-        if targets := SPEEDUP_TARGETS.get((own, baseline)):
-            met = all(f > t for f, t in zip(found, targets, strict=True)) if found else None
-            goals.append(Goal(own, triple(targets, "g"), triple(found, ".2f"), met))
+    for own, operations, other, targets in COMPARISONS:
+        ours = _cycles(runs[own], operations)
+        theirs = _cycles(runs[other], list(map(single_call, operations)))
+        found = [b / a for a, b in zip(ours, theirs, strict=False)]
+        if targets:
+            met = all(f >= t for f, t in zip(found, targets, strict=True)) if found else None
+            what = f"{own}, {KINDS[operations]}"
+            goals.append(Goal(what, triple(targets, "g"), triple(found, ".2f"), met))
         if found:
-            cycles = triple(operation_values(runs[own], "cycles"), ",")
-            means = triple(_speedups(runs[own], runs[baseline], "mean_cycles"), ".2f")
-            rows.append([own, baseline, cycles, triple(found, ".2f"), means])
+            floor = _floor(runs[own]) if operations == OPERATIONS else []
+            figures = triple(ours, ","), triple(floor, ","), triple(found, ".2f")
+            rows.append([own, KINDS[operations], other, *figures])
     first = next(run for run in runs.values() if run.status == "passed")
-    header = ["Implementation", "Against", f"Median {first.measurements[0].unit}", "Speed-up"]
+    header = ["Implementation", "Calls", "Against", f"Median {first.measurements[0].unit}"]
     notes = [f"{first.setup['machine']}; {first.setup['compiler']}; {first.setup['flags']}."]
-    report(
-        goals, Table("keygen / encaps / decaps", [*header, "Of the means"], rows, 2, notes=notes)
-    )
+    title = "keygen / encaps / decaps"
+    report(goals, Table(title, [*header, "Keccak alone", "Speed-up"], rows, 3, notes=notes))
 
 
 if __name__ == "__main__":
