@@ -11,7 +11,17 @@ import pytest
 from kembench_core.checking import kat
 from kembench_worker.harness.kem_harness import size_defines
 from kembench_worker.harness.kem_meter import KemMeter
-from support.builds import CATALOG, ON_X86, STRICT, TESTS, build, launched, needs_cpu, running_kem
+from support.builds import (
+    CATALOG,
+    ON_X86,
+    STRICT,
+    TESTS,
+    WITH_BATCHES,
+    build,
+    launched,
+    needs_cpu,
+    running_kem,
+)
 
 OURS = [name for name in ON_X86 if not name.endswith("/upstream")]
 LEVELS = ("-O0", "-O1", "-O2", "-O3", "-Os", "-O3 -flto", "-O3 -march=native")
@@ -81,7 +91,10 @@ def test_a_release_build(name, command, tmp_path):
     implementation = CATALOG.implementation(name)
     built = build(name, checked(command), runnable=False)
     # At -O0, gcc divides to align each entry point's alloca(), and clang halves loop counters.
-    of_alloca = 3 * (command == "gcc -O0" and implementation.variant.tuning != "upstream")
+    entry_points = 10 if name in WITH_BATCHES else 3
+    of_alloca = entry_points * (
+        command == "gcc -O0" and implementation.variant.tuning != "upstream"
+    )
     assert len(divisions(built)) == of_alloca or command == "clang -O0"
     if "native" not in command or not name.endswith("/ref"):
         assert uses_avx512(built) == name.endswith("avx512")

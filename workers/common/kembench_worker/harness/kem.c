@@ -169,11 +169,16 @@ static void run_once(unsigned operation)
 static void watch_call(void)
 {
   static uint8_t *memory;
+  static size_t room;
   struct {
     uint32_t operation, seed, fill, failing_draw, count, length, offsets[3];
   } asked;
   platform_receive(&asked, sizeof asked);
-  platform_receive(memory = reserve(memory, asked.length), asked.length);
+  /* Like calls get the same addresses, or a pointer that they leave on the stack would differ. */
+  if (asked.length >= room) {
+    memory = reserve(memory, room = asked.length + 1);
+  }
+  platform_receive(memory, asked.length);
 
   const uint32_t *const at = asked.offsets;
   void *const buffers[3] = {memory + at[0], memory + at[1], memory + at[2]};
