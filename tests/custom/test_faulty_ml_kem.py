@@ -95,3 +95,20 @@ def test_a_branch_in_key_generation_is_found_with_no_manifest(target):
     verdict = check(run_all(files | {"api.h": API}, target), "constant-time")
     assert verdict.verdict == "failed"
     assert [(one.function, one.line) for one in verdict.findings] == [("pke_keygen", line)]
+
+
+@pytest.mark.parametrize("target", in_ci("x86", "m4-emu"))
+def test_an_error_code_excuses_only_the_branch_that_decides_it(target):
+    nops = '__asm__ volatile("nop; nop; nop; nop; nop; nop");'
+    rare = f"  if (ss[0] + 256 * ss[1] == 1000) {nops}\n"
+    refusal = f"  if (rejected) {{ {nops} return -1; }}\n"
+    last = "  memcpy(ss, work.digest, SEED_BYTES);\n  return 0;\n}"
+    files = copy_of(NAME)
+    head, _, tail = files[KEM].decode().rpartition(last)
+    text = head + last.replace("  return", f"{rare}{refusal}  return") + tail
+    lines = [text.splitlines(keepends=True).index(one) + 1 for one in (rare, refusal)]
+    verdict = check(run_all(files | {KEM: text}, target), "constant-time")
+    assert [(one.line, one.judged) for one in verdict.findings] == [
+        (lines[0], True),
+        (lines[1], False),
+    ]

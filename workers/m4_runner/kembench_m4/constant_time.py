@@ -132,9 +132,9 @@ class _Trials:
         for (address, kind), (caller, trial) in places.items():
             judged = (address, kind) in differing
             if not judged and (address, kind) in decided:
-                judged = not (
-                    self._may_retry(address, trial) if operation == "keygen" else has_codes
-                )
+                turns = len({digests.get((address, kind)) for _, digests in rows}) > 1
+                retries = operation == "keygen" and self._may_retry(address, trial)
+                judged = not (retries or (has_codes and turns))
             yield Suspect(_LEAKS[kind], tuple(filter(None, (address, caller))), operation, judged)
 
     def _instructions(self, operation: str) -> int:

@@ -54,7 +54,10 @@ class _Traces:
             retries = filter(comparison.is_retry, sorted(branches)[:_MOST_RETRIES])
             self.excused |= {(operation, address) for address in retries}
         elif len({trace.code for trace in comparison.traces}) > 1:
-            self.excused |= {(operation, address) for address in branches}
+            # One whose condition differs under the same code, and which never turns, is a rare leak.
+            conditions = {d.address for d in found if d.kind == "condition" and not d.with_the_code}
+            rare = set(filter(comparison.always_goes_alike, conditions))
+            self.excused |= {(operation, address) for address in branches - rare}
         if found and trials.public_variation:
             first, *others = map(tracer.trace, trials.public_variation[: comparison.most_calls])
             public = {one.address for other in others for one in comparison.between(first, other)}

@@ -91,6 +91,10 @@ class Comparison:
         earlier = (probes[number].address - start for number in trace.log["probe"][position::-1])
         return next(address for address in earlier if address in self.tracer.functions.text)
 
+    def always_goes_alike(self, address: int) -> bool:
+        ways = (one.log["value"][self.tracer.events(one, "branch", address)] for one in self.traces)
+        return len({way.tobytes() for way in ways}) == 1
+
     def is_retry(self, address: int) -> bool:
         """Send a branch the other way once. No other call may have become the reference since.
 
