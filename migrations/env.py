@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from kembench.db.schema import METADATA
+from kembench.schema import METADATA
 
 context.configure(context.config.attributes["connection"], target_metadata=METADATA)
 with context.begin_transaction():

@@ -8,10 +8,9 @@ from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from kembench.db.base import Base, now
-from kembench.jobs.tables import JobRow, LogLineRow, SourceRow
+from kembench.jobs.tables import JobRow, LogLineRow, WorkerRow
 from kembench.results.tables import FileRow, RunRow, SamplesRow
-from kembench.uploads.tables import UploadRow
-from kembench.workers.tables import WorkerRow
+from kembench.uploads.tables import SourceRow, UploadRow
 from kembench_core.vocabulary.manifest import Strict
 from kembench_core.vocabulary.results import Model
 

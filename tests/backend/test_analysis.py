@@ -327,7 +327,7 @@ def test_a_claim_needs_runs_that_compare(db):
 def test_a_claim_says_that_it_could_not_run_and_takes_cycles_from_the_simulator(db):
     def shown():
         (paper,) = [one for one in check_papers(db, CATALOG) if one.name == "kyber-fpga"]
-        cells = [row[1] for row in present_paper(paper).table.rows]
+        cells = [row[1] for row in present_paper(paper, CATALOG).table.rows]
         return [getattr(cell, "text", cell) for cell in (cells[0], cells[-1])], paper.claims[0]
 
     name = "kyber-polymul/k2red-16"

@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from kembench.db.engine import connect
-from kembench.db.schema import METADATA
+from kembench.schema import METADATA
 from support.database import borrowed_servers
 from support.stack import are_gone, kembench, running_stack, wait_for
 

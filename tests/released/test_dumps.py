@@ -27,7 +27,8 @@ def load(engine, dump):
 def rows_of(engine):
     tables = set(inspect(engine).get_table_names()) - {"alembic_version"}
     with engine.connect() as connection:
-        query = "SELECT to_jsonb(t) - 'protocol' FROM {} t"  # batches no longer note a version
+        # Batches no longer note a version, and the server sends a queued one at any moment.
+        query = "SELECT to_jsonb(t) - 'protocol' - 'sent_at' FROM {} t"
         return {
             name: connection.exec_driver_sql(query.format(name)).scalars().all() for name in tables
         }

@@ -10,8 +10,6 @@ from sqlalchemy.orm import Session
 from kembench.analysis.finding import Attempt, Recent, last_attempt, recent_runs, timed_together
 from kembench.analysis.ratios import ratio
 from kembench.analysis.results import StoredResult, load_runs
-from kembench.report.estimates import claims_table
-from kembench.report.table import ResultTable
 from kembench.results.tables import MeasurementRow
 from kembench_core.checking.kem import is_kernel
 from kembench_core.jobs.plan import JobSpec
@@ -49,10 +47,6 @@ class CheckedPaper(Model):
     claims: list[CheckedClaim]
     errata: list[str]
     jobs: list[JobSpec] = Field(description="They test every claim that can be tested.")
-    table: ResultTable | None = None
-    estimates: ResultTable | None = Field(
-        None, description="The designers' security and failure rates, where ours differ."
-    )
 
 
 def _targets(claim: PaperClaim) -> tuple[str, ...]:
@@ -134,7 +128,6 @@ def check_papers(db: Session, catalog: Catalog) -> list[CheckedPaper]:
             claims=list(map(checker.check, paper.claims)),
             errata=paper.errata,
             jobs=_jobs(paper),
-            estimates=claims_table({n: s for n, s in catalog.kems.items() if n in paper.sets}),
         )
         for name, paper in papers().items()
     ]

@@ -16,7 +16,6 @@ from kembench.analysis.results import (
 )
 from kembench.jobs.queries import get_job
 from kembench.jobs.recipes import reference_of
-from kembench.report.table import ResultTable
 from kembench_core.checking.kem import OPERATIONS
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import DEFAULT_TARGET, JobSpec
@@ -51,16 +50,6 @@ class Compared(StoredResult):
     setup_differences: list[str] = Field(description="From the baseline.")
 
 
-class Notice(Model):
-    """Says how the setups of a selection differ."""
-
-    title: str
-    text: str
-    fields: dict[str, str] = Field(description="Each field that differs, with its values.")
-    serious: bool
-    apart: bool = Field(description="Measuring them in one job would mend something.")
-
-
 class Selection(Model):
     contenders: list[Compared]
     baseline: int | None = Field(
@@ -73,9 +62,6 @@ class Selection(Model):
         description="They were timed together, or all have quiet core cycles of one kind of core.",
     )
     job: JobSpec | None = Field(description="It measures together all that kembench can run.")
-    notice: Notice | None = None
-    origin: str = Field("", description="A sentence that names the jobs and the toolchain.")
-    tables: list[ResultTable] = []
 
 
 def _is_id(choice: str) -> bool:

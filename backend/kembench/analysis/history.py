@@ -13,8 +13,6 @@ from sqlalchemy.orm import Session
 from kembench.analysis.projects import Member, SeriesEntry, branch_names, branch_series, commits_of
 from kembench.analysis.results import StoredResult, load_runs
 from kembench.errors import NotFound
-from kembench.report.cells import Figure, Words
-from kembench.report.table import ResultTable
 from kembench.results.tables import RunRow
 from kembench_core.jobs.plan import Tag
 from kembench_core.schemes.catalog import CUSTOM, Catalog
@@ -54,16 +52,6 @@ class Subject(Model):
     metric: str
     operation: str | None
     label: str = ""
-
-
-class Curve(Model):
-    name: Words
-    title: str
-    note: str
-    commits: list[str] = Field(description="The short name of each point.")
-    figures: list[Figure | None]
-    change_texts: list[str] = Field([], description="The size of each change, for a reader.")
-    failed: dict[int, str] = Field({}, description="The commits that failed just before a point.")
 
 
 class HistoryPoint(Model):
@@ -106,8 +94,6 @@ class History(Model):
     failures: list[FailedCommit] = Field([], description="The commits whose runs all failed.")
     left_out: int = Field(0, description="Commits whose figure has another unit or provenance.")
     changes: list[trends.Shift] = Field([], description="Surely over the threshold.")
-    curve: Curve | None = None
-    tables: list[ResultTable] = []
     last_run: StoredResult | None = Field(None, exclude=True)
     others: SkipJsonSchema[list["History"]] = Field([], exclude=True)
     """With `all_figures`, the history of every figure."""

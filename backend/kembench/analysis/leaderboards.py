@@ -16,7 +16,6 @@ from kembench.analysis.results import (
     with_earlier_reports,
     with_our_cycles,
 )
-from kembench.report.table import ResultTable
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.vocabulary.results import Model, Provenance, setup_differences
 from kembench_core.vocabulary.targets import DEFAULT_TARGET
@@ -63,18 +62,11 @@ class Leaderboard(Model):
     target: str
     level: int = Field(description="0 gathers what claims none or has a warning. It is no ranking.")
     standings: list[Standing]
-    table: ResultTable | None = None
-    chart: ResultTable | None = None
 
 
 class Overview(Model):
     leagues: list[Leaderboard]
     designs: list[StoredResult] = Field(description="The latest run of each FPGA design.")
-    design_tables: dict[str, ResultTable] = Field({}, description="Of multipliers, by target.")
-    kem_design_tables: dict[str, ResultTable] = Field({}, description="Of whole KEMs, by target.")
-    side_by_side: list[ResultTable] = Field(
-        [], description="For each level, a chart of speeds against Kyber on every platform."
-    )
 
 
 def family_of(result: StoredResult) -> Family | None:

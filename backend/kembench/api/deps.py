@@ -8,10 +8,10 @@ from fastapi import Depends, Path, Request
 from sqlalchemy.orm import Session, sessionmaker
 
 from kembench.api.lanes import Lanes
-from kembench.api.parsing import Parsers
 from kembench.jobs.broker import Broker
 from kembench.jobs.reconciler import Reconciler
 from kembench.paging import ID_LIMIT
+from kembench.processes import Parsers
 from kembench.settings import ServerSettings
 from kembench.sweeps.computing import Estimators
 from kembench_core.schemes.catalog import Catalog

@@ -5,16 +5,17 @@ from contextlib import suppress
 
 from sqlalchemy.orm import Session
 
-from kembench.analysis.comparing import Selection
 from kembench.bundle.contents import Entry
 from kembench.bundle.writing import Evidence, write_bundle
 from kembench.errors import NotFound
-from kembench.jobs.queries import get_job, get_sources
+from kembench.jobs.queries import get_job
 from kembench.jobs.schemas import Job
 from kembench.report.labels import labelled, labelled_job
 from kembench.report.pages.job import job_tables
+from kembench.report.pages.selection import SelectionPage
 from kembench.results.files import get_artifact
 from kembench.results.store import get_probes, get_result, get_samples
+from kembench.uploads.store import get_sources
 from kembench_core.jobs.plan import RunRequest
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.schemes.sources import SourceTree
@@ -50,8 +51,7 @@ def bundle_of_job(db: Session, catalog: Catalog, job: Job) -> bytes:
     return write_bundle(f"Job {job.id}", labelled_job(job.runs), tables, evidence)
 
 
-def bundle_of_selection(db: Session, selection: Selection, target: str) -> bytes:
-    """Bundle a selection that has been given its tables."""
+def bundle_of_selection(db: Session, selection: SelectionPage, target: str) -> bytes:
     if selection.missing:
         raise NotFound(f"There are no results on {target} for {', '.join(selection.missing)}.")
     evidence = list(_evidence(db, (int(one.key) for one in selection.contenders if one.toolchain)))

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from kembench.db.base import now
 from kembench.jobs.tables import IS_OPEN, BatchRow, JobRow
-from kembench.workers.registry import all_workers
+from kembench.jobs.workers import all_workers
 
 JOBS_ENDED = Counter("kembench_jobs_ended", "Since the API started.", ["status"])
 LEASES_LOST = Counter("kembench_leases_lost", "Batches taken from silent workers.", ["target"])

@@ -10,7 +10,7 @@ from kembench.db.paging import fetch_page
 from kembench.errors import NotFound
 from kembench.jobs.queue import waiting_of
 from kembench.jobs.schemas import Job, JobFilters, JobQuery, JobSummary
-from kembench.jobs.tables import JobRow, SourceRow
+from kembench.jobs.tables import JobRow
 from kembench.paging import Page
 from kembench.results.store import runs_implementation
 from kembench.results.tables import RunRow
@@ -93,10 +93,3 @@ def latest_verdict(db: Session, project: str, branch: str | None) -> str:
 
 def any_job_exists(db: Session) -> bool:
     return db.scalar(select(JobRow.id).limit(1)) is not None
-
-
-def get_sources(db: Session, digest: str) -> bytes:
-    source = db.get(SourceRow, digest)
-    if source is None:
-        raise NotFound(f"No sources have the digest {digest}.")
-    return source.archive

@@ -17,7 +17,7 @@ from kembench.access.tables import TokenRow
 from kembench.db.base import now
 from kembench.jobs.schemas import Waiting
 from kembench.jobs.tables import IS_QUEUED, BatchRow, JobRow, TurnRow
-from kembench.workers.registry import all_workers
+from kembench.jobs.workers import all_workers
 from kembench_core.jobs.work import Offer
 from kembench_core.vocabulary.results import Model
 

@@ -6,8 +6,8 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from kembench.errors import Conflict, NotFound
-from kembench.jobs.queries import get_sources
 from kembench.jobs.tables import JobRow
+from kembench.uploads.store import get_sources
 from kembench.uploads.tables import UploadRow
 from kembench_core.custom.archives import read_archive
 from kembench_core.custom.uploads import find_uploads

@@ -1,13 +1,14 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Text, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from kembench.access.tables import TokenRow
-from kembench.db.base import Base, CreatedAt, Id
+from kembench.db.base import Base, CreatedAt, Id, now
 from kembench.jobs.schemas import JobStatus
 from kembench.results.tables import RunRow
+from kembench_core.jobs.work import PRESENCE_SECONDS
 
 BatchStatus = Literal["queued", "running", "done"]
 
@@ -127,12 +128,16 @@ class LogLineRow(Base):
     text: Mapped[str]
 
 
-class SourceRow(Base):
-    """A zip of the files that a run was built from, under their digest."""
+class WorkerRow(Base):
+    __tablename__ = "workers"
 
-    __tablename__ = "sources"
+    name: Mapped[str] = mapped_column(primary_key=True)
+    target: Mapped[str]
+    compilers: Mapped[list[Any]]
+    unavailable: Mapped[dict[str, Any]]
+    protocol: Mapped[int] = mapped_column(server_default="1")
+    last_seen_at: Mapped[datetime]
 
-    digest: Mapped[str] = mapped_column(primary_key=True)
-    archive: Mapped[bytes]
-    unused_since: Mapped[datetime | None]
-    """When it was uploaded, until a job uses it."""
+    @property
+    def online(self) -> bool:
+        return now() - self.last_seen_at < timedelta(seconds=3 * PRESENCE_SECONDS)

@@ -16,6 +16,7 @@ from kembench.db.base import now
 from kembench.db.engine import connect, migrate
 from kembench.jobs.queries import any_job_exists
 from kembench.jobs.submit import submit_job
+from kembench.jobs.workers import all_workers
 from kembench.listing import list_catalog
 from kembench.settings import ServerSettings
 from kembench.stack import network, redis_server
@@ -23,7 +24,6 @@ from kembench.stack.datadir import open_data_dir
 from kembench.stack.postgres import start_postgres
 from kembench.stack.preparing import token_in_file
 from kembench.stack.supervisor import Service, Supervisor
-from kembench.workers.registry import all_workers
 from kembench_core.errors import KembenchError
 from kembench_core.jobs.plan import JobSpec
 from kembench_core.schemes.catalog import Catalog

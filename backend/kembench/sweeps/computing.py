@@ -12,8 +12,8 @@ from multiprocessing.process import BaseProcess
 
 from sqlalchemy import Connection, func, select, update
 
-from kembench.api.parsing import follow_parent
 from kembench.db.engine import connect
+from kembench.processes import follow_parent
 from kembench.sweeps.tables import UNFINISHED, SweepRow
 from kembench_core.estimates.sweep import Sweep, run_sweep
 

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from sqlalchemy.orm import Session
 
+from kembench.jobs.workers import all_workers
 from kembench.sweeps.schemas import EstimateJob, MeasureRequest
 from kembench.uploads.store import store_uploads
-from kembench.workers.registry import all_workers
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError
 from kembench_core.estimates.code import CHECKS_MEET_FAILURES, VariantRefused, changed_code

@@ -8,10 +8,9 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from kembench.db.base import now
-from kembench.jobs.queries import get_sources
-from kembench.jobs.tables import SourceRow
+from kembench.errors import NotFound
 from kembench.uploads.schemas import UploadEntry
-from kembench.uploads.tables import UploadRow
+from kembench.uploads.tables import SourceRow, UploadRow
 from kembench_core.custom.uploads import Upload
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import CUSTOM, Catalog, Implementation
@@ -33,6 +32,13 @@ def store_sources(db: Session, trees: Iterable[SourceTree], *, used: bool = True
         elif not stored:
             row = insert(SourceRow).values(digest=digest, archive=tree.to_zip(), unused_since=since)
             db.execute(row.on_conflict_do_nothing())
+
+
+def get_sources(db: Session, digest: str) -> bytes:
+    source = db.get(SourceRow, digest)
+    if source is None:
+        raise NotFound(f"No sources have the digest {digest}.")
+    return source.archive
 
 
 def store_uploads(db: Session, uploads: list[Upload]) -> list[UploadEntry]:

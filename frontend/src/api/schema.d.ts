@@ -1247,26 +1247,6 @@ export interface components {
             /** @description Without `run`: the last run that the claim needs, unless it passed. */
             attempt: components["schemas"]["Attempt"] | null;
         };
-        /** CheckedPaper */
-        CheckedPaper: {
-            /** Name */
-            name: string;
-            citation: components["schemas"]["Citation"];
-            /** Hardware */
-            hardware: string;
-            /** Claims */
-            claims: components["schemas"]["CheckedClaim"][];
-            /** Errata */
-            errata: string[];
-            /**
-             * Jobs
-             * @description They test every claim that can be tested.
-             */
-            jobs: components["schemas"]["JobSpec"][];
-            table: components["schemas"]["ResultTable"] | null;
-            /** @description The designers' security and failure rates, where ours differ. */
-            estimates: components["schemas"]["ResultTable"] | null;
-        };
         /** Choice */
         Choice: {
             /**
@@ -2345,6 +2325,68 @@ export interface components {
              * @default []
              */
             changes: components["schemas"]["Shift"][];
+        };
+        /** HistoryPage */
+        HistoryPage: {
+            /** Branch */
+            branch: string;
+            /** Branches */
+            branches: string[];
+            /** Series */
+            series: string | null;
+            /** All Series */
+            all_series: components["schemas"]["SeriesEntry"][];
+            subject: components["schemas"]["Subject"] | null;
+            /**
+             * Subjects
+             * @description Those of the last run.
+             * @default []
+             */
+            subjects: components["schemas"]["Subject"][];
+            /**
+             * Threshold
+             * @default 2
+             */
+            threshold: number;
+            /**
+             * Method
+             * @description Figures with no noise, each job's ratio to its base, quiet core cycles with their intervals, or other separate timings.
+             * @default exact
+             * @enum {string}
+             */
+            method: "exact" | "paired" | "quiet" | "noisy";
+            /**
+             * Setup
+             * @description Of the last point.
+             * @default {}
+             */
+            setup: {
+                [key: string]: string;
+            };
+            /**
+             * Points
+             * @description The oldest first.
+             * @default []
+             */
+            points: components["schemas"]["HistoryPoint"][];
+            /**
+             * Failures
+             * @description The commits whose runs all failed.
+             * @default []
+             */
+            failures: components["schemas"]["FailedCommit"][];
+            /**
+             * Left Out
+             * @description Commits whose figure has another unit or provenance.
+             * @default 0
+             */
+            left_out: number;
+            /**
+             * Changes
+             * @description Surely over the threshold.
+             * @default []
+             */
+            changes: components["schemas"]["Shift"][];
             curve: components["schemas"]["Curve"] | null;
             /**
              * Tables
@@ -2816,8 +2858,8 @@ export interface components {
              */
             wide_random: boolean;
         };
-        /** Leaderboard */
-        Leaderboard: {
+        /** LeaderboardView */
+        LeaderboardView: {
             /** Target */
             target: string;
             /**
@@ -2827,7 +2869,7 @@ export interface components {
             level: number;
             /** Standings */
             standings: components["schemas"]["Standing"][];
-            table: components["schemas"]["ResultTable"] | null;
+            table: components["schemas"]["ResultTable"];
             chart: components["schemas"]["ResultTable"] | null;
         };
         /** Lease */
@@ -3158,15 +3200,20 @@ export interface components {
             /** Target */
             target: string;
         };
-        /** Overview */
-        Overview: {
+        /** OverviewPage */
+        OverviewPage: {
             /** Leagues */
-            leagues: components["schemas"]["Leaderboard"][];
+            leagues: components["schemas"]["LeaderboardView"][];
             /**
              * Designs
              * @description The latest run of each FPGA design.
              */
             designs: components["schemas"]["StoredResult"][];
+            /**
+             * Side By Side
+             * @description For each level, a chart of speeds against Kyber on every platform.
+             */
+            side_by_side: components["schemas"]["ResultTable"][];
             /**
              * Design Tables
              * @description Of multipliers, by target.
@@ -3183,12 +3230,6 @@ export interface components {
             kem_design_tables: {
                 [key: string]: components["schemas"]["ResultTable"];
             };
-            /**
-             * Side By Side
-             * @description For each level, a chart of speeds against Kyber on every platform.
-             * @default []
-             */
-            side_by_side: components["schemas"]["ResultTable"][];
         };
         /** Page[JobSummary] */
         Page_JobSummary_: {
@@ -3269,6 +3310,26 @@ export interface components {
             baseline_figures: {
                 [key: string]: number;
             };
+        };
+        /** PaperPage */
+        PaperPage: {
+            /** Name */
+            name: string;
+            citation: components["schemas"]["Citation"];
+            /** Hardware */
+            hardware: string;
+            /** Claims */
+            claims: components["schemas"]["CheckedClaim"][];
+            /** Errata */
+            errata: string[];
+            /**
+             * Jobs
+             * @description They test every claim that can be tested.
+             */
+            jobs: components["schemas"]["JobSpec"][];
+            table: components["schemas"]["ResultTable"];
+            /** @description The designers' security and failure rates, where ours differ. */
+            estimates: components["schemas"]["ResultTable"] | null;
         };
         /** Parameter */
         Parameter: {
@@ -4019,8 +4080,8 @@ export interface components {
              */
             reason: string;
         };
-        /** Selection */
-        Selection: {
+        /** SelectionPage */
+        SelectionPage: {
             /** Contenders */
             contenders: components["schemas"]["Compared"][];
             /**
@@ -4050,7 +4111,6 @@ export interface components {
             /**
              * Origin
              * @description A sentence that names the jobs and the toolchain.
-             * @default
              */
             origin: string;
             /**
@@ -5697,7 +5757,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Overview"];
+                    "application/json": components["schemas"]["OverviewPage"];
                 };
             };
             /** @description An RFC 9457 problem. */
@@ -5792,7 +5852,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Selection"];
+                    "application/json": components["schemas"]["SelectionPage"];
                 };
             };
             /** @description An RFC 9457 problem. */
@@ -5967,7 +6027,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["History"];
+                    "application/json": components["schemas"]["HistoryPage"];
                 };
             };
             /** @description An RFC 9457 problem. */
@@ -5996,7 +6056,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["CheckedPaper"][];
+                    "application/json": components["schemas"]["PaperPage"][];
                 };
             };
             /** @description An RFC 9457 problem. */

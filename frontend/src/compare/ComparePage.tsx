@@ -15,7 +15,7 @@ import { useTarget } from "../results/useTarget";
 import { Differences, Notice } from "./Differences";
 import { defaultSelection, pinnedUrl, selectionOptions } from "./options";
 
-function Results({ selection }: { selection: Schemas["Selection"] }) {
+function Results({ selection }: { selection: Schemas["SelectionPage"] }) {
   const { tables, contenders, origin, notice } = selection;
   const isUrgent = notice?.serious;
   return (

@@ -8,7 +8,7 @@ import { FoldedSection } from "../common/Section";
 import { useUrl } from "../common/url";
 
 /** Follows the job that measures the selection, and then selects its runs. */
-function Measuring({ jobId, selection }: { jobId: number; selection: Schemas["Selection"] }) {
+function Measuring({ jobId, selection }: { jobId: number; selection: Schemas["SelectionPage"] }) {
   const [, update] = useUrl();
   const job = api.useQuery(
     "get",
@@ -60,7 +60,7 @@ export function Differences({ fields }: { fields: Record<string, string> }) {
 }
 
 /** Says whether the selection compares, and offers to measure it in one job. */
-export function Notice({ selection }: { selection: Schemas["Selection"] }) {
+export function Notice({ selection }: { selection: Schemas["SelectionPage"] }) {
   const [params, update] = useUrl();
   const measuring = Number(params.get("measuring"));
   const { notice } = selection;

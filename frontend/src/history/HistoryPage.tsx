@@ -13,7 +13,7 @@ import { Trend } from "./Trend";
 
 const NO_BRANCH = "(no branch)";
 
-function Results({ history }: { history: Schemas["History"] }) {
+function Results({ history }: { history: Schemas["HistoryPage"] }) {
   const { curve, tables } = history;
   const [changes, rest] = [tables.slice(0, 1), tables.slice(1)];
   if (!curve) return <Empty title="No run on this branch has passed" />;

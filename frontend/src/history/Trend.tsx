@@ -15,7 +15,7 @@ import {
 
 const MOST_TICKS = 20;
 
-type Props = { history: Schemas["History"]; curve: Schemas["Curve"] };
+type Props = { history: Schemas["HistoryPage"]; curve: Schemas["Curve"] };
 
 export function Trend({ history: { points, changes }, curve }: Props) {
   const { title, commits, figures } = curve;

@@ -16,7 +16,7 @@ import { measureLevel } from "./strongest";
 
 const SIDE_BY_SIDE = "Side by side";
 
-function Leaderboard({ target, level, standings, table, chart }: Schemas["Leaderboard"]) {
+function Leaderboard({ target, level, standings, table, chart }: Schemas["LeaderboardView"]) {
   const jobs = measureLevel(useCatalog().data, target, level);
   const keys = standings.map((standing) => standing.contender.key);
   const actions = (
@@ -30,11 +30,9 @@ function Leaderboard({ target, level, standings, table, chart }: Schemas["Leader
     </Group>
   );
   return (
-    table && (
-      <TableSection table={table} aside={actions}>
-        {chart && <Bars table={chart} />}
-      </TableSection>
-    )
+    <TableSection table={table} aside={actions}>
+      {chart && <Bars table={chart} />}
+    </TableSection>
   );
 }
 

@@ -24,7 +24,7 @@ function Points({ title, items }: { title: string; items: React.ReactNode[] }) {
   );
 }
 
-function PaperSection(paper: Schemas["CheckedPaper"]) {
+function PaperSection(paper: Schemas["PaperPage"]) {
   const { citation, claims, errata, estimates, jobs, table } = paper;
   const source = [citation.authors, citation.year].filter(Boolean).join(", ");
   return (
@@ -37,7 +37,7 @@ function PaperSection(paper: Schemas["CheckedPaper"]) {
           </Anchor>
         )}
       </Text>
-      {table && <TableView table={table} />}
+      <TableView table={table} />
       {estimates && (
         <div>
           <Title order={3} size="h5" mb={4}>

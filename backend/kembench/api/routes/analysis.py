@@ -12,10 +12,10 @@ from kembench.bundle.stored import bundle_of_selection
 from kembench.paging import ID_LIMIT
 from kembench.report.exports import FORMATS
 from kembench.report.pages.distributions import Distributions, distributions
-from kembench.report.pages.history import present_history
-from kembench.report.pages.overview import present_overview
-from kembench.report.pages.papers import present_paper
-from kembench.report.pages.selection import present_selection
+from kembench.report.pages.history import HistoryPage, present_history
+from kembench.report.pages.overview import OverviewPage, present_overview
+from kembench.report.pages.papers import PaperPage, present_paper
+from kembench.report.pages.selection import SelectionPage, present_selection
 from kembench.report.pages.trade_offs import TradeOff, TradeOffQuery, trade_off
 from kembench.report.sheets import SHEET_FORMATS, Sheet, SheetFormat
 from kembench_core.jobs.plan import DEFAULT_TARGET
@@ -25,7 +25,7 @@ router = APIRouter(tags=["analysis"], dependencies=[READER_OR_PUBLIC])
 
 
 @router.get("/overview")
-def get_overview(db: Db, server: ServerDep) -> leaderboards.Overview:
+def get_overview(db: Db, server: ServerDep) -> OverviewPage:
     """Where each set stands against Kyber, Saber and NTRU, on each target and level."""
     return present_overview(leaderboards.overview(db, server.catalog), server.catalog)
 
@@ -47,7 +47,7 @@ def list_latest(
 @router.get("/compare")
 def compare_selection(
     query: Annotated[comparing.SelectionQuery, Query()], db: Db, server: ServerDep
-) -> comparing.Selection:
+) -> SelectionPage:
     """Stored results against a baseline. It measures nothing."""
     return present_selection(comparing.compare(db, server.catalog, query), query.target)
 
@@ -96,15 +96,15 @@ def list_projects(db: Db) -> list[str]:
 @router.get("/history")
 def get_history(
     query: Annotated[history.HistoryQuery, Query()], db: Db, server: ServerDep
-) -> history.History:
+) -> HistoryPage:
     """One figure over a project's commits, with its steps and drifts."""
     return present_history(history.history(db, server.catalog, query))
 
 
 @router.get("/papers")
-def list_papers(db: Db, server: ServerDep) -> list[claims.CheckedPaper]:
+def list_papers(db: Db, server: ServerDep) -> list[PaperPage]:
     """Each paper's claims, beside the latest runs that test them."""
-    return list(map(present_paper, claims.check_papers(db, server.catalog)))
+    return [present_paper(one, server.catalog) for one in claims.check_papers(db, server.catalog)]
 
 
 @router.post(

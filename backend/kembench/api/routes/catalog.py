@@ -3,8 +3,8 @@ from fastapi import APIRouter
 from kembench.api.auth import READER, READER_OR_PUBLIC
 from kembench.api.deps import Db, ServerDep
 from kembench.jobs.queue import Queue, queues
+from kembench.jobs.workers import Worker, all_workers
 from kembench.listing import Listing, list_catalog
-from kembench.workers.registry import Worker, all_workers
 from kembench_core.literature.published import Published, published_figures
 
 router = APIRouter(tags=["server"])

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Path, Query, Response
 
 from kembench.api.auth import READER, READER_OR_PUBLIC, READER_OR_WORKER, SeesToolOutput
 from kembench.api.deps import Db, RowId
-from kembench.jobs.queries import get_sources, latest_verdict
+from kembench.jobs.queries import latest_verdict
 from kembench.paging import ID_LIMIT, Page
 from kembench.report.gate import to_badge
 from kembench.report.labels import labelled
@@ -12,6 +12,7 @@ from kembench.report.profiles import difference_table, profile_table, totals_tab
 from kembench.report.table import ResultTable
 from kembench.results import files, store
 from kembench.results.schemas import ResultQuery, StoredRun
+from kembench.uploads.store import get_sources
 from kembench_core.jobs.plan import Tag
 from kembench_core.vocabulary.manifest import Sha256
 from kembench_core.vocabulary.results import FileName, Label, Probes, Samples

@@ -5,8 +5,8 @@ from fastapi import APIRouter, BackgroundTasks, Body, Depends, Path, Query
 from kembench.api.auth import WORKER
 from kembench.api.deps import Db, RowId, ServerDep
 from kembench.jobs.leases import Leases
+from kembench.jobs.workers import record_presence
 from kembench.results.files import store_file
-from kembench.workers.registry import record_presence
 from kembench_core.jobs.work import (
     PROTOCOL,
     Assignment,

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
-from kembench.analysis.history import Curve, FailedCommit, History, HistoryPoint, Subject
+from pydantic import Field
+
+from kembench.analysis.history import FailedCommit, History, HistoryPoint, Subject
 from kembench.report.cells import (
     CHANGE,
     Cell,
@@ -22,6 +24,7 @@ from kembench.report.notes import time_unit
 from kembench.report.setups import setup_caption
 from kembench.report.table import ResultTable, table
 from kembench_core.statistics.trends import FEWEST_NOISY_POINTS, Shift
+from kembench_core.vocabulary.results import Model
 from kembench_core.vocabulary.targets import metric_name
 
 _METHODS = {
@@ -33,6 +36,21 @@ _METHODS = {
     "noisy": "The commits were timed apart, so a change must stand out from the noise of the "
     "series. That takes five commits. Submit with --base for a finer view.",
 }
+
+
+class Curve(Model):
+    name: Words
+    title: str
+    note: str
+    commits: list[str] = Field(description="The short name of each point.")
+    figures: list[Figure | None]
+    change_texts: list[str] = Field([], description="The size of each change, for a reader.")
+    failed: dict[int, str] = Field({}, description="The commits that failed just before a point.")
+
+
+class HistoryPage(History):
+    curve: Curve | None = None
+    tables: list[ResultTable] = []
 
 
 def _subject_name(subject: Subject) -> str:
@@ -112,7 +130,8 @@ def _commit_rows(history: History) -> list[list[Cell]]:
     return rows[::-1]
 
 
-def present_history(history: History) -> History:
+def present_history(found: History) -> HistoryPage:
+    history = HistoryPage(**dict(found))
     for subject in history.subjects:
         subject.label = _subject_name(subject)
     if not (history.subject and history.last_run and (points := history.points)):

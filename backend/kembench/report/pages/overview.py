@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from statistics import mode
 
+from pydantic import Field
+
 from kembench.analysis.leaderboards import FAMILIES, Leaderboard, Overview, Standing, family_of
-from kembench.analysis.results import is_for_designs, published_results
+from kembench.analysis.results import StoredResult, is_for_designs, published_results
 from kembench.report.cells import ROUGH_RATIO, Cell, count, figure, remarks, time_of
 from kembench.report.designs import design_table
 from kembench.report.labels import LabelledRun, labelled
@@ -13,9 +15,25 @@ from kembench.report.pages.side_by_side import side_by_side
 from kembench.report.setups import origin_note, setup_caption
 from kembench.report.table import ResultTable, table, unique
 from kembench_core.schemes.catalog import Catalog
+from kembench_core.vocabulary.results import Model
 from kembench_core.vocabulary.subjects import OPERATIONS
 
 _ABOUT = "\N{ALMOST EQUAL TO}"
+
+
+class LeaderboardView(Leaderboard):
+    table: ResultTable
+    chart: ResultTable | None
+
+
+class OverviewPage(Model):
+    leagues: list[LeaderboardView]
+    designs: list[StoredResult] = Field(description="The latest run of each FPGA design.")
+    side_by_side: list[ResultTable] = Field(
+        description="For each level, a chart of speeds against Kyber on every platform."
+    )
+    design_tables: dict[str, ResultTable] = Field({}, description="Of multipliers, by target.")
+    kem_design_tables: dict[str, ResultTable] = Field({}, description="Of whole KEMs, by target.")
 
 
 def _rivalry(standing: Standing, family: str) -> Cell:
@@ -100,21 +118,27 @@ def _leaderboard_chart(board: Leaderboard) -> ResultTable:
     )
 
 
-def present_overview(overview: Overview, catalog: Catalog | None = None) -> Overview:
-    """Add the tables. With a catalog, those of whole KEMs have the published designs too."""
-    for board in overview.leagues:
-        board.table = _leaderboard_table(board)
-        board.chart = _leaderboard_chart(board) if board.level and board.standings[1:] else None
-    overview.side_by_side = list(side_by_side(overview.leagues))
+def _view(board: Leaderboard) -> LeaderboardView:
+    chart = _leaderboard_chart(board) if board.level and board.standings[1:] else None
+    return LeaderboardView(**dict(board), table=_leaderboard_table(board), chart=chart)
+
+
+def present_overview(overview: Overview, catalog: Catalog) -> OverviewPage:
+    boards = overview.leagues
+    page = OverviewPage(
+        leagues=list(map(_view, boards)),
+        designs=overview.designs,
+        side_by_side=list(side_by_side(boards)),
+    )
     for target in unique(design.target for design in overview.designs):
         own = [design for design in overview.designs if design.target == target]
         if multipliers := [one for one in own if one.facts.subject != "kem"]:
             title = f"Kyber multipliers on {target}"
-            overview.design_tables[target] = design_table(title, labelled(multipliers))
+            page.design_tables[target] = design_table(title, labelled(multipliers))
         if kems := [one for one in own if one.facts.subject == "kem" and one.figure("lut")]:
             levels = {0, *(one.facts.level for one in kems)}
-            others = published_results(catalog, target) if catalog else []
+            others = published_results(catalog, target)
             kems += [one for one in others if one.facts.subject == "kem" and one.level in levels]
             title = f"Whole KEMs on {target}, and published ones"
-            overview.kem_design_tables[target] = design_table(title, labelled(kems))
-    return overview
+            page.kem_design_tables[target] = design_table(title, labelled(kems))
+    return page

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator
 
+from pydantic import Field
+
 from kembench.analysis.claims import CheckedClaim, CheckedPaper, Finding
 from kembench.analysis.finding import Attempt
 from kembench.report.cells import NUMBER, ROUGH_RATIO, Cell, Words, figure
+from kembench.report.estimates import claims_table
 from kembench.report.labels import LabelledRun, labelled
 from kembench.report.notes import model_errors
 from kembench.report.setups import setup_caption
-from kembench.report.table import table, unique
+from kembench.report.table import ResultTable, table, unique
+from kembench_core.literature.papers import papers
+from kembench_core.schemes.catalog import Catalog
 from kembench_core.vocabulary.facts import TIMING_WORDS
 from kembench_core.vocabulary.metrics import unit_name
 from kembench_core.vocabulary.targets import metric_name, metric_named
@@ -16,6 +21,13 @@ from kembench_core.vocabulary.targets import metric_name, metric_named
 _HEADER = ("Claim", "Our run", "Figure", "The paper", "Ours", "Ours \N{DIVISION SIGN} the paper's")
 
 _ATTEMPTS = {"unsupported": "could not run", "cancelled": "was cancelled", "failed": "failed"}
+
+
+class PaperPage(CheckedPaper):
+    table: ResultTable
+    estimates: ResultTable | None = Field(
+        description="The designers' security and failure rates, where ours differ."
+    )
 
 
 def _why_not(attempt: Attempt | None) -> Cell:
@@ -44,7 +56,7 @@ def _cells(checked: CheckedClaim, finding: Finding, run: LabelledRun | None) -> 
     yield figure(finding.ours / finding.paper, ROUGH_RATIO, remark=better and f"{better} is better")
 
 
-def present_paper(paper: CheckedPaper) -> CheckedPaper:
+def present_paper(paper: CheckedPaper, catalog: Catalog) -> PaperPage:
     stored = {checked.run.key: checked.run for checked in paper.claims if checked.run}
     by_key = dict(zip(stored, labelled(stored.values()), strict=True))
     runs = list(by_key.values())
@@ -66,5 +78,9 @@ def present_paper(paper: CheckedPaper) -> CheckedPaper:
         *model_errors(runs),
     ]
     source = ", ".join(map(str, filter(None, (paper.citation.authors, paper.citation.year))))
-    paper.table = table(f"Claims of {source}", _HEADER, rows, notes, setup=setup_caption(runs))
-    return paper
+    sets = {name: one for name, one in catalog.kems.items() if name in papers()[paper.name].sets}
+    return PaperPage(
+        **dict(paper),
+        table=table(f"Claims of {source}", _HEADER, rows, notes, setup=setup_caption(runs)),
+        estimates=claims_table(sets),
+    )

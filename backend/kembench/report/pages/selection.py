@@ -1,17 +1,36 @@
 """The Compare page: a selection's charts and tables, and a notice of how its setups differ."""
 
-from kembench.analysis.comparing import Notice, Selection
+from pydantic import Field
+
+from kembench.analysis.comparing import Selection
 from kembench.report.figures import kernel_tables, sizes_chart
 from kembench.report.labels import LabelledRun, Versus, labelled
 from kembench.report.setups import describe_values, origin_note, setup_fields, setup_table
 from kembench.report.speedups import kernel_speedup_table, summary_table
-from kembench.report.table import unique
+from kembench.report.table import ResultTable, unique
 from kembench.report.tables import charts, with_rows
+from kembench_core.vocabulary.results import Model
 
 _OF_THE_CODE = {"hash_backend", "variant_flags", "security", "libraries"}
 """One job cannot make these equal."""
 _OF_THE_HOST = {"testbed", "physical_cores", "efficiency_cores"}
 """Quiet core cycles of one kind of core do not depend on these."""
+
+
+class Notice(Model):
+    """Says how the setups of a selection differ."""
+
+    title: str
+    text: str
+    fields: dict[str, str] = Field(description="Each field that differs, with its values.")
+    serious: bool
+    apart: bool = Field(description="Measuring them in one job would mend something.")
+
+
+class SelectionPage(Selection):
+    notice: Notice | None
+    origin: str = Field(description="A sentence that names the jobs and the toolchain.")
+    tables: list[ResultTable] = []
 
 
 def _notice(selection: Selection, runs: list[LabelledRun]) -> Notice | None:
@@ -42,11 +61,13 @@ def _notice(selection: Selection, runs: list[LabelledRun]) -> Notice | None:
     return Notice(title=title, text=text, fields=fields, serious=serious, apart=apart)
 
 
-def present_selection(selection: Selection, target: str) -> Selection:
+def present_selection(selection: Selection, target: str) -> SelectionPage:
     runs = labelled(selection.contenders)
-    selection.notice, selection.origin = _notice(selection, runs), origin_note(runs)
+    page = SelectionPage(
+        **dict(selection), notice=_notice(selection, runs), origin=origin_note(runs)
+    )
     if not runs:
-        return selection
+        return page
     baseline = None if selection.baseline is None else runs[selection.baseline]
     for run, one in zip(runs, selection.contenders, strict=True):
         shared = {"baseline": baseline, "setup_differences": one.setup_differences}
@@ -56,5 +77,5 @@ def present_selection(selection: Selection, target: str) -> Selection:
     place = " and ".join(unique(run.target for run in runs if run.job_id)) or target
     tables = [*charts(runs, place), sizes_chart(runs), summary_table(runs, baseline, place)]
     tables += [*kernel_tables(runs), kernel_speedup_table(runs, place), setup_table(runs, place)]
-    selection.tables = with_rows(tables)
-    return selection
+    page.tables = with_rows(tables)
+    return page

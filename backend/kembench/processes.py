@@ -1,4 +1,4 @@
-"""Parses users' files in other processes, so that no file holds up the API's other requests."""
+"""The server's child processes, in which no user's file holds up the API's other requests."""
 
 import multiprocessing
 import os

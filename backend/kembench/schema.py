@@ -2,8 +2,7 @@
 
 import kembench.jobs.tables
 import kembench.sweeps.tables
-import kembench.uploads.tables
-import kembench.workers.tables  # noqa: F401
+import kembench.uploads.tables  # noqa: F401
 from kembench.db.base import Base
 
 METADATA = Base.metadata

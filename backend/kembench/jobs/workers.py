@@ -1,3 +1,5 @@
+"""The workers that the server has heard from."""
+
 from datetime import datetime
 
 from pydantic import Field
@@ -6,8 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from kembench.db.base import now
-from kembench.jobs.tables import IS_OPEN, BatchRow
-from kembench.workers.tables import WorkerRow
+from kembench.jobs.tables import IS_OPEN, BatchRow, WorkerRow
 from kembench_core.jobs.work import Presence
 
 

@@ -1,1 +1,0 @@
-"""The workers that the server has heard from."""
