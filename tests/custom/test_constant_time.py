@@ -158,6 +158,14 @@ def test_the_back_end_that_is_timed_is_the_one_that_is_judged():
     assert "but did not run leak_in_avx512." in verdict.detail, verdict.detail[-500:]
 
 
+def test_what_differs_between_equal_calls_is_left_unjudged(no_valgrind):
+    verdict = traced(with_vectors("PROCESS_ID"))
+    assert verdict.verdict == "partial"
+    assert {(one.what, one.line) for one in verdict.findings} == vector_leaks(
+        {"process id": BRANCH}
+    )
+
+
 def test_public_lanes_and_bits_beside_secret_ones_raise_no_alarm(no_valgrind):
     needs_features("avx2")
     verdict = traced(with_vectors())

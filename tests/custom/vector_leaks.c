@@ -1,9 +1,11 @@
 /* Leaks and look-alikes that only the registers of a trace show. Each line with a comment is one.
  * `secret` has 32 bytes, and `open` has 64 that are public. */
 #include <immintrin.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "api.h"
 
@@ -44,6 +46,9 @@ APART look_alike_in_avx2(const uint8_t *secret, const uint8_t *open)
   uint8_t *const copy = memcpy(malloc(32), secret, 32);
   __asm__ volatile("" : : "r"(copy) : "memory");
   free(copy);
+  static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+  pthread_rwlock_rdlock(&lock);
+  pthread_rwlock_unlock(&lock);
 }
 
 #undef FEATURES
@@ -79,7 +84,11 @@ void in_vectors(const uint8_t *secret, const uint8_t *open);
 void in_vectors(const uint8_t *secret, const uint8_t *open)
 {
   const int is_wide = __builtin_cpu_supports("avx512bw");
-#ifdef VECTOR_LEAKS
+#if defined(PROCESS_ID)
+  if (getpid() == 77) { /* leak: process id */
+    sink = is_wide;
+  }
+#elif defined(VECTOR_LEAKS)
   leak_in_avx2(secret, open);
   if (is_wide) {
     leak_in_avx512(secret, open);

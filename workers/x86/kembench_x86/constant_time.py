@@ -54,16 +54,18 @@ class _Traces:
             retries = filter(comparison.is_retry, sorted(branches)[:_MOST_RETRIES])
             self.excused |= {(operation, address) for address in retries}
         elif len({trace.code for trace in comparison.traces}) > 1:
-            # One whose condition differs under the same code, and which never turns, is a rare leak.
+            # A branch that never turns decides no code, whatever its condition does.
             conditions = {d.address for d in found if d.kind == "condition" and not d.with_the_code}
             rare = set(filter(comparison.always_goes_alike, conditions))
             self.excused |= {(operation, address) for address in branches - rare}
+        noise = comparison.unrepeatable() if found else set()
         if found and trials.public_variation:
             first, *others = map(tracer.trace, trials.public_variation[: comparison.most_calls])
             public = {one.address for other in others for one in comparison.between(first, other)}
             found = [one for one in found if one.address not in public]
         for one in found:
-            suspect = Suspect(_KINDS[one.kind], (one.address,), operation, one.kind != "blend")
+            is_sure = one.kind != "blend" and one.address not in noise
+            suspect = Suspect(_KINDS[one.kind], (one.address,), operation, is_sure)
             parts_for_no_code = not may_retry and one.kind == "branch" and not one.with_the_code
             self.suspects.append(suspect if parts_for_no_code else self.judged(suspect))
 

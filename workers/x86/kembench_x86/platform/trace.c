@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -272,7 +273,8 @@ void platform_trace(void)
     words = map(0, sizeof *words << WORD_SLOT_BITS, 0, MAP_SHARED);
   }
   receive_request();
-  const pid_t child = fork();
+  /* fork() would give each child's C library another thread id, which its locks branch on. */
+  const pid_t child = (pid_t)syscall(SYS_fork);
   if (child == 0) {
     make_the_call();
   }

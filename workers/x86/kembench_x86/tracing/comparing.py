@@ -91,6 +91,11 @@ class Comparison:
         earlier = (probes[number].address - start for number in trace.log["probe"][position::-1])
         return next(address for address in earlier if address in self.tracer.functions.text)
 
+    def unrepeatable(self) -> set[int]:
+        """Give the places that differ between two equal calls, as by a clock or a process id."""
+        again = self.tracer.trace(self.traces[0].call, self.traces[0])
+        return {one.address for one in self.between(self.traces[0], again)}
+
     def always_goes_alike(self, address: int) -> bool:
         ways = (one.log["value"][self.tracer.events(one, "branch", address)] for one in self.traces)
         return len({way.tobytes() for way in ways}) == 1
