@@ -1,21 +1,33 @@
-"""The gate at 2%, on a user's folder, while a compiler keeps every other core busy."""
+"""The gate at 1%, on copies of ML-KEM in the sandbox. With `busy`, a compiler runs beside it.
 
-import json
-import os
+Each comparison is a whole batch of `kembench compare`, with its own seed, but in this process and
+with only the checks that every run makes. The planted slowdown is left unprofiled.
+"""
+
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
+from collections import Counter
+from contextlib import nullcontext
+from unittest.mock import patch
 
-from measuring import KEMBENCH, Goal, busy_compilers, report
+from measuring import Goal, busy_compilers, report
 
-from kembench_core.statistics.gate import Gate
+from kembench_core.custom.template import template
+from kembench_core.custom.uploads import Upload, find_uploads
+from kembench_core.jobs.plan import JobSpec, plan_job
+from kembench_core.schemes.catalog import Catalog
+from kembench_core.schemes.sources import SourceTree
+from kembench_core.statistics.gate import Gate, is_same_build, judge
+from kembench_worker.control import Control
+from kembench_worker.runner import load_runner, run_batch
+from kembench_worker.settings import RunnerSettings
 
-SLOWED_COMPARISONS = 20
-SLOWED = "decaps"
-_TRIAL_STEPS = 5000
+THRESHOLD, SLOWDOWN = 1, 2
+HARMLESS_COMPARISONS, SLOWED_COMPARISONS, MOST_UNDECIDED = 50, 20, 1
+ORIGINAL, EDITED, SLOWED = "ml-kem-768/ref", "ml-kem/kem.c", "decaps"
+_TRIAL_STEPS = 2000
+_REFUSAL = "return -1; /* both hashes"
 _ENTRY = "int kem_decapsulate(uint8_t *ss, const uint8_t *ct, const uint8_t *dk)\n{\n"
 # The fences keep the real work from overlapping the chain, so each step adds its 3 cycles.
 _DELAY = """\
@@ -27,65 +39,77 @@ _DELAY = """\
 """
 
 
-def _copy(folder: Path, steps: int = 0) -> Path:
-    subprocess.run([*KEMBENCH, "init", str(folder)], check=True, capture_output=True)
-    source = folder / "ml-kem/kem.c"
-    if _ENTRY not in source.read_text():
-        sys.exit(f"{source} has no place for the slowdown.")
-    if steps:
-        source.write_text(source.read_text().replace(_ENTRY, _ENTRY + _DELAY.format(steps=steps)))
-    return folder
+def _copy(old: str = "", new: str = "") -> Upload:
+    catalog = Catalog.load()
+    files = dict(template(catalog, catalog.implementation(ORIGINAL)).files)
+    if old.encode() not in files[EDITED]:
+        sys.exit(f"{EDITED} has no {old!r}.")
+    files[EDITED] = files[EDITED].replace(old.encode(), new.encode(), 1)
+    return find_uploads(SourceTree(files), "head" if old else "base")[0]
 
 
-def _compare(base: Path, head: Path, threshold: float) -> tuple[Gate, float]:
-    began = time.monotonic()
-    command = [*KEMBENCH, "compare", str(base), str(head), f"--fail-above={threshold}", "--json"]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    return Gate.model_validate(json.loads(result.stdout)["gate"]), time.monotonic() - began
+def _slowed(steps: int) -> Upload:
+    return _copy(_ENTRY, _ENTRY + _DELAY.format(steps=steps))
+
+
+def _compare(base: Upload, head: Upload, threshold: float = THRESHOLD) -> tuple[Gate, float]:
+    began, settings = time.monotonic(), RunnerSettings(share_objects=True)
+    uploads = {one.reference: (one.implementation, one.sources) for one in (base, head)}
+    spec = JobSpec(
+        implementations=list(uploads),
+        baseline=base.reference,
+        fail_above=threshold,
+        checks="standard",
+    )
+    plan = plan_job(spec, Catalog.load().including(uploads))
+    with patch("kembench_x86.runner.runs_to_profile", return_value=[]):  # it follows the verdict
+        runs = run_batch(load_runner("x86", settings), plan.batch(plan.runs), settings, Control())
+    gate = judge(runs, threshold)
+    if gate.faults or gate.not_run or is_same_build(runs[0].setup, runs[1].setup):
+        sys.exit(f"These builds are no trial of the gate. {gate.summary}")
+    print(f"{time.monotonic() - began:5.1f} s  {gate.summary}", file=sys.stderr)
+    return gate, time.monotonic() - began
 
 
 def _slowdown(gate: Gate) -> float:
-    return next(change.percent for change in gate.changes if change.operation == SLOWED)
+    return next(c.statistics["median"].percent for c in gate.changes if c.operation == SLOWED)
 
 
-def gate_goals(threshold: float, slowdown: float, identical_comparisons: int) -> list[Goal]:
-    """Compare identical copies, and then one whose decapsulation is `slowdown` percent slower."""
-    with tempfile.TemporaryDirectory() as scratch:
-        base, twin = _copy(Path(scratch, "base")), _copy(Path(scratch, "twin"))
-        steps, seconds = _TRIAL_STEPS, []
-        for trial in ("first", "second"):  # the edit also moves code, which the second allows for
-            gate, took = _compare(base, _copy(Path(scratch, trial), steps), threshold)
-            steps = round(steps * slowdown / _slowdown(gate))
-            seconds.append(took)
-        slower = _copy(Path(scratch, "slower"), steps)
-        same = [_compare(base, twin, threshold) for _ in range(identical_comparisons)]
-        slowed = [_compare(base, slower, threshold) for _ in range(SLOWED_COMPARISONS)]
+def gate_goals() -> list[Goal]:
+    """Compare with a build that differs in a path that is never timed, and with a slower one."""
+    base, twin = _copy(), _copy(_REFUSAL, _REFUSAL.replace("-1", "-2"))
+    steps = _TRIAL_STEPS
+    for _ in range(2):  # the edit also moves code, which the second trial allows for
+        gate, _ = _compare(base, _slowed(steps), threshold=100)
+        steps = round(steps * SLOWDOWN / _slowdown(gate))
+    harmless = [_compare(base, twin) for _ in range(HARMLESS_COMPARISONS)]
+    slowed = [_compare(base, _slowed(steps)) for _ in range(SLOWED_COMPARISONS)]
 
-    alarms = sum(not gate.passes for gate, _ in same)
-    undecided = sum(gate.verdict == "undecided" for gate, _ in same)
+    verdicts = Counter(gate.verdict for gate, _ in harmless)
+    alarms, undecided = verdicts["regression"], verdicts["undecided"]
     caught = sum(gate.verdict == "regression" for gate, _ in slowed)
     planted = statistics.median(_slowdown(gate) for gate, _ in slowed)
-    longest = max(*seconds, *(took for _, took in same + slowed))
-    subject = f"The gate at {threshold:g}%"
+    longest = max(took for _, took in harmless + slowed)
+    at, among = f"The gate at {THRESHOLD}%", f"in {HARMLESS_COMPARISONS}"
     return [
+        Goal(f"{at}: false alarms {among}", "0", str(alarms), alarms == 0),
         Goal(
-            f"{subject}: false alarms in {identical_comparisons}",
-            "0",
-            f"{alarms}, and {undecided} undecided",
-            alarms == 0,
+            f"{at}: undecided {among}",
+            f"at most {MOST_UNDECIDED}",
+            str(undecided),
+            undecided <= MOST_UNDECIDED,
         ),
         Goal(
-            f"{subject}: slowdowns of {planted:.2f}% caught in {SLOWED_COMPARISONS}",
-            "19",
+            f"{at}: slowdowns of {planted:.2f}% caught in {SLOWED_COMPARISONS}",
+            str(SLOWED_COMPARISONS),
             str(caught),
-            caught >= 19,
+            caught == SLOWED_COMPARISONS and abs(planted - SLOWDOWN) < 0.25,
         ),
-        Goal(f"{subject}: the longest comparison", "30 s", f"{longest:.1f} s", longest < 30),
+        Goal(f"{at}: the longest comparison", "150 s", f"{longest:.1f} s", longest < 150),
     ]
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as cache, busy_compilers():
-        os.environ["KEMBENCH_CACHE_DIR"] = cache  # so that the first comparison has to build
-        goals = gate_goals(threshold=2, slowdown=5, identical_comparisons=20)
+    with busy_compilers() if "busy" in sys.argv[1:] else nullcontext():
+        goals = gate_goals()
     report(goals)

@@ -119,7 +119,7 @@ def main() -> None:
     loads = {"Idle": _jobs(names, False), "Half with a busy compiler": _jobs(names, True)}
     goals = [goal for load, runs in loads.items() for goal in _goals(runs, load)]
     goals += _synthetic_series()
-    goals += gate_goals(threshold=1, slowdown=2, identical_comparisons=50)
+    goals += gate_goals()
     report([*goals, _cached_job(names[:2])], *(_table(runs, load) for load, runs in loads.items()))
 
 

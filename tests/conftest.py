@@ -33,13 +33,14 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session", autouse=True)
 def own_host_lock(tmp_path_factory):
-    """Test processes wait neither for one another, nor for a quiet core.
+    """Test processes wait neither for one another, nor for a quiet core or a close verdict.
 
     A test of the further checks asks for them.
     """
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KEMBENCH_HOST_LOCK", str(tmp_path_factory.mktemp("locks") / "host"))
         patch.setenv("KEMBENCH_QUIET_TIMEOUT", "0")
+        patch.setenv("KEMBENCH_GATE_TIMEOUT", "0")
         patch.setenv("KEMBENCH_CHECKS", "standard")
         yield
 

@@ -71,7 +71,7 @@ def test_a_pass_says_what_it_leaves_open(printed):
         *(timed(n, name, 100, checks=checks, facts=facts) for n, name in enumerate("ab"))
     )
     assert (
-        "a, b: recognised as ml-kem-768; residue failed (advisory); memory passed in part." in lines
+        "All: recognised as ml-kem-768; residue failed (advisory); memory passed in part." in lines
     )
 
 

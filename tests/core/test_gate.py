@@ -10,7 +10,7 @@ from kembench.report.gate import to_badge, to_junit, to_summary
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_core.schemes.catalog import Catalog
-from kembench_core.statistics.gate import judge
+from kembench_core.statistics.gate import judge, needs_more_samples
 from kembench_core.vocabulary.checks import conclude
 from kembench_core.vocabulary.results import Check, Comparison, Finding, Run
 from kembench_core.vocabulary.toolchain import Toolchain
@@ -52,6 +52,7 @@ def runs(low, high, kat="passed", interval="confidence", **head):
 def test_verdicts(case, verdict, passes):
     gate = judge(case, 2)
     assert (gate.verdict, gate.passes) == (verdict, passes)
+    assert needs_more_samples(case, 2) == gate.summary.startswith("Too close")
     assert EXIT_STATUS[outcome(case, gate)] == {"ok": 0, "undecided": 3}.get(verdict, 1)
     report = fromstring(to_junit(case, gate))
     assert sum(int(suite.get("failures")) for suite in report) == len(report.findall(".//failure"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kembench_core.statistics.gate import judge
+from kembench_core.statistics.gate import judge, needs_more_samples
 from kembench_m4.inputs import extend_for_gate, speedups
 from kembench_x86 import timing
 from support.own_code import plain, run_own
@@ -25,13 +25,42 @@ def test_one_slow_key_in_eight_is_a_regression(target, monkeypatch):
     assert change.statistics["median"].percent < 100 < mean.low
 
 
-def test_other_samples_of_one_distribution_are_no_regression(monkeypatch):
-    monkeypatch.setattr("kembench_m4.inputs.GATE_EXCHANGES", (63, 255))
-    change, runs = keygen_change("RETRY_TAG 1", "RETRY_TAG 2", "m4-emu")
-    assert change.verdict in ("ok", "undecided")
-    mean = change.statistics["mean"]
-    assert -30 < mean.low < 0 < mean.high < 30
+def test_other_samples_of_one_distribution_are_no_regression_once_there_are_enough(monkeypatch):
+    monkeypatch.setattr("kembench_m4.inputs.GATE_EXCHANGES", (31,))
+    monkeypatch.setenv("KEMBENCH_GATE_TIMEOUT", "600")
+    looks = []
+
+    def look(*arguments):
+        looks.append(needs_more_samples(*arguments))
+        return looks[-1]
+
+    monkeypatch.setattr("kembench_worker.batch.needs_more_samples", look)
+    runs = run_own(plain("RETRY_TAG 1"), plain("RETRY_TAG 2"), targets=["m4-emu"], fail_above=40)
+    assert (looks[0], judge(runs, 40).verdict) == (True, "ok")
     assert [len(run.samples["keygen"][0][0]) for run in runs] == [15, 15]  # as with no gate
+
+
+@pytest.mark.parametrize(("looks", "launches"), [(2, 16), (3, 4)])
+def test_x86_doubles_its_launches_while_undecided_and_then_starts_afresh(
+    looks, launches, monkeypatch
+):
+    verdicts = iter([True] * looks + [False])
+    monkeypatch.setenv("KEMBENCH_GATE_TIMEOUT", "600")
+    monkeypatch.setattr("kembench_worker.batch.needs_more_samples", lambda *_: next(verdicts))
+    monkeypatch.setattr("kembench_x86.runner.runs_to_profile", lambda *_: [])
+    monkeypatch.setattr(timing, "LAUNCHES", 4)
+    monkeypatch.setattr(timing, "MOST_LAUNCHES", 16)
+    runs = run_own(plain(), plain("HASHES 2"), fail_above=2)
+    assert [len(run.samples["decaps"]) for run in runs] == [launches] * 2
+    assert (next(verdicts, None), len(runs[1].comparisons)) == (None, 3)
+
+
+def test_a_gate_that_never_decides_stops_at_its_timeout(monkeypatch):
+    monkeypatch.setenv("KEMBENCH_GATE_TIMEOUT", "0.5")
+    monkeypatch.setattr("kembench_worker.batch.needs_more_samples", lambda *_: True)
+    runs = run_own(plain(), plain("HASHES 2"), fail_above=2, quick=True)
+    assert [run.status for run in runs] == ["passed"] * 2
+    assert len(runs[0].samples["decaps"]) == len(runs[1].samples["decaps"]) > timing.QUICK_LAUNCHES
 
 
 def test_inputs_that_slow_both_sides_alike_cancel():

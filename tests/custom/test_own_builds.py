@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from kembench_core.custom.template import crate_template
+from kembench_core.statistics.gate import judge
 from kembench_worker.build.crates import with_dependencies
 from kembench_worker.build.rust import rustc_flags
 from kembench_worker.control import Control
@@ -102,6 +103,18 @@ def test_a_failed_make_fails_the_run_unless_the_host_killed_it(recipe, status, m
     (result,) = run_own({"api.h": API, "kem.c": KEM, "Makefile": f"lib.a:\n\t{recipe}"}, quick=True)
     assert (result.status, result.measurements) == (status, [])
     assert ("in 3 attempts" in result.error) == (status == "unsupported")
+
+
+def test_the_same_project_gives_the_same_build_and_cmake_starts_at_its_top():
+    needs("cmake")
+    inner = "add_library(toy ${CMAKE_SOURCE_DIR}/src/kem.c)\ntarget_compile_options(toy PRIVATE -g)"
+    files = {"src/api.h": API, "src/kem.c": KEM, "src/CMakeLists.txt": inner}
+    files["CMakeLists.txt"] = (
+        "cmake_minimum_required(VERSION 3.13)\nproject(toy C)\nadd_subdirectory(src)"
+    )
+    base, head = run_own(files, files | {"README": "An edit"}, fail_above=0, quick=True)
+    assert (head.status, head.measurements) == ("passed", []), head.error
+    assert judge([base, head], 0, {"stack": 0}).summary.startswith("The builds are identical")
 
 
 def test_a_projects_flag_that_this_cpu_lacks_is_no_failure(monkeypatch):

@@ -20,7 +20,9 @@ from kembench_core.vocabulary.targets import metric_name, target_named
 _MAIN_OPERATIONS = {"kem": OPERATIONS, "ring": ("ntt", "intt", "polymul", "encrypt", "decrypt")}
 _COSTS = {"stack": "stack", "code_size": "code", "fmax": "MHz"}
 _COSTS |= {name: name.upper() for name in ("lut", "ff", "dsp", "bram")}
-_ERROR_LINE = re.compile(r"^(?!.*-Werror ).*(?:\berror\b|Error|undefined ref|not found).*", re.M)
+_ERROR_LINE = re.compile(
+    r"^(?!.*-Werror ).*(?:\berror\b|Error|undefined ref|not found).*(?:(?<=:)\n.*)?", re.M
+)
 _LONGEST_CAUSE = 190
 _OPEN_VERDICTS = {
     "failed (advisory)": "failed (advisory)",
@@ -116,7 +118,7 @@ def cause(message: str) -> str:
     """Give a message's first line, and the first line of its tool output that names an error."""
     lines = message.splitlines() or [""]
     found = _ERROR_LINE.search("\n".join(lines[1:]))
-    kept = [lines[0], f"  {found[0].strip()}"] if found else lines[:1]
+    kept = [lines[0], f"  {' '.join(found[0].split())}"] if found else lines[:1]
     return "\n".join(line[:_LONGEST_CAUSE] + "..." * bool(line[_LONGEST_CAUSE:]) for line in kept)
 
 
@@ -156,7 +158,8 @@ def _said_once(runs: Sequence[LabelledRun], shared: Sequence[str]) -> Iterator[s
         for note in (*_check_notes(run), own and f"{own}.", run.setup.get("caveat")):
             if note:
                 labels.setdefault(note, []).append(run.label)
-    return (cause(f"{', '.join(names)}: {note}") for note, names in labels.items())
+    for note, names in labels.items():
+        yield cause(f"{'All' if len(names) == len(runs) > 1 else ', '.join(names)}: {note}")
 
 
 def _percent(value: float | None) -> Cell:

@@ -15,7 +15,13 @@ from kembench_core.custom.layouts import (
     Folder,
     api_folders,
 )
-from kembench_core.custom.projects import VENDORED, build_command, has_build_file, is_within
+from kembench_core.custom.projects import (
+    VENDORED,
+    build_command,
+    has_build_file,
+    includes,
+    is_within,
+)
 
 _CODE_SUFFIXES = (*SOURCE_SUFFIXES, ".rs", ".cpp", ".cc")
 _INNER_FOLDER = re.compile(r"(?:^|/)(?:include(?:/[^/]+)?|inc|src|source|lib)$", re.IGNORECASE)
@@ -76,13 +82,14 @@ def _project_of(files: Mapping[str, bytes], folder: str, given: str) -> str:
 
 
 def _build_of(files: Mapping[str, bytes], folder: str, folders: list[str]) -> str | None:
-    """Find the nearest build file at or above a folder, as long as it serves no other KEM."""
+    """Find the nearest build file, or the CMake project around it, that serves no other KEM."""
+    found = None
     for place in (folder, *(str(p).removeprefix(".") for p in PurePosixPath(folder).parents)):
         if any(is_within(other, place) for other in folders if other != folder):
             break
-        if has_build_file(files, place):
-            return build_command(files, place)
-    return None
+        if has_build_file(files, place) if found is None else includes(files, place, found):
+            found = place
+    return None if found is None else build_command(files, found)
 
 
 def discover(

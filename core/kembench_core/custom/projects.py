@@ -43,6 +43,13 @@ def has_build_file(files: Mapping[str, bytes], folder: str) -> bool:
     return any(posixpath.join(folder, name) in files for name in BUILD_FILES)
 
 
+def includes(files: Mapping[str, bytes], folder: str, inner: str) -> bool:
+    """Say whether a folder's CMake project adds that of a folder inside it."""
+    name = re.escape(posixpath.relpath(inner, folder or "."))
+    text = _text(files, folder, _CMAKE_LISTS)
+    return bool(re.search(rf'add_subdirectory\s?\(\s{{0,40}}"?{name}["\s)]', text, re.I))
+
+
 def _expanded(makefile: str) -> str:
     """Fill in the variables that are set once, to one word, since they may name the library."""
     settings = _VARIABLE.findall(makefile)

@@ -1,7 +1,8 @@
 """The findings of one run together with its figures, and its comparison with another run."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -22,6 +23,9 @@ from kembench_core.vocabulary.results import (
 from kembench_worker.build.footprint import footprint
 from kembench_worker.findings import Findings
 
+ExchangeTimer = Callable[[], AbstractContextManager[Callable[[int], Mapping[str, int]]]]
+"""Starts the code, and gives a function that times the exchange with a number."""
+
 
 class Built(Protocol):
     @property
@@ -37,6 +41,7 @@ class Readings(Findings, HasFigures):
     probes: dict[str, Probes] = field(default_factory=dict, kw_only=True)
     by_input: dict[str, list[int]] = field(default_factory=dict, kw_only=True)
     """The cycles of each input of an operation that has a mean. A gate may ask for further ones."""
+    further_inputs: ExchangeTimer | None = field(default=None, kw_only=True)
 
     def add(
         self, operation: str | None, metric: str, value: float, unit: str, provenance: Provenance

@@ -1,8 +1,9 @@
 """The target m4-board."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from kembench_core.checking.kem import OPERATIONS
 from kembench_core.checking.kernels import check_kernels, random_input
@@ -46,6 +47,9 @@ class _RunningBoard:
             raise BoardFault(f"Flash runs with {wait_states} wait states instead of none.")
         if self.session.read_word(self.board.clock_register) != self.clock:
             raise BoardFault("The clock's set-up changed during the run.")
+
+    def time_exchange(self, kem: FirmwareKem, number: int) -> dict[str, int]:
+        return {operation: self.cycles(reading) for operation, reading in kem.exchange(number)}
 
     def cycles(self, reading: Reading) -> int:
         """Refuse a reading unless the chip still runs as it did at reset."""
@@ -118,9 +122,7 @@ class BoardRunner(M4Runner):
             chip.check_clocks()  # the checks take long, so refuse a bad set-up now
             self._check_kem(run, kem, image, request, control)
 
-            def time_exchange(number: int) -> dict[str, int]:
-                return {op: chip.cycles(reading) for op, reading in kem.exchange(number)}
-
+            time_exchange = partial(chip.time_exchange, kem)
             exchanges = list(map(time_exchange, range(exchanges_of(run))))
             for operation in OPERATIONS:
                 cycles = [exchange[operation] for exchange in exchanges]
@@ -131,6 +133,14 @@ class BoardRunner(M4Runner):
             run.add_memory(image, kem.stack_depths(), chip.provenance)
             run.add_random_bytes(chip.provenance)
             run.add(None, "counter_overhead", chip.overhead, CYCLES, chip.provenance)
+
+        @contextmanager
+        def timer() -> Iterator[Callable[[int], Mapping[str, int]]]:
+            with self._running(run, image, control) as chip:
+                kem = FirmwareKem(chip.mailbox, implementation.parameters.sizes)
+                yield partial(chip.time_exchange, kem)
+
+        run.further_inputs = timer
 
     def _examine_kernels(self, run: Readings, image: Image, control: Control) -> None:
         implementation = run.request.implementation

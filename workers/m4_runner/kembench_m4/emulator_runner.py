@@ -1,7 +1,7 @@
 """The target m4-emu."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -99,11 +99,16 @@ class EmulatorRunner(M4Runner):
         for operation, draws in run.draws.items():
             cost = timing_model.generator_cycles(draws.calls, draws.words)
             run.add(operation, "generator_cycles", cost, CYCLES, "modelled")
-        if request.gated and not (run.failure or run.request.quick):
+
+        @contextmanager
+        def timer() -> Iterator[Callable[[int], Mapping[str, int]]]:
             with self._tracing(image, implementation, control) as (trace, kem):
-                extend_for_gate(
-                    run.by_input, lambda n: note_times(run, dict(trace(kem.exchange(n))))
-                )
+                yield lambda number: note_times(run, dict(trace(kem.exchange(number))))
+
+        run.further_inputs = timer
+        if request.gated and not (run.failure or run.request.quick):
+            with timer() as time_exchange:
+                extend_for_gate(run.by_input, time_exchange)
 
     def interval(
         self, run: Readings, operation: str, baseline: Readings, against: str

@@ -1,14 +1,18 @@
 """Means and ratios over inputs, for a KEM whose time depends on its random bytes."""
 
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from kembench_core.statistics import stats
 from kembench_core.vocabulary.results import Speedup, Statistic
+from kembench_worker.readings import Readings
 
 GATE_EXCHANGES = (63, 255, 1023)
 """A gate gets the first of these numbers of inputs that makes every mean precise."""
+MOST_EXCHANGES = 1 << 14
+"""For a gate that is still undecided."""
 FEWEST_GATE_EXCHANGES = 5
 GATE_BUDGET_CYCLES = 300_000_000
 PRECISE_MEAN = 0.0025
@@ -51,3 +55,18 @@ def speedups(baseline: list[int], own: list[int]) -> dict[Statistic, Speedup]:
         name: stats.resample(baseline, name).over(stats.resample(own, name)).interval.as_speedup()
         for name in judged
     }
+
+
+def double_inputs(runs: Sequence[Readings], deadline: float) -> bool:
+    """Give each run up to twice the inputs. The first sets the count, so that they stay paired."""
+    count = 2 * max(len(cycles) for run in runs for cycles in run.by_input.values())
+    end = time.monotonic() + (deadline - time.monotonic()) / len(runs)
+    for run in runs:
+        assert run.further_inputs
+        times = run.by_input
+        with run.further_inputs() as time_exchange:
+            while (number := min(map(len, times.values()))) < count and time.monotonic() < end:
+                for operation, cycles in time_exchange(number).items():
+                    times[operation].append(cycles)
+        count, end = number, deadline
+    return count < MOST_EXCHANGES

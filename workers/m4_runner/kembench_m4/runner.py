@@ -3,7 +3,7 @@
 import hashlib
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -18,7 +18,7 @@ from kembench_m4.device import TracedDevice
 from kembench_m4.emulator import emulate
 from kembench_m4.followed_kem import FollowedKem
 from kembench_m4.image import Image, Memory
-from kembench_m4.inputs import speedups
+from kembench_m4.inputs import double_inputs, speedups
 from kembench_m4.kem import FirmwareKem
 from kembench_m4.mailbox import Mailbox
 from kembench_m4.remote import confined_emulator
@@ -36,9 +36,6 @@ EXCHANGES = 15
 
 CYCLES = "core_cycles"
 _CALLS_OF_ANY_CODE, _INSTRUCTION_BUDGET = 800, 12_000_000_000  # for `rejection`
-
-
-Entry = Readings  # its released name
 
 
 def exchanges_of(run: Readings) -> int:
@@ -196,6 +193,9 @@ class M4Runner(BatchRunner[Readings]):
             start(image, self._settings, control, traced=traced) as emulator,
         ):
             yield emulator
+
+    def time_together(self, runs: list[Readings], request: BatchRequest, control: Control) -> None:
+        self.sample_until_decided(runs, request, control, nullcontext(partial(double_inputs, runs)))
 
     def interval(
         self, run: Readings, operation: str, baseline: Readings, against: str

@@ -16,6 +16,7 @@ from kembench_core.checking.ring_checks import check_ring
 from kembench_core.errors import KembenchError, Unsupported
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.schemes.catalog import Implementation
+from kembench_core.statistics.gate import is_same_build
 from kembench_core.vocabulary.checks import conclude
 from kembench_core.vocabulary.results import Check
 from kembench_core.vocabulary.subjects import KemSubject, RingSubject
@@ -52,6 +53,7 @@ from kembench_x86.timing import (
     QUICK_LAUNCHES,
     QUICK_PATIENCE_SECONDS,
     Candidate,
+    further_launches,
     time_together,
 )
 from kembench_x86.tracing.tracer import affordable_calls
@@ -217,7 +219,7 @@ class X86Runner(BatchRunner[X86Readings]):
     def time_together(
         self, runs: list[X86Readings], request: BatchRequest, control: Control
     ) -> None:
-        if not runs or not (launcher := runs[0].launcher):
+        if not runs or not (launcher := runs[0].launcher) or _needs_no_times(runs, request):
             return
         for entry in runs:
             entry.settle_baseline({one.request.position for one in runs})
@@ -252,25 +254,49 @@ class X86Runner(BatchRunner[X86Readings]):
             control.log(f"Timing on CPU {launcher.cpu} with {launcher.counter}, seed {seed}.")
             for done, (stage, measure) in enumerate(phases.items()):
                 measure(partial(progress, done, stage))
-        for entry in runs:
-            with entry.ending_on_error(control):
-                errors = [one.error for one in entry.candidates] + [
-                    t.error for t in entry.throughputs
-                ]
-                if error := next(filter(None, errors), None):
-                    raise error
-        if (reason := settle_times(runs, core, plain_ticks)) and not plain_ticks:
-            control.log(f"The times are not quiet core cycles, because {reason}.")
-        for entry in runs:
-            with entry.ending_on_error(control):
-                if entry.status == "passed":
-                    add_figures(entry)
+        settle = partial(_settle, runs, core, plain_ticks, control)
+        settle()
+
+        @contextmanager
+        def sampler() -> Iterator[Callable[[float], bool]]:
+            judged = (kems, BLOCKS) if kems else (kernels, KERNEL_BLOCKS)
+            launch = further_launches(*judged, seed)
+            with quiet_host(self._settings.host_lock, control):
+                yield lambda deadline: launch(deadline) and settle()
+
+        self.sample_until_decided(runs, request, control, sampler())
         for entry in runs_to_profile(runs, request.gated):
             control.progress(1, f"Profiling {entry.label}")
             lock = host_lock(self._settings.host_lock, control, exclusive=False)
             with entry.ending_on_error(control), lock:
                 assert entry.profiler
                 entry.profiler()
+
+
+def _needs_no_times(runs: list[X86Readings], request: BatchRequest) -> bool:
+    """Say whether only a gate's verdict is wanted, and each toolchain has made only one build."""
+    first = {run.request.toolchain: run for run in reversed(runs)}
+    is_same = all(is_same_build(run.setup, first[run.request.toolchain].setup) for run in runs)
+    is_whole = len(runs) == len(request.runs) and not any(
+        r.failure or r.request.profile for r in runs
+    )
+    return request.only_verdict and is_same and is_whole
+
+
+def _settle(runs: list[X86Readings], core: Core, plain_ticks: bool, control: Control) -> bool:
+    """Turn the readings so far into figures, and say whether all runs have come through."""
+    for entry in runs:
+        with entry.ending_on_error(control):
+            errors = [one.error for one in entry.candidates] + [t.error for t in entry.throughputs]
+            if error := next(filter(None, errors), None):
+                raise error
+    if (reason := settle_times(runs, core, plain_ticks)) and not plain_ticks:
+        control.log(f"The times are not quiet core cycles, because {reason}.")
+    for entry in runs:
+        with entry.ending_on_error(control):
+            if entry.status == "passed":
+                add_figures(entry)
+    return all(entry.status == "passed" for entry in runs)
 
 
 def _cycle_requirements(cpu: int) -> list[Requirement]:

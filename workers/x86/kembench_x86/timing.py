@@ -15,6 +15,7 @@ KERNEL_BLOCKS = 2
 BUDGET_SECONDS = 20.0
 """A candidate that has been timed for this long gets no more of the planned launches."""
 FEWEST_LAUNCHES = 4
+MOST_LAUNCHES = 640
 QUICK_LAUNCHES = 6
 QUICK_PATIENCE_SECONDS = 0.5
 _LAUNCHES_BETWEEN_LOOKS = 4
@@ -88,6 +89,33 @@ def time_together(
         for _ in range(_LAUNCHES_BETWEEN_LOOKS):
             if time.monotonic() < deadline:
                 _launch_together(candidates, blocks, chance)
+
+
+def further_launches(
+    candidates: list[Candidate], blocks: int, seed: int
+) -> Callable[[float], bool]:
+    """Give a function that doubles the launches, as far as a deadline allows.
+
+    Past `MOST_LAUNCHES` it starts afresh, which bounds the readings and leaves a bad spell behind.
+    It gives False if there is no time for that.
+    """
+    chance, began = random.Random(f"further {seed}"), time.monotonic()
+
+    def launch(deadline: float) -> bool:
+        nonlocal began
+        count = max(candidate.launches for candidate in candidates)
+        if count >= MOST_LAUNCHES:
+            if deadline - time.monotonic() < time.monotonic() - began:
+                return False
+            began, count = time.monotonic(), MOST_LAUNCHES // 4
+            for candidate in candidates:
+                candidate.series, candidate.launches = {}, 0
+        for _ in range(count):
+            if time.monotonic() < deadline or candidates[0].launches < FEWEST_LAUNCHES:
+                _launch_together(candidates, blocks, chance)
+        return True
+
+    return launch
 
 
 def _launch_together(candidates: list[Candidate], blocks: int, chance: random.Random) -> None:

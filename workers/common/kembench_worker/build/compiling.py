@@ -46,6 +46,7 @@ _SUPPLIED = "kembench-include"  # the folder of the headers that a build gets fr
 _OPENED = "kembench-opened.json"
 _PROBE = "kembench-probe.c"
 _LINE_FLAGS = "-gdwarf-4 -fdebug-prefix-map={tree}=."  # Valgrind cannot read clang's DWARF 5
+_NO_SCRATCH_PATHS = "-ffile-prefix-map={tree}=."  # or no two builds would be identical
 _AFTER_THE_BUILD = {"hash_backend", "permutations", "hash_functions", "public_divisions", "tuning"}
 _MISSING = {
     "header": re.compile(r"fatal error: (?:(\S+): No such file|'(\S+)' file not found)"),
@@ -266,6 +267,7 @@ class ObjectBuilder(ABC):
         folders += [_SUPPLIED, supplied.HEADERS] if self.implementation.custom else [_SUPPLIED]
         return [
             *self._compiler,
+            *([_NO_SCRATCH_PATHS] if self.implementation.custom else []),
             *(f"-D{name}={value}" for name, value in self.implementation.defines.items()),
             *(f"-I{folder}" for folder in folders if include),
         ]

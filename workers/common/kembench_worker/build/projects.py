@@ -167,7 +167,7 @@ def _prepare(builder: "ObjectBuilder", tree: Path) -> dict[str, str]:
         if content.startswith(b"#!"):
             (tree / name).chmod(0o755)
 
-    environment = {"HOME": str(tree), "CC": compiler, "CXX": cpp}
+    environment = {"HOME": str(tree), "CC": compiler, "CXX": cpp, "SOURCE_DATE_EPOCH": "0"}
     environment["CMAKE_BUILD_PARALLEL_LEVEL"] = str(len(os.sched_getaffinity(0)))
     makefiles = (
         text for n, text in builder.sources.files.items() if n.endswith((*MAKEFILES, ".mk"))
