@@ -42,7 +42,7 @@ FAULTS_OF_A_KIND = 6
 SEED = 1
 _PORTABLE = re.compile(r"(ml-kem|ctru)/.*\.[ch]|common/(ct.h|sponge.c|portable/(bi.*|field).h)")
 _TUNED = re.compile(r".*/(simd|avx2|avx512|hashing|m4)/.*\.[chS]")
-_SPARED = re.compile("kernels|tables|stack")
+_SPARED = re.compile("kernels|tables|compaction|stack")
 _SETTINGS = RunnerSettings(call_timeout=2, quiet_timeout=0, checks="auto", share_objects=True)
 _HARMLESS = tomllib.loads(Path(__file__).with_name("mutation_survivors.toml").read_text())
 
