@@ -13,8 +13,6 @@ from kembench_core.schemes.catalog import Implementation
 from kembench_core.vocabulary.results import Check
 
 ROUND_TRIPS = 100
-REJECTION_KEYS = rejection.KEYS
-REJECTIONS_PER_KEY = rejection.SAMPLES_PER_KEY
 QUICK_COUNTS = 3
 """The round trips and the known answers of a quick look."""
 
@@ -25,7 +23,7 @@ def run_checks(
     seed: int,
     *,
     round_trips: int = ROUND_TRIPS,
-    rejection_keys: int = REJECTION_KEYS,
+    rejection_keys: int = rejection.KEYS,
     recognition: Recognition | None = None,
     on_answers: Callable[[list[kat.Record]], None] = lambda records: None,
     spare: Start | None = None,

@@ -11,7 +11,6 @@ from kembench_core.vocabulary.subjects import single_call
 from kembench_worker.checks.leaks import Suspect, SuspectKind, judge_leaks, secrets_of
 from kembench_worker.checks.places import Locator
 from kembench_x86.build import Build, Builder
-from kembench_x86.memcheck import VALGRIND as VALGRIND
 from kembench_x86.memcheck import Tracking, track_secrets
 from kembench_x86.sites import Functions
 from kembench_x86.tracing.comparing import Comparison

@@ -15,8 +15,8 @@ from kembench_worker.sandbox.process import tool_version
 from kembench_x86 import call_trees
 from kembench_x86.build import Build, Builder
 from kembench_x86.call_trees import CALLER, Symbols, Trace
-from kembench_x86.constant_time import VALGRIND
 from kembench_x86.driving import FINISHED, PROGRAM, Driver, driver
+from kembench_x86.memcheck import VALGRIND
 from kembench_x86.summary import X86Readings
 
 _SAMPLING_MILLISECONDS, _QUICK_MILLISECONDS = 1000, 150

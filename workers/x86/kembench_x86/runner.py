@@ -36,8 +36,9 @@ from kembench_worker.sandbox.process import tool_version
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import cores, host
 from kembench_x86.build import Build, Builder, harness_sources, missing_tool
-from kembench_x86.constant_time import VALGRIND, check_constant_time
+from kembench_x86.constant_time import check_constant_time
 from kembench_x86.launch import Launcher
+from kembench_x86.memcheck import VALGRIND
 from kembench_x86.memory import check_memory
 from kembench_x86.permutations import count_permutations
 from kembench_x86.profiling import add_profile, runs_to_profile

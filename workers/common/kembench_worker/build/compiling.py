@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -32,11 +31,9 @@ from kembench_worker.build.platforms import X86, BuildPlatform
 from kembench_worker.build.projects import tool_versions
 from kembench_worker.build.steps import BuildStep, usual_step
 from kembench_worker.build.supplied import supplied_sources
-from kembench_worker.checks.leaks import DISASSEMBLY_OPTIONS, Leak, divisions
 from kembench_worker.control import Control
 from kembench_worker.harness.kernel_harness import kernel_header
 from kembench_worker.host.cache import cache_key, cached_folder
-from kembench_worker.host.scratch import scratch_folder
 from kembench_worker.sandbox import Sandbox, is_confined
 from kembench_worker.sandbox.process import CommandFailed, run_command, tool_version
 from kembench_worker.settings import RunnerSettings
@@ -148,15 +145,6 @@ class ObjectBuilder(ABC):
             for name, content in self.sources.files.items()
             if is_all or name in named or any(is_within(name, f) for f in (*folders, VENDORED))
         }
-
-    def divisions(self, kem_object: Path, objdump: str) -> list[Leak]:
-        with scratch_folder(self.settings.cache_dir / "work") as scratch:
-            folder = scratch / "scan"
-            folder.mkdir()
-            shutil.copy(kem_object, folder / "kem.o")
-            command = [objdump, *DISASSEMBLY_OPTIONS, "kem.o"]
-            with self.listing(command, folder, "The code cannot be disassembled") as listing:
-                return divisions(listing, self.implementation.variant.public_divisions)
 
     def listing(self, command: list[str], folder: Path, failure: str) -> TextIO:
         """Run a tool whose output is longer than a tool's may be, and open that output."""

@@ -1,16 +1,13 @@
 """The verdict of the check `constant-time`, from what its methods found."""
 
-import re
-from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeVar
 
 from kembench_core.schemes.catalog import Implementation
-from kembench_core.vocabulary.checks import FURTHER_CHECKS, conclude, skipped
-from kembench_core.vocabulary.results import Check, Finding
-
-if TYPE_CHECKING:
-    from kembench_worker.checks.places import Locator
+from kembench_core.vocabulary.checks import conclude
+from kembench_core.vocabulary.results import Check
+from kembench_worker.checks.places import Locator
 
 CONSTANT_TIME = "constant-time"
 SuspectKind = Literal["branch", "index", "mask", "division", "unreached division", "trace"]
@@ -29,42 +26,6 @@ _REMEDY = (
     "If such a value is public, say so with crypto_declassify, or with public_in_secret_key or "
     "public_divisions in an impl.toml."
 )
-_FUNCTION = re.compile(r"[0-9a-f]+ <(.+)>:")
-_LINE = re.compile(r"(\S.*:\d+)(?: \(discriminator \d+\))?")
-_DIVISION = re.compile(r"\s+[0-9a-f]+:\s+(?:[ius]?div|v?div[sp][sd]|vdiv)")
-_LIBRARY_DIVISION = re.compile(r"\s+[0-9a-f]+: R_\w+\s+__(?:aeabi_)?u?[il]?(?:div|mod)")
-DISASSEMBLY_OPTIONS = ("--disassemble", "--reloc", "--line-numbers", "--no-show-raw-insn", "-C")
-
-
-@dataclass(frozen=True)
-class Leak:
-    what: str
-    """Such as "a branch depends on a secret"."""
-    function: str
-    line: str | None = None
-    operation: str | None = None
-
-    @property
-    def finding(self) -> Finding:
-        file, _, number = (self.line or "").removeprefix("./").rpartition(":")
-        line = int(number) if number.isdigit() else None
-        place = {"function": self.function, "file": file or None, "line": line}
-        return Finding.model_validate({"what": self.what, "operation": self.operation, **place})
-
-    def __str__(self) -> str:
-        return str(self.finding)
-
-
-@dataclass
-class Evidence:
-    """Leaks that a runner has placed by itself."""
-
-    leaks: list[Leak] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    """What was looked at and what was not, in sentences."""
-
-    def check(self) -> Check:
-        return _concluded([leak.finding for leak in self.leaks], " ".join(self.notes))
 
 
 @dataclass(frozen=True)
@@ -114,7 +75,7 @@ def secrets_of(implementation: Implementation) -> str:
 
 def judge_leaks(
     suspects: Iterable[Suspect],
-    locator: "Locator",
+    locator: Locator,
     method: str,
     *,
     partial: bool = False,
@@ -130,29 +91,5 @@ def judge_leaks(
         method += (
             " A branch that is not judged may show no more than a retry or an error code does."
         )
-    return _concluded(found, method, partial)
-
-
-def _concluded(findings: list[Finding], method: str, partial: bool = False) -> Check:
-    method += f" {_REMEDY}" if findings else ""
-    return conclude(CONSTANT_TIME, findings, method, partial=partial)
-
-
-def divisions(disassembly: Iterable[str], allowed: Collection[str]) -> list[Leak]:
-    """Find all divisions in objdump's lines, whatever their operands."""
-    function, line, found = "", None, []
-    for text in map(str.rstrip, disassembly):
-        if match := _FUNCTION.fullmatch(text):
-            function, line = match[1], None
-        elif match := _LINE.fullmatch(text):
-            line = match[1]
-        elif _DIVISION.match(text) or _LIBRARY_DIVISION.match(text):
-            is_library = function.startswith("__") and "div" in function  # its caller is named
-            if not is_library and function.partition(".")[0] not in allowed:
-                found.append(Leak("a division", function, line))
-    return found
-
-
-def not_applicable(reason: str) -> list[Check]:
-    """Skip all of the checks that `--checks all` adds."""
-    return [skipped(kind.name, reason) for kind in FURTHER_CHECKS]
+    method += f" {_REMEDY}" if found else ""
+    return conclude(CONSTANT_TIME, found, method, partial=partial)
