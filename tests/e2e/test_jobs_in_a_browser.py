@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 from xml.etree import ElementTree
 
@@ -11,7 +12,7 @@ from playwright.sync_api import expect
 from kembench_m4.build import GCC
 from support.browser import PATIENCE, choose, plotted, serious_findings, sign_in
 from support.firmware import needs
-from support.own_code import PLAIN, needs_sandbox, plain, zipped
+from support.own_code import PLAIN, needs_sandbox, plain, tree_of, zipped
 from support.stack import COMMAND, environment, kembench, wait_for
 from support.vectors import REPO
 
@@ -141,13 +142,16 @@ def test_the_api_docs_need_no_other_host(page, stack):
 
 
 @pytest.mark.refused(422)
-def test_a_folder_goes_from_the_form_to_its_verdicts(page, stack):
+def test_a_folder_goes_from_the_form_to_its_verdicts(page, stack, tmp_path):
     needs_sandbox()
     sign_in(page, stack, "/submit")
     broken = {"name": "kem.zip", "mimeType": "application/zip", "buffer": b"text"}
     page.get_by_label("Files or an archive of code").set_input_files(broken)
     expect(page.get_by_role("alert")).to_contain_text("not a readable zip file")
-    page.get_by_label("A folder of code").set_input_files(PLAIN)
+    folder = shutil.copytree(PLAIN, tmp_path / "plain")
+    tree_of({".gitignore": "secrets/\napi.h", "secrets/key": "private"}).write(folder)
+    page.get_by_label("A folder of code").set_input_files(folder)
+    expect(page.get_by_text("Left out what git ignores: plain/secrets/key.")).to_be_visible()
     expect(page.get_by_role("checkbox", name="custom/plain")).to_be_checked()
     page.get_by_label("Checks", exact=True).select_option("all")
     page.get_by_role("button", name="Submit 1 run").click()

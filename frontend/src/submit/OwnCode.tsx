@@ -2,6 +2,7 @@ import { Alert, Button, Checkbox, FileButton, Group, List, Stack, Text } from "@
 import { Dropzone } from "@mantine/dropzone";
 import "@mantine/dropzone/styles.css";
 import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
 
 import { http, type Schemas } from "../api/client";
 import { asBody } from "../api/files";
@@ -11,10 +12,12 @@ import { pack } from "./packing";
 import { nameOf } from "./request";
 import type { Form } from "./useForm";
 
+const MOST_NAMED = 5;
 const A_FOLDER: object = { webkitdirectory: "", "aria-label": "A folder of code" };
 
-async function upload(chosen: File[]) {
-  const file = await pack(chosen);
+async function upload(chosen: File[], onPacked: (leftOut: string[]) => void) {
+  const { file, leftOut } = await pack(chosen);
+  onPacked(leftOut);
   const params = { query: { name: file.name.slice(-200) } };
   const { data, error } = await http.POST("/api/v1/uploads", { params, ...asBody(file) });
   if (!data) throw new Error(error.detail);
@@ -28,8 +31,9 @@ function describe(one: Schemas["UploadEntry"], later: Schemas["UploadEntry"][]) 
 }
 
 export function OwnCode({ form }: { form: Form }) {
+  const [leftOut, setLeftOut] = useState<string[]>([]);
   const { mutate, data, error, isPending } = useMutation({
-    mutationFn: upload,
+    mutationFn: (files: File[]) => upload(files, setLeftOut),
     onSuccess: form.addUploads,
   });
   const skipped = data?.flatMap((one) => one.skipped) ?? [];
@@ -64,6 +68,12 @@ export function OwnCode({ form }: { form: Form }) {
         <Alert color="orange">
           The server does not have {form.lost.map(nameOf).join(", ")}. Upload it again.
         </Alert>
+      )}
+      {leftOut.length > 0 && (
+        <Text size="xs" c="dimmed">
+          Left out what git ignores: {leftOut.slice(0, MOST_NAMED).join(", ")}
+          {leftOut.length > MOST_NAMED && `, and ${leftOut.length - MOST_NAMED} more`}.
+        </Text>
       )}
       {skipped.length > 0 && (
         <List size="xs" c="dimmed" aria-label="Skipped folders">
