@@ -59,10 +59,10 @@ done AS (
     FROM copies JOIN batches ON job_id = original),
 copied_runs AS (
     INSERT INTO runs (job_id, position, implementation, target, toolchain, status, setup, checks,
-                      comparisons, profile, finished_at)
+                      comparisons, profile, facts, finished_at)
     SELECT copies.id, position, implementation, target, toolchain, status,
            setup || jsonb_build_object('build_digest', md5(random()::text)), checks, comparisons,
-           profile, now()
+           profile, facts, now()
     FROM copies JOIN runs ON job_id = original ORDER BY copies.id, position
     RETURNING id, implementation)
 INSERT INTO measurements (run_id, operation, metric, value, unit, provenance, q1, q3, sample_count)

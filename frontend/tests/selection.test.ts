@@ -5,16 +5,15 @@ import { defaultSelection, selectionOptions } from "../src/compare/options";
 import { CATALOG, made } from "./made";
 
 const stored = (implementation: string, level: number, facts: object = {}, more: object = {}) =>
-  made<"StoredResult">({
+  made<"Run">({
     ...{
       implementation,
-      level,
       key: `key of ${implementation}`,
       job_id: 1,
-      toolchain: {},
+      status: "passed",
       setup: {},
     },
-    facts: { tuning: "tuned", warning: "", ...facts },
+    facts: { level, tuning: "tuned", warning: "", ...facts },
     ...more,
   });
 
@@ -28,7 +27,7 @@ test("Compare starts with the tuned code of the level that has most of it", () =
 });
 
 test("an import is selected by its key, and only if nothing was measured", () => {
-  const imported = stored("x/y", 0, {}, { toolchain: null });
+  const imported = stored("x/y", 0, {}, { status: "imported" });
   expect(defaultSelection([imported])).toEqual(["key of x/y"]);
   expect(defaultSelection([imported, stored("a/fast", 3)])).toEqual(["a/fast"]);
 });

@@ -4,7 +4,8 @@ import stat
 import httpx
 import pytest
 
-from kembench.results.schemas import StoredRun
+from kembench.results.schemas import hide_tool_output
+from kembench_core.vocabulary.results import Run
 from support.own_code import KEM, needs_sandbox, plain, zipped
 from support.stack import Api, running_stack
 
@@ -127,8 +128,8 @@ def test_public_results_reveal_no_source_or_log(public_stack):
 
 def test_a_stored_run_with_tool_output_in_its_first_lines_shows_none():
     place = {"what": "a branch", "function": "planted", "judged": False}
-    run = StoredRun(
-        **{"id": 1, "job_id": 1, "finished_at": None, "position": 0, "toolchain": {}},
+    run = Run(
+        **{"position": 0, "toolchain": {}},
         **{"implementation": "custom/a", "target": "x86", "status": "failed"},
         error="`make` failed: kem.c:1: error: planted",
         checks=[
@@ -136,6 +137,6 @@ def test_a_stored_run_with_tool_output_in_its_first_lines_shows_none():
             {"name": "lint", "status": "failed", "detail": "%Error: planted"},
         ],
     )
-    run.hide_tool_output()
+    hide_tool_output(run)
     assert "planted" not in run.model_dump_json()
     assert run.error.startswith("The lint check failed.")

@@ -96,7 +96,7 @@ def test_a_name_means_one_run_on_every_page(db, flags):
         pages = [
             [s.contender for board in overview(db, CATALOG).leagues for s in board.standings],
             latest_results(db, CATALOG, "x86"),
-            selection(db, CTRU, KYBER, mine).contenders,
+            [one.run for one in selection(db, CTRU, KYBER, mine).contenders],
         ]
         first, *others = ({r.implementation: r.exchange_time() / 3 for r in p} for p in pages)
         assert others == [first, first]
@@ -125,7 +125,7 @@ def test_an_outlier_does_not_set_the_scale_of_the_distributions(db):
         run.measurements[0].sample_count = len(readings)
     db.flush()
     pair, all_three = (
-        distributions(db, selection(db, *names).contenders, None)
+        distributions(db, [one.run for one in selection(db, *names).contenders], None)
         for names in ((CTRU, KYBER), (CTRU, KYBER, SABER))
     )
     assert (pair.span, pair.logarithmic, all_three.logarithmic) == ([100, 200], False, True)
@@ -156,7 +156,7 @@ def test_only_against_pqm4_does_a_time_include_its_generator(db):
 
     def our_times(baseline):
         chosen = selection(db, "ctru-768/m4", baseline, baseline=baseline, target="m4-emu")
-        times = chosen.contenders[1].of_exchange("cycles")
+        times = chosen.contenders[1].run.of_exchange("cycles")
         return [
             time / ratio.speedup
             for time, ratio in zip(times, chosen.contenders[0].ratios, strict=True)
@@ -221,7 +221,7 @@ def test_a_trial_of_a_compiler_is_compared_by_its_key(db):
     newer = store_job(db, {CTRU: 50}, compilers=["clang"], setup={"compiler": "clang"})
     found = selection(db, CTRU, KYBER)
     assert (found.together, found.baseline) == (True, 1)
-    assert {one.job_id for one in found.contenders} == {together.id}
+    assert {one.run.job_id for one in found.contenders} == {together.id}
 
     apart = selection(db, str(newer.runs[0].id), KYBER, SABER)
     own = apart.contenders[0]

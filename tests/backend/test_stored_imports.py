@@ -49,7 +49,7 @@ def test_a_timing_report_keeps_the_area_of_its_design_and_device(stack):
         (one,) = stack.admin.json("/compare", target="fpga-vivado", select="top/vivado")[
             "contenders"
         ]
-        return {m["metric"]: m["value"] for m in one["measurements"]}, one["setup"]
+        return {m["metric"]: m["value"] for m in one["run"]["measurements"]}, one["run"]["setup"]
 
     for device, luts in (("xc7a35tcpg236-1", 400), ("xc7a35tcpg236-1", 500), ("xc7k70t-1", 900)):
         imported(stack.admin, HEADER.format("top", device) + AREA.format(luts))

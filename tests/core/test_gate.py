@@ -105,6 +105,7 @@ def built(position, target="fpga-ecp5", digest=None, **figures):
         **{"position": position, "implementation": "a", "target": target, "toolchain": {}},
         status="passed",
         setup={"build_digest": digest or str(position)},
+        facts={"subject": "fpga"},
         measurements=measurements,
     )
 

@@ -7,16 +7,13 @@ from hypothesis import strategies as st
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.checks import CHECKS
-from kembench_core.vocabulary.results import Run
+from kembench_core.vocabulary.facts import Facts
 from kembench_core.vocabulary.targets import metric_named, target_named
 from support.builds import CATALOG
 
 
 def facts_of(setup, target="x86", name="custom/kem"):
-    run = Run(
-        position=0, implementation=name, target=target, toolchain={}, status="passed", setup=setup
-    )
-    return run.facts
+    return Facts.of_others(name, target, setup)
 
 
 @pytest.mark.parametrize(
@@ -59,17 +56,10 @@ def test_a_kernel_is_what_the_code_declares_as_one():
     ]
 
 
-def test_the_facts_of_an_older_run_come_from_its_setup():
-    setup = {"scheme": "nfllwe-256", "sizes": "pk 1, sk 2, ct 3, ss 4", "claimed_level": "3"}
-    facts = facts_of(setup | {"security": "IND-CPA only, weak", "variant_flags": "-mavx512f"})
-    assert (facts.parameter_set, facts.level, facts.notion) == ("nfllwe-256", 3, "IND-CPA")
-    assert (facts.sizes.ciphertext, facts.own_code, facts.avx512) == (3, True, True)
+FIELDS = st.sampled_from(["claimed_level", "tuning", "scheme", "security"])
 
 
-FIELDS = st.sampled_from(["sizes", "claimed_level", "tuning", "timing", "scheme", "security"])
-
-
-@given(st.dictionaries(FIELDS, st.text() | st.just("pk 0, sk 0, ct 0, ss 0")))
+@given(st.dictionaries(FIELDS, st.text()))
 def test_any_setup_gives_facts(setup):
     assert 0 <= facts_of(setup).level <= 5
 

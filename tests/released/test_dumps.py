@@ -5,8 +5,14 @@ import re
 from pathlib import Path
 
 import pytest
+from psycopg.types.json import Jsonb
 from sqlalchemy import inspect
+from sqlalchemy.orm import Session
 
+from kembench.db.engine import migrate
+from kembench.results.tables import RunRow
+from kembench_core.vocabulary.facts import Facts
+from kembench_core.vocabulary.results import Run
 from support.database import connected, new_database
 from support.firmware import needs
 from support.own_code import needs_sandbox
@@ -34,13 +40,22 @@ def rows_of(engine):
         }
 
 
+def holds(old, new):
+    """A row, and any object in it, may have gained fields. So may one that had no facts."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        kept = (name for name in old if (name, old[name]) != ("facts", None))
+        return all(name in new and holds(old[name], new[name]) for name in kept)
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(holds, old, new))
+    return old == new
+
+
 def lost(before, after):
-    """A row may have gained columns."""
     return [
         (table, row)
         for table, rows in before.items()
         for row in rows
-        if not any(row.items() <= other.items() for other in after.get(table, []))
+        if not any(holds(row, other) for other in after.get(table, []))
     ]
 
 
@@ -76,6 +91,40 @@ def test_every_row_is_read_back_after_migrating(stack, dump, tmp_path):
     assert lost(before, after) == []
     after["measurements"][0]["value"] += 1
     assert len(lost(before, after)) == 1
+
+
+def test_what_old_rows_say_in_sentences_moves_into_fields(stack):
+    setup = {
+        **{"scheme": "nfllwe-256", "sizes": "pk 1, sk 2, ct 3, ss 4", "claimed_level": "3"},
+        **{"security": "IND-CPA only, weak", "variant_flags": "-mavx512f", "tuning": "tuned"},
+        **{"timing": "quiet core cycles, counted", "machine": "one", "core_type": "big"},
+        "profile": "250 samples or more of each operation",
+    }
+    checks = [
+        {"name": "kat", "status": "passed", "detail": "the code is not judged"},
+        {"name": "constant-time", "status": "passed", "detail": "One branch is not judged."},
+        {"name": "rejection", "status": "passed", "detail": "9 got the code -1 and no secret."},
+    ]
+    garbled = {"sizes": "pk 0, sk 0, ct 0, ss 0", "claimed_level": "9", "tuning": "?"}
+    change = "UPDATE runs SET setup = %s, checks = %s, target = %s WHERE id = %s"
+    with connected(new_database(stack)) as engine:
+        load(engine, DUMPS[0])
+        with engine.begin() as connection:
+            connection.exec_driver_sql(change, (Jsonb(setup), Jsonb(checks), "x86", 1))
+            connection.exec_driver_sql(change, (Jsonb(garbled), Jsonb([]), "fpga-sim", 2))
+        migrate(engine)
+        with Session(engine) as db:
+            run, design = (Run.model_validate(db.get(RunRow, at)) for at in (1, 2))
+    assert run.facts == Facts(
+        **{"parameter_set": "nfllwe-256", "own_code": True, "level": 3, "notion": "IND-CPA"},
+        **{"warning": "IND-CPA only, weak", "tuning": "tuned", "avx512": True},
+        **{"timing": "counted", "core": "one, big", "profile_samples": 250},
+        sizes={"public_key": 1, "secret_key": 2, "ciphertext": 3, "shared_secret": 4},
+    )
+    flags = [(check.partial, check.unusual) for check in run.checks]
+    assert flags == [(False, False), (True, False), (False, True)]
+    name = design.implementation.partition("/")[0]
+    assert design.facts == Facts(subject="fpga", parameter_set=name)
 
 
 def test_a_released_bundle_is_built_and_checked_again():

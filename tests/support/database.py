@@ -11,7 +11,7 @@ from kembench.jobs.submit import submit_job
 from kembench.results.store import record_result
 from kembench_core.checking.kem import OPERATIONS
 from kembench_core.jobs.plan import JobSpec, RunRequest
-from kembench_core.vocabulary.facts import TIMING_WORDS
+from kembench_core.vocabulary.facts import TIMING_WORDS, core_name
 from support.builds import CATALOG
 
 PASSED = [{"name": "kat", "status": "passed"}]
@@ -61,10 +61,10 @@ def store_job(
     spec = JobSpec(implementations=list(times), **options)
     job = submit_job(db, CATALOG, spec, token)
     (batch,) = job.batches
+    is_quiet = "timing" in (setup or {})
 
     def figure(time):
         made = {"metric": "cycles", "value": time, "unit": unit, "provenance": provenance}
-        is_quiet = "timing" in (setup or {})
         return made | ({"low": 0.997 * time, "high": 1.003 * time} if is_quiet else {})
 
     for row, request in zip(job.runs, map(RunRequest.model_validate, batch.requests), strict=True):
@@ -74,7 +74,9 @@ def store_job(
             record_result(row, request.result("failed"))
             continue
         each = time if isinstance(time, tuple) else (time,) * len(OPERATIONS)
+        learnt = {"timing": "calibrated" if is_quiet else None, "core": core_name(setup or {})}
         fields = {
+            "facts": request.facts.model_copy(update=learnt),
             "checks": PASSED,
             "setup": {"tuning": request.implementation.variant.tuning, **(setup or {})},
             "measurements": [

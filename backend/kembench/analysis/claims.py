@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 
 from kembench.analysis.finding import Attempt, Recent, last_attempt, recent_runs, timed_together
 from kembench.analysis.ratios import ratio
-from kembench.analysis.results import StoredResult, load_runs
+from kembench.analysis.results import load_runs
 from kembench.results.tables import MeasurementRow
 from kembench_core.checking.kem import is_kernel
 from kembench_core.jobs.plan import JobSpec
 from kembench_core.literature.papers import Citation, Paper, PaperClaim, papers
 from kembench_core.schemes.catalog import Catalog
-from kembench_core.vocabulary.results import Model, Provenance
+from kembench_core.vocabulary.results import Model, Provenance, Run
 from kembench_core.vocabulary.targets import can, target_named, targets_on
 from kembench_core.vocabulary.toolchain import Toolchain
 
@@ -34,7 +34,7 @@ class Finding(Model):
 class CheckedClaim(Model):
     claim: PaperClaim
     findings: list[Finding] = Field(description="Speed-ups, if the claim has a baseline.")
-    run: StoredResult | None = Field(description="Null until a job has tested the claim.")
+    run: Run | None = Field(description="Null until a job has tested the claim.")
     attempt: Attempt | None = Field(
         None, description="Without `run`: the last run that the claim needs, unless it passed."
     )
@@ -70,7 +70,7 @@ class _Checker:
         ids = set(self._db.scalars(rows.where(MeasurementRow.run_id.in_(r.run_id for r in runs))))
         return [run for run in runs if run.run_id in ids]
 
-    def _runs(self, claim: PaperClaim) -> list[StoredResult]:
+    def _runs(self, claim: PaperClaim) -> list[Run]:
         """Take the newest runs, as other pages do, or if those do not compare, the newest pair."""
         candidates = [self._having(claim, name) for name in claim.implementations]
         if not (candidates and all(candidates)):

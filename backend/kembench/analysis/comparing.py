@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 from kembench.analysis.finding import named_runs
 from kembench.analysis.ratios import Ratio, ratio
 from kembench.analysis.results import (
-    StoredResult,
     is_for_designs,
     load_runs,
     published_results,
@@ -20,7 +19,7 @@ from kembench_core.checking.kem import OPERATIONS
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import DEFAULT_TARGET, JobSpec
 from kembench_core.schemes.catalog import Catalog
-from kembench_core.vocabulary.results import Label, Model, setup_differences
+from kembench_core.vocabulary.results import Label, Model, Run, setup_differences
 from kembench_core.vocabulary.targets import can
 from kembench_core.vocabulary.toolchain import Toolchain
 
@@ -44,14 +43,15 @@ class SelectionQuery(BaseModel, extra="forbid"):
     )
 
 
-class Compared(StoredResult):
+class Contender(Model):
+    run: Run
     choice: str = Field(description="The entry of `select` that it stands for.")
     ratios: list[Ratio]
     setup_differences: list[str] = Field(description="From the baseline.")
 
 
 class Selection(Model):
-    contenders: list[Compared]
+    contenders: list[Contender]
     baseline: int | None = Field(
         description="An index into `contenders`. Null if the baseline has no figures."
     )
@@ -68,7 +68,7 @@ def _is_id(choice: str) -> bool:
     return choice.isascii() and choice.isdigit() and len(choice) < 19
 
 
-def _resolve(db: Session, catalog: Catalog, query: SelectionQuery) -> dict[str, StoredResult]:
+def _resolve(db: Session, catalog: Catalog, query: SelectionQuery) -> dict[str, Run]:
     published = {entry.key: entry for entry in published_results(catalog, query.target)}
     ids = {choice: int(choice) for choice in query.select if _is_id(choice)}
     names = [choice for choice in query.select if choice not in ids and choice not in published]
@@ -79,7 +79,7 @@ def _resolve(db: Session, catalog: Catalog, query: SelectionQuery) -> dict[str, 
     return {choice: found[choice] for choice in query.select if choice in found}
 
 
-def _default_baseline(found: dict[str, StoredResult]) -> str | None:
+def _default_baseline(found: dict[str, Run]) -> str | None:
     ours = [run.facts for run in found.values() if run.facts.tuning != "upstream"]
     wants_avx512 = any(facts.avx512 for facts in ours)
 
@@ -89,7 +89,7 @@ def _default_baseline(found: dict[str, StoredResult]) -> str | None:
         return (
             not facts.warning,
             is_upstream,
-            found[choice].scheme == "ML-KEM"
+            (facts.parameter_set or "").startswith("ml-kem-")
             and (is_upstream or is_for_designs(found[choice].target)),
             facts.avx512 == wants_avx512 and is_upstream,
         )
@@ -97,14 +97,14 @@ def _default_baseline(found: dict[str, StoredResult]) -> str | None:
     return max(found, key=preference, default=None)
 
 
-def _ratios(db: Session, own: StoredResult, baseline: StoredResult) -> list[Ratio]:
+def _ratios(db: Session, own: Run, baseline: Run) -> list[Ratio]:
     timed = [m.operation for m in own.measurements if m.metric == "cycles" and m.operation]
     operations = [operation for operation in timed if operation in OPERATIONS] or timed
     return [found for operation in operations if (found := ratio(db, operation, own, baseline))]
 
 
 def _job_for(
-    db: Session, catalog: Catalog, query: SelectionQuery, found: dict[str, StoredResult], base: str
+    db: Session, catalog: Catalog, query: SelectionQuery, found: dict[str, Run], base: str
 ) -> JobSpec | None:
     references = {}
     for choice in query.select:
@@ -113,7 +113,7 @@ def _job_for(
             references[choice] = choice
         elif run and run.job_id and run.toolchain and run.target == query.target:
             request = JobSpec.model_validate(get_job(db, run.job_id).request)
-            references[choice] = reference_of(request, run.job_position or 0)
+            references[choice] = reference_of(request, run.position)
     if not references:
         return None
     toolchains = [found[choice].toolchain for choice in (base, *references) if choice in found]
@@ -134,8 +134,8 @@ def compare(db: Session, catalog: Catalog, query: SelectionQuery) -> Selection:
     base = query.baseline or _default_baseline(found) or ""
     baseline = found.get(base)
     contenders = [
-        Compared(
-            **dict(own),
+        Contender(
+            run=own,
             choice=choice,
             ratios=_ratios(db, own, baseline) if baseline and choice != base else [],
             setup_differences=setup_differences(own.setup, baseline.setup) if baseline else [],

@@ -11,14 +11,14 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Session
 
 from kembench.analysis.projects import Member, SeriesEntry, branch_names, branch_series, commits_of
-from kembench.analysis.results import StoredResult, load_runs
+from kembench.analysis.results import load_runs
 from kembench.errors import NotFound
 from kembench.results.tables import RunRow
 from kembench_core.jobs.plan import Tag
 from kembench_core.schemes.catalog import CUSTOM, Catalog
 from kembench_core.statistics import trends
 from kembench_core.statistics.gate import DEFAULT_THRESHOLD
-from kembench_core.vocabulary.results import Label, Measurement, Model
+from kembench_core.vocabulary.results import Label, Measurement, Model, Run
 from kembench_core.vocabulary.targets import metric_named, target_named
 
 MOST_COMMITS = 500
@@ -94,7 +94,7 @@ class History(Model):
     failures: list[FailedCommit] = Field([], description="The commits whose runs all failed.")
     left_out: int = Field(0, description="Commits whose figure has another unit or provenance.")
     changes: list[trends.Shift] = Field([], description="Surely over the threshold.")
-    last_run: StoredResult | None = Field(None, exclude=True)
+    last_run: Run | None = Field(None, exclude=True)
     others: SkipJsonSchema[list["History"]] = Field([], exclude=True)
     """With `all_figures`, the history of every figure."""
     query: SkipJsonSchema[HistoryQuery | None] = Field(None, exclude=True)
@@ -114,22 +114,22 @@ def _code(run_setup: dict[str, str]) -> str:
     return run_setup.get("build_digest") or run_setup.get("source_digest", "")
 
 
-def _bases(db: Session, runs: list[StoredResult]) -> _Bases:
+def _bases(db: Session, runs: list[Run]) -> _Bases:
     jobs = any_(literal([run.job_id for run in runs], ARRAY(BigInteger)))
     digests = (RunRow.setup[name].astext for name in ("build_digest", "source_digest"))
     rows = select(RunRow.job_id, RunRow.position, RunRow.implementation, *digests)
-    positions = {c.baseline_position for run in runs for c in run.stored_comparisons}
+    positions = {c.baseline_position for run in runs for c in run.comparisons}
     rows = rows.where(RunRow.job_id == jobs, RunRow.position.in_(positions))
     found = db.execute(rows).all()
     return {(job, at): (name, build or source or "") for job, at, name, build, source in found}
 
 
-def _links(bases: _Bases, runs: list[StoredResult], subject: Subject) -> list[trends.Link]:
+def _links(bases: _Bases, runs: list[Run], subject: Subject) -> list[trends.Link]:
     """Give each run's paired ratio to the base in its job, where it has one."""
 
-    def link(run: StoredResult) -> trends.Link:
+    def link(run: Run) -> trends.Link:
         wanted = (subject.metric, subject.operation, subject.operation, "confidence")
-        for c in run.stored_comparisons:
+        for c in run.comparisons:
             fits = (c.metric, c.operation, c.baseline_operation, c.interval) == wanted
             if fits and not {"compiler", "flags"} & set(c.setup_differences):
                 name, build = bases[run.job_id, c.baseline_position]
@@ -141,7 +141,7 @@ def _links(bases: _Bases, runs: list[StoredResult], subject: Subject) -> list[tr
     return list(map(link, runs))
 
 
-def _note_setup_changes(points: list[HistoryPoint], runs: list[StoredResult]) -> list[int]:
+def _note_setup_changes(points: list[HistoryPoint], runs: list[Run]) -> list[int]:
     """Note each change of setup, and give the points that then start a new stretch."""
     is_time = not _is_exact(points[0].measurement)
     fields = (*_BUILD_FIELDS, *(_TIMING_FIELDS if is_time else ()))
@@ -153,9 +153,7 @@ def _note_setup_changes(points: list[HistoryPoint], runs: list[StoredResult]) ->
     return breaks
 
 
-def _trend(
-    bases: _Bases, found: History, runs: list[StoredResult], subject: Subject
-) -> trends.Trend:
+def _trend(bases: _Bases, found: History, runs: list[Run], subject: Subject) -> trends.Trend:
     values = [point.measurement.value for point in found.points]
     if not _has_noise(found.points[-1].measurement, runs[-1].target):
         return trends.exact(values, _note_setup_changes(found.points, runs))
@@ -205,7 +203,7 @@ def _of_subjects(
     for subject in subjects:
         found = series.model_copy(update={"subject": subject, "points": [], "failures": []})
         model = last.figure(subject.metric, subject.operation)
-        runs: list[StoredResult] = []
+        runs: list[Run] = []
         assert model
         for member in members:
             figure = figures.get((member.run_id, subject.metric, subject.operation))

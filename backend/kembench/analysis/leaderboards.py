@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from kembench.analysis.finding import latest_runs
 from kembench.analysis.results import (
-    StoredResult,
     is_for_designs,
     load_runs,
     published_results,
@@ -17,7 +16,7 @@ from kembench.analysis.results import (
     with_our_cycles,
 )
 from kembench_core.schemes.catalog import Catalog
-from kembench_core.vocabulary.results import Model, Provenance, setup_differences
+from kembench_core.vocabulary.results import Model, Provenance, Run, setup_differences
 from kembench_core.vocabulary.targets import DEFAULT_TARGET
 
 MOST_OF_USERS_CODE = 12
@@ -51,7 +50,7 @@ class Rivalry(Model):
 
 
 class Standing(Model):
-    contender: StoredResult
+    contender: Run
     time: float = Field(description="Of an exchange: keygen, encaps and decaps together.")
     unit: str
     provenance: Provenance
@@ -66,24 +65,22 @@ class Leaderboard(Model):
 
 class Overview(Model):
     leagues: list[Leaderboard]
-    designs: list[StoredResult] = Field(description="The latest run of each FPGA design.")
+    designs: list[Run] = Field(description="The latest run of each FPGA design.")
 
 
-def family_of(result: StoredResult) -> Family | None:
+def family_of(result: Run) -> Family | None:
     name = result.implementation
     return next((family for family, starts in FAMILIES.items() if name.startswith(starts)), None)
 
 
-def _strongest(
-    results: Iterable[StoredResult], against: StoredResult | None = None
-) -> StoredResult:
+def _strongest(results: Iterable[Run], against: Run | None = None) -> Run:
     """Choose the strongest code. Tuned code comes first, whatever another job's time says.
 
     Times decide only within one unit. Core cycles come before ticks, unless `against` has ticks.
     """
     wanted_unit = _timing(against)[1] if against else "core_cycles"
 
-    def weakness(one: StoredResult) -> tuple[bool, bool, bool, str, float]:
+    def weakness(one: Run) -> tuple[bool, bool, bool, str, float]:
         time, unit, _ = _timing(one)
         other_vectors = against is not None and one.facts.avx512 != against.facts.avx512
         return one.facts.tuning == "portable", other_vectors, unit != wanted_unit, unit, time
@@ -91,13 +88,13 @@ def _strongest(
     return min(results, key=weakness)
 
 
-def _timing(result: StoredResult) -> tuple[float, str, Provenance]:
+def _timing(result: Run) -> tuple[float, str, Provenance]:
     time, first = result.exchange_time(), result.figure("cycles", "keygen")
     assert time and first
     return time, first.unit, first.provenance
 
 
-def _standing(own: StoredResult, families: dict[Family, list[StoredResult]]) -> Standing:
+def _standing(own: Run, families: dict[Family, list[Run]]) -> Standing:
     time, unit, provenance = _timing(own)
     rivalries = []
     for family, members in families.items():
@@ -119,11 +116,11 @@ def _standing(own: StoredResult, families: dict[Family, list[StoredResult]]) -> 
     return Standing(contender=own, time=time, unit=unit, provenance=provenance, rivalries=rivalries)
 
 
-def _published_rivals(catalog: Catalog, level: int, runs: list[StoredResult]) -> list[StoredResult]:
+def _published_rivals(catalog: Catalog, level: int, runs: list[Run]) -> list[Run]:
     """Give the fastest of each family, on the board of these runs if it has figures."""
     by_family = defaultdict(list)
     for entry in published_results(catalog, runs[0].target):
-        if entry.level == level:
+        if entry.facts.level == level:
             by_family[family_of(entry)].append(entry)
     boards = [run.setup.get("machine", "").upper() for run in runs] + [_MODELLED_BOARD]
     return [
@@ -133,10 +130,10 @@ def _published_rivals(catalog: Catalog, level: int, runs: list[StoredResult]) ->
     ]
 
 
-def _leaderboard(catalog: Catalog, level: int, runs: list[StoredResult]) -> Leaderboard:
+def _leaderboard(catalog: Catalog, level: int, runs: list[Run]) -> Leaderboard:
     by_set = defaultdict(list)
     for run in runs:
-        by_set[run.implementation if run.facts.own_code else run.set_name].append(run)
+        by_set[run.implementation if run.facts.own_code else run.facts.parameter_set].append(run)
     published = _published_rivals(catalog, level, runs)
     families = {
         family: members
@@ -173,10 +170,10 @@ def overview(db: Session, catalog: Catalog) -> Overview:
     kems = [run for run in (*runs, *designs) if run.toolchain and run.exchange_time()]
     boards = defaultdict(list)
     for kem in kems:
-        boards[kem.target, 0 if kem.facts.warning else kem.level].append(kem)
+        boards[kem.target, 0 if kem.facts.warning else kem.facts.level].append(kem)
     in_order = sorted(boards, key=lambda key: (key[0] != DEFAULT_TARGET, key[0], key[1] or 9))
     designs += filter(None, reports)
     return Overview(
         leagues=[_leaderboard(catalog, key[1], boards[key]) for key in in_order],
-        designs=sorted(designs, key=lambda run: (run.target, int(run.key))),
+        designs=sorted(designs, key=lambda run: (run.target, run.id)),
     )

@@ -6,43 +6,42 @@ from pydantic_core import from_json
 from sqlalchemy import Text, cast, select
 from sqlalchemy.orm import Session
 
-from kembench.analysis.results import StoredResult, platform
+from kembench.analysis.results import platform
 from kembench.results.tables import SamplesRow
 from kembench_core.checking.kem import OPERATIONS
 from kembench_core.statistics import stats
-from kembench_core.vocabulary.results import Measurement
+from kembench_core.vocabulary.results import Measurement, Run
 from kembench_core.vocabulary.results import Ratio as Ratio
 
 
-def _does_the_same_work(operation: str, own: StoredResult, baseline: StoredResult) -> bool:
+def _does_the_same_work(operation: str, own: Run, baseline: Run) -> bool:
     """Say whether the operation compares. Kernels of one name do so only within a set."""
-    return not own.facts.is_kernel(operation) or own.set_name == baseline.set_name
+    return (
+        not own.facts.is_kernel(operation)
+        or own.facts.parameter_set == baseline.facts.parameter_set
+    )
 
 
-def _samples(db: Session, run: StoredResult) -> dict[str, NDArray[np.float64]]:
+def _samples(db: Session, run: Run) -> dict[str, NDArray[np.float64]]:
     """Read a run's samples once in a session, since one baseline serves many ratios."""
     known: dict[str, dict[str, NDArray[np.float64]]] = db.info.setdefault("samples", {})
     if run.key not in known:
         rows = select(SamplesRow.operation, cast(SamplesRow.readings, Text))
         timed = OPERATIONS if run.exchange_time() else [m.operation for m in run.measurements]
-        found = db.execute(
-            rows.filter_by(run_id=int(run.key)).where(SamplesRow.operation.in_(timed))
-        )
+        found = db.execute(rows.filter_by(run_id=run.id).where(SamplesRow.operation.in_(timed)))
         known[run.key] = {name: np.array(from_json(text), dtype=float) for name, text in found}
     return known[run.key]
 
 
-def _stored(operation: str, own: StoredResult, baseline: StoredResult) -> Ratio | None:
-    for stored in own.stored_comparisons:
+def _stored(operation: str, own: Run, baseline: Run) -> Ratio | None:
+    for stored in own.comparisons:
         subject = (stored.operation, stored.baseline_operation, stored.baseline_position)
-        if subject == (operation, operation, baseline.job_position):
+        if subject == (operation, operation, baseline.position):
             return Ratio.model_validate(stored)
     return None
 
 
-def _paired(
-    db: Session, operation: str, own: StoredResult, baseline: StoredResult
-) -> stats.Interval | None:
+def _paired(db: Session, operation: str, own: Run, baseline: Run) -> stats.Interval | None:
     """Pair the samples of two runs that took turns, whichever the job called its baseline."""
     theirs, ours = (_samples(db, run).get(operation) for run in (baseline, own))
     if theirs is None or ours is None or min(len(theirs), len(ours)) < 2:
@@ -54,7 +53,7 @@ def _interval(figure: Measurement) -> stats.Interval:
     return stats.Interval(figure.value, figure.low or figure.value, figure.high or figure.value)
 
 
-def ratio(db: Session, operation: str, own: StoredResult, baseline: StoredResult) -> Ratio | None:
+def ratio(db: Session, operation: str, own: Run, baseline: Run) -> Ratio | None:
     """Give the speed-up, if both have a time for the same work, in one unit and on one platform."""
     ours, theirs = own.figure("cycles", operation), baseline.figure("cycles", operation)
     if not (ours and theirs and ours.unit == theirs.unit and min(ours.value, theirs.value) > 0):

@@ -1,11 +1,9 @@
-"""A stored run or a published entry, in one form, with the facts of its parameter set."""
+"""Loads the figures of stored and published runs, with the facts of their parameter sets."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from datetime import datetime
 from typing import Any
 
-from pydantic import Field, ValidationInfo, field_validator
 from sqlalchemy import BigInteger, ColumnElement, any_, cast, func, literal, select
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB, JSONPATH
 from sqlalchemy.orm import Session
@@ -18,10 +16,8 @@ from kembench_core.literature.papers import published_designs
 from kembench_core.literature.published import Published, published_figures
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.vocabulary.facts import Facts
-from kembench_core.vocabulary.manifest import Security, Sizes
-from kembench_core.vocabulary.results import Comparison, HasFigures, Measurement, Model, Run
+from kembench_core.vocabulary.results import Measurement, Run
 from kembench_core.vocabulary.targets import metric_name, target_named
-from kembench_core.vocabulary.toolchain import Toolchain
 
 MOST_LISTED = 300
 
@@ -29,43 +25,7 @@ _MOST_EARLIER_REPORTS = 10
 _OF_ONE_BUILD = ("imported_from", "synthesis", "build_digest", "commit")
 
 
-class StoredResult(Model, HasFigures):
-    key: str = Field(description="Selects it in a comparison: a run's id, or `published:...`.")
-    implementation: str
-    target: str
-    toolchain: Toolchain | None = None
-    job_id: int | None = Field(None, description="Null for a published entry.")
-    job_position: int | None = None
-    finished_at: datetime | None = None
-    url: str | None = Field(None, description="Of a published entry's source.")
-    setup: dict[str, str]
-    facts: Facts = Field(None, validate_default=True)
-    scheme: str | None = Field(None, description="Null unless it is a set that kembench knows.")
-    level: int = Field(0, description="The NIST security level that is claimed, or 0.")
-    sizes: Sizes | None = None
-    security: Security | None = None
-    measurements: list[Measurement]
-    stored_comparisons: list[Comparison] = Field([], exclude=True)
-
-    @field_validator("facts", mode="before")
-    @classmethod
-    def _read_facts(cls, value: object, known: ValidationInfo) -> object:
-        return value or Facts.from_fields(known.data)
-
-    @property
-    def set_name(self) -> str:
-        return self.facts.parameter_set or "unknown"
-
-    def shares_a_batch_with(self, other: "StoredResult") -> bool:
-        ran = self.toolchain is not None  # the runs of an import were not timed together
-        return ran and (self.job_id, self.target) == (other.job_id, other.target)
-
-    def compares_with(self, other: "StoredResult") -> bool:
-        """Say whether the ratio of their times is free of what the machines were doing."""
-        return self.shares_a_batch_with(other) or self.facts.compares_across_jobs(other.facts)
-
-
-def describe_kernels(run: Run | StoredResult, catalog: Catalog) -> None:
+def describe_kernels(run: Run, catalog: Catalog) -> None:
     """Take the kernels' descriptions from the catalog, for a run that recorded none."""
     if run.facts.kernels is None and (known := catalog.implementations.get(run.implementation)):
         timed = {m.operation for m in run.measurements}
@@ -73,21 +33,19 @@ def describe_kernels(run: Run | StoredResult, catalog: Catalog) -> None:
         run.facts.kernels = {k: described.get(k, "") for k in timed if k and run.facts.is_kernel(k)}
 
 
-def _completed(result: StoredResult, catalog: Catalog) -> StoredResult:
-    """Add what the catalog knows about the result's parameter set."""
-    facts = result.facts
-    if result.exchange_time() or result.set_name in catalog.kems:
-        facts.subject = "kem"  # without facts of its own, all on an FPGA was taken for a multiplier
-    describe_kernels(result, catalog)
-    if known := catalog.kems.get(result.set_name):
-        result.scheme, result.security = known.scheme, known.security
+def _completed(run: Run, catalog: Catalog) -> Run:
+    """Add what the catalog knows about the run's parameter set."""
+    facts, known = run.facts, catalog.kems.get(run.facts.parameter_set or "")
+    if known or run.exchange_time():
+        facts.subject = "kem"  # others' designs are taken for multipliers until this shows
+    describe_kernels(run, catalog)
+    if known:
         facts.notion, facts.warning, facts.sizes = known.notion, known.warning, known.sizes
-        if "claimed_level" not in result.setup:
+        if "claimed_level" not in run.setup:
             facts.level = known.level
         if known.warning:
-            result.setup.setdefault("security", known.warning)
-    result.level, result.sizes = facts.level, facts.sizes
-    return result
+            run.setup.setdefault("security", known.warning)
+    return run
 
 
 def load_runs(
@@ -98,8 +56,11 @@ def load_runs(
     *,
     operation: str | None = None,
     comparisons: bool = False,
-) -> dict[int, StoredResult]:
-    """Load the runs that have figures. It reads plain rows, since a page can need thousands."""
+) -> dict[int, Run]:
+    """Load the runs that have figures, without their checks, profiles, modules and artifacts.
+
+    It reads plain rows, since a page can need thousands.
+    """
     wanted = any_(literal(list(ids), ARRAY(BigInteger)))
     columns = (getattr(MeasurementRow, name) for name in Measurement.model_fields)
     rows = select(MeasurementRow.run_id, *columns).where(MeasurementRow.run_id == wanted)
@@ -119,35 +80,35 @@ def load_runs(
         ratios = func.jsonb_path_query_array(ratios, path, literal({"name": operation}, JSONB))
     runs = select(
         *(RunRow.id, RunRow.implementation, RunRow.target, RunRow.toolchain, RunRow.setup),
-        *(RunRow.job_id, RunRow.position.label("job_position"), RunRow.finished_at, RunRow.facts),
-        *([ratios.label("stored_comparisons")] if comparisons else []),
+        *(RunRow.job_id, RunRow.position, RunRow.status, RunRow.finished_at, RunRow.facts),
+        *([ratios.label("comparisons")] if comparisons else []),
     ).where(RunRow.id == wanted, RunRow.status.in_(("passed", "imported")))
     return {
         run["id"]: _completed(
-            StoredResult.model_validate(
-                {**run, "key": str(run["id"]), "measurements": figures[run["id"]]}
-            ),
-            catalog,
+            Run.model_validate({**run, "measurements": figures[run["id"]]}), catalog
         )
         for run in db.execute(runs).mappings().all()
     }
 
 
-def published_results(catalog: Catalog, target: str) -> list[StoredResult]:
+def published_results(catalog: Catalog, target: str) -> list[Run]:
     """Give what others have published for the target's platform."""
 
-    def result(entry: Published) -> StoredResult:
+    def result(entry: Published) -> Run:
         setup = {"machine": entry.board, "source": entry.source, **entry.setup}
         setup["claimed_level"] = str(entry.level)
         if entry.platform == "m4":
             setup["statistic"] = "mean"
             setup["tuning"] = "portable" if entry.implementation.endswith("/clean") else "tuned"
-        return StoredResult(
-            key=f"published:{entry.implementation}@{entry.board}",
+        return Run(
+            position=0,
             implementation=entry.implementation,
             target=entry.platform,
+            toolchain=None,
+            status="published",
             url=entry.url or None,
             setup=setup,
+            facts=Facts.of_others(entry.implementation, entry.platform, setup),
             measurements=entry.measurements,
         )
 
@@ -155,7 +116,7 @@ def published_results(catalog: Catalog, target: str) -> list[StoredResult]:
     return [_completed(result(e), catalog) for e in entries if e.platform == platform(target)]
 
 
-def _are_of_one_build(one: StoredResult, other: StoredResult) -> bool:
+def _are_of_one_build(one: Run, other: Run) -> bool:
     """Say whether two reports agree on the build. One may name the device without its grade."""
     short, long = sorted(
         (r.setup.get("device", "").replace("-", "") for r in (one, other)), key=len
@@ -164,12 +125,12 @@ def _are_of_one_build(one: StoredResult, other: StoredResult) -> bool:
     return same and bool(short) and long.startswith(short)
 
 
-def with_earlier_reports(db: Session, catalog: Catalog, run: StoredResult) -> StoredResult:
+def with_earlier_reports(db: Session, catalog: Catalog, run: Run) -> Run:
     """Complete a vendor's report from the same design's earlier ones, such as timing with area."""
-    if run.toolchain or not (run.job_id and is_for_designs(run.target)):
+    if run.toolchain or not (run.id and is_for_designs(run.target)):
         return run
     recent = recent_runs(db, run.target, run.implementation)
-    ids = [one.run_id for one in recent if one.run_id < int(run.key)][:_MOST_EARLIER_REPORTS]
+    ids = [one.run_id for one in recent if one.run_id < run.id][:_MOST_EARLIER_REPORTS]
     figures, sources, setup = list(run.measurements), [], run.setup
     for _, earlier in sorted(load_runs(db, catalog, ids).items(), reverse=True) if ids else ():
         known = {m.metric for m in figures}
@@ -182,7 +143,7 @@ def with_earlier_reports(db: Session, catalog: Catalog, run: StoredResult) -> St
     return run.model_copy(update={"measurements": figures, "setup": setup})
 
 
-def with_our_cycles(imported: StoredResult, ours: Iterable[StoredResult]) -> StoredResult | None:
+def with_our_cycles(imported: Run, ours: Iterable[Run]) -> Run | None:
     """Join a vendor's report to the cycles of the very build that our script was written for."""
     digest = imported.setup.get("build_digest")
     builds = (one for one in ours if digest and one.setup.get("build_digest") == digest)
@@ -211,7 +172,7 @@ def is_for_designs(target: str) -> bool:
 
 def latest_results(
     db: Session, catalog: Catalog, target: str, *, nearby_imports: bool = False
-) -> list[StoredResult]:
+) -> list[Run]:
     """Give a run of each implementation on the target, and its platform's published entries.
 
     `nearby_imports` adds the imports on the platform's other targets, and those with no target.

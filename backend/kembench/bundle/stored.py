@@ -47,17 +47,16 @@ def _evidence(db: Session, run_ids: Iterable[int]) -> Iterator[Evidence]:
 
 def bundle_of_job(db: Session, catalog: Catalog, job: Job) -> bytes:
     tables = job_tables(job, catalog, None).tables
-    evidence = list(_evidence(db, (run.id for run in job.runs)))
+    evidence = list(_evidence(db, (run.id for run in job.runs if run.id)))
     return write_bundle(f"Job {job.id}", labelled_job(job.runs), tables, evidence)
 
 
 def bundle_of_selection(db: Session, selection: SelectionPage, target: str) -> bytes:
     if selection.missing:
         raise NotFound(f"There are no results on {target} for {', '.join(selection.missing)}.")
-    evidence = list(_evidence(db, (int(one.key) for one in selection.contenders if one.toolchain)))
-    others = (one for one in selection.contenders if not one.toolchain)
+    chosen = [one.run for one in selection.contenders]
+    evidence = list(_evidence(db, (run.id for run in chosen if run.id and run.toolchain)))
+    others = (run for run in chosen if not run.toolchain)
     runs = labelled([*(one.entry.run for one in evidence), *others])
-    for run in runs:
-        run.ratios = []  # the selection's tables say how its ratios were made
     title = f"{', '.join(run.label for run in runs)} on {target}"
     return write_bundle(title, runs, selection.tables, evidence)

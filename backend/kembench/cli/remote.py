@@ -15,13 +15,12 @@ from kembench.cli.paths import Resolver
 from kembench.cli.saving import save_artifacts
 from kembench.cli.verdict import conclude, show
 from kembench.jobs.schemas import Job, LogPage
-from kembench.results.schemas import StoredRun
 from kembench.uploads.schemas import UploadEntry
 from kembench_core.custom.archives import MAX_ARCHIVE_BYTES
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError
 from kembench_core.schemes.sources import SourceTree
-from kembench_core.vocabulary.results import Artifact
+from kembench_core.vocabulary.results import Artifact, Run
 from kembench_worker.service.client import BINARY, Client, ClientSettings
 
 _POLL_SECONDS = 0.4
@@ -101,7 +100,7 @@ def _upload(client: Client, tree: SourceTree, name: str) -> list[UploadEntry]:
     return [UploadEntry.model_validate(entry) for entry in reply.json()]
 
 
-def _download(client: Client, run: StoredRun, artifact: Artifact) -> bytes:
+def _download(client: Client, run: Run, artifact: Artifact) -> bytes:
     path = f"/results/{run.id}/artifacts/{artifact.name}"
     return client.request("GET", path, patience=_OUTAGE_PATIENCE_SECONDS).content
 

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from kembench.imports import action_benchmark, liboqs, pqm4, supercop, vivado
 from kembench.imports.records import Record
 from kembench_core.errors import InputError, describe_faults
+from kembench_core.vocabulary.facts import Facts
 from kembench_core.vocabulary.results import Run
 
 MAX_FILE_BYTES = 32 << 20
@@ -93,6 +94,8 @@ def _clean(text: str, length: int = _MOST_CHARACTERS) -> str:
 def _run(position: int, record: Record, source: str, given: dict[str, str]) -> Run:
     known = {name: value for name, value in record.setup.items() if value != "unknown"}
     setup = record.setup | given | known | {"imported_from": source}
+    setup = {name: _clean(value) for name, value in sorted(setup.items())}
+    implementation = _clean(record.implementation, 200)
     figures: dict[tuple[str | None, str, str], float] = {}
     for m in record.measurements:
         if figures.setdefault((m.operation, m.metric, m.unit), m.value) != m.value:
@@ -101,11 +104,12 @@ def _run(position: int, record: Record, source: str, given: dict[str, str]) -> R
             )
     return Run(
         position=position,
-        implementation=_clean(record.implementation, 200),
+        implementation=implementation,
         target=record.target,
         toolchain=None,
         status="imported",
-        setup={name: _clean(value) for name, value in sorted(setup.items())},
+        setup=setup,
+        facts=Facts.of_others(implementation, record.target, setup),
         measurements=list(
             {(m.operation, m.metric, m.unit): m for m in record.measurements}.values()
         ),

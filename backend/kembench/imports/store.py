@@ -99,7 +99,7 @@ def store_import(db: Session, runs: list[Run], token: TokenRow, project: str | N
     job.status, job.imported_from, job.finished_at = "passed", runs[0].setup["imported_from"], now()
     job.runs = [
         RunRow(
-            **run.model_dump(include={"implementation", "target", "status", "setup"}),
+            **run.model_dump(include={"implementation", "target", "status", "setup", "facts"}),
             position=position,
             import_digest=digest,
             finished_at=job.finished_at,

@@ -4,10 +4,10 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from kembench.paging import PageQuery
-from kembench.results.schemas import ImplementationFilter, StoredRun
+from kembench.results.schemas import ImplementationFilter
 from kembench_core.jobs.plan import JobSpec, Tag
 from kembench_core.statistics.gate import Gate, judge
-from kembench_core.vocabulary.results import Label, Model, Text
+from kembench_core.vocabulary.results import Label, Model, Run, Text
 
 JobStatus = Literal["queued", "running", "passed", "failed", "cancelled"]
 
@@ -50,7 +50,7 @@ class JobSummary(Model):
 
 
 class Job(JobSummary):
-    runs: list[StoredRun]
+    runs: list[Run]
 
     @computed_field(description="Once a job with `fail_above` has ended. `status` ignores it.")  # type: ignore[prop-decorator]
     @property

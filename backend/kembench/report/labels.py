@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from pydantic import BaseModel
-
 from kembench.report.cells import Words
 from kembench.report.table import unique
 from kembench_core.vocabulary.results import Ratio, Run
@@ -21,11 +19,9 @@ class Versus(Ratio):
 
 
 class LabelledRun(Run):
-    """A run of a job, a stored result or a published entry."""
+    """A run as a table shows it."""
 
     label: str = ""
-    job_id: int | None = None
-    url: str | None = None
     ratios: list[Versus] = []
 
     @property
@@ -57,10 +53,6 @@ def with_warning(name: str, warning: str) -> str:
     return f"{name} [{warning}]" if warning else name
 
 
-def _is_published(run: Run) -> bool:
-    return any(m.provenance == "published" for m in run.measurements[:1])
-
-
 _DETAILS: tuple[Callable[[Run], str], ...] = (
     lambda run: run.target,
     toolchain_of,
@@ -68,19 +60,15 @@ _DETAILS: tuple[Callable[[Run], str], ...] = (
 )
 
 
-def labelled(results: Iterable[BaseModel]) -> list[LabelledRun]:
+def labelled(results: Iterable[Run]) -> list[LabelledRun]:
     """Give each result the shortest label that tells it from the others, and its warning."""
-    runs = [
-        LabelledRun.model_construct(
-            **{"status": "passed", "position": getattr(one, "job_position", 0), **dict(one)}
-        )
-        for one in results
-    ]
-    own = [run for run in runs if not _is_published(run)]
+    runs = [LabelledRun.model_construct(**dict(one)) for one in results]
+    own = [run for run in runs if run.status != "published"]
     differing = [detail for detail in _DETAILS if len(set(map(detail, own)) - {""}) > 1]
     by_name = defaultdict(list)
     for run in runs:
-        details = [run.setup["machine"]] if _is_published(run) else [d(run) for d in differing]
+        is_published = run.status == "published"
+        details = [run.setup["machine"]] if is_published else [d(run) for d in differing]
         detail = ", ".join(filter(None, details))
         by_name[run.implementation + (f" ({detail})" if detail else "")].append(run)
     for name, twins in by_name.items():

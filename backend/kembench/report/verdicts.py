@@ -60,10 +60,9 @@ def _needs_words(check: Check, run: LabelledRun) -> bool:
     """Say whether a verdict could mislead without its detail. The error has the first failure's."""
     if check.status == "failed":
         return check.detail not in (run.error or "")
-    is_unusual = check.name == "rejection" and "the code" in check.detail
     names_the_scheme = check.name == "kat" and run.facts.own_code and not run.error
     covers = check.name == "constant-time" and check.status == "passed"
-    return check.partial or is_unusual or names_the_scheme or covers
+    return check.partial or check.unusual or names_the_scheme or covers
 
 
 def places_table(run: LabelledRun) -> ResultTable:

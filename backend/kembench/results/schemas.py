@@ -1,4 +1,3 @@
-from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -15,20 +14,15 @@ ImplementationFilter = Annotated[
 ]
 
 
-class StoredRun(Run):
-    id: int
-    job_id: int
-    finished_at: datetime | None
-
-    def hide_tool_output(self) -> None:
-        """Say only what failed. Any line of a message may quote sources or a tool."""
-        failed = next((f"The {c.name} check failed." for c in self.checks if c.fails_the_run), None)
-        if self.error and self.status != "cancelled":
-            cause = failed or f"The run {'failed' if self.status == 'failed' else 'was not made'}."
-            self.error = f"{cause} Sign in to see why."
-        for check in self.checks:
-            is_telling = check.status == "failed" or check.findings
-            check.detail, check.findings = "" if is_telling else check.detail.partition("\n")[0], []
+def hide_tool_output(run: Run) -> None:
+    """Say only what failed. Any line of a message may quote sources or a tool."""
+    failed = next((f"The {c.name} check failed." for c in run.checks if c.fails_the_run), None)
+    if run.error and run.status != "cancelled":
+        cause = failed or f"The run {'failed' if run.status == 'failed' else 'was not made'}."
+        run.error = f"{cause} Sign in to see why."
+    for check in run.checks:
+        is_telling = check.status == "failed" or check.findings
+        check.detail, check.findings = "" if is_telling else check.detail.partition("\n")[0], []
 
 
 class ResultQuery(PageQuery):

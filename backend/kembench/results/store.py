@@ -8,9 +8,9 @@ from kembench.db.paging import fetch_page
 from kembench.errors import NotFound
 from kembench.paging import Page
 from kembench.results.figure_sets import has_figure
-from kembench.results.schemas import ResultQuery, StoredRun
+from kembench.results.schemas import ResultQuery
 from kembench.results.tables import MeasurementRow, RunRow, SamplesRow
-from kembench_core.vocabulary.results import Outcome, Probes, RunResult, Samples
+from kembench_core.vocabulary.results import Outcome, Probes, Run, RunResult, Samples
 
 
 def end_run(run: RunRow, status: Outcome, error: str | None) -> None:
@@ -67,7 +67,7 @@ def get_samples(
     }
 
 
-def find_results(db: Session, query: ResultQuery) -> Page[StoredRun]:
+def find_results(db: Session, query: ResultQuery) -> Page[Run]:
     """Find finished runs. A filter on measurements also narrows those that each run shows."""
     rows = select(RunRow.id).where(RunRow.status.not_in(("queued", "running")))
     rows = rows.filter_by(
@@ -88,4 +88,4 @@ def find_results(db: Session, query: ResultQuery) -> Page[StoredRun]:
     whole = select(RunRow).where(RunRow.id.in_(ids))
     whole = whole.options(selectinload(RunRow.measurements.and_(*matching)))
     runs, cursor = fetch_page(db, whole, RunRow.id, query)
-    return Page(items=[StoredRun.model_validate(run) for run in runs], next_cursor=cursor)
+    return Page(items=[Run.model_validate(run) for run in runs], next_cursor=cursor)

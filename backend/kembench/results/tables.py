@@ -96,8 +96,7 @@ class RunRow(Base):
     status: Mapped[RunStatus] = mapped_column(Text, default="queued")
     error: Mapped[str | None]
     setup: Mapped[dict[str, Any]] = mapped_column(default=dict)
-    facts: Mapped[dict[str, Any] | None]
-    """Null for an import or a run of version 1, whose facts are read from its setup."""
+    facts: Mapped[dict[str, Any]]
     checks: Mapped[list[Any]] = mapped_column(default=list)
     comparisons: Mapped[list[Any]] = mapped_column(default=list)
     profile: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")

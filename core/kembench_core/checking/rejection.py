@@ -86,8 +86,13 @@ class RejectionCheck:
             self._unjudged.append(
                 f"The code is slow, so {self._left_out:,} alterations were left out."
             )
-        detail = " ".join(self._unjudged + notes)
-        return Check(name="rejection", status="passed", detail=detail, partial=bool(self._unjudged))
+        return Check(
+            name="rejection",
+            status="passed",
+            detail=" ".join(self._unjudged + notes),
+            partial=bool(self._unjudged),
+            unusual=bool(refused),
+        )
 
     def _planned(self) -> list[alterations.Alteration]:
         length, rule = (

@@ -133,18 +133,14 @@ class RunRequest(Strict):
         return facts
 
     def result(self, status: Outcome, **fields: object) -> RunResult:
-        """Make this run's result. Without `facts`, it has the request's and those of `setup`."""
+        """Make this run's result. Without `facts`, it has the request's."""
         identity = {
             "position": self.position,
             "implementation": self.implementation.name,
             "target": self.target,
             "toolchain": self.toolchain,
         }
-        result = RunResult.model_validate({**identity, "status": status, **fields})
-        if "facts" not in fields:
-            measured = {name: getattr(result.facts, name) for name in ("timing", "core")}
-            result.facts = self.facts.model_copy(update=measured)
-        return result
+        return RunResult.model_validate(identity | {"status": status, "facts": self.facts} | fields)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """The facts about a run that code acts on. Its setup says the same in words, for readers."""
 
-import re
 from collections.abc import Mapping
-from typing import Any, Literal, Self, get_args
+from typing import Literal, Self, get_args
 
 from pydantic import Field
 
@@ -23,8 +22,6 @@ TIMING_WORDS: dict[Timing, str] = {
 AVX512 = "AVX-512"
 """A value of the setup's field `vector_instructions`."""
 
-_SIZES = re.compile("pk {0}, sk {0}, ct {0}, ss {0}".format(r"([1-9]\d{0,9})"), re.ASCII)
-
 
 class Facts(Model):
     subject: Kind = "kem"
@@ -44,6 +41,10 @@ class Facts(Model):
     avx512: bool = Field(False, description="The code may use AVX-512.")
     timing: Timing | None = Field(None, description="How a noisy target took the times.")
     core: Text | None = Field(None, description="The processor model and its kind of core.")
+    profile_samples: int | None = Field(
+        None,
+        description="The fewest samples behind an operation's profile, if it is sampled.",
+    )
 
     @property
     def is_quiet(self) -> bool:
@@ -66,32 +67,18 @@ class Facts(Model):
         return self.subject != "fpga" and operation not in calls
 
     @classmethod
-    def from_fields(cls, run: Mapping[str, Any]) -> Self:
-        """Read the facts from a run's name, target and setup, for a run that recorded none.
-
-        Imports are such runs, and so are those of workers and databases of version 1.
-        """
-        setup: Mapping[str, str] = run.get("setup", {})
-        subject = target_named(run.get("target", "")).subjects[0]
-        warning, level = setup.get("security", ""), setup.get("claimed_level", "")
-        name = setup.get("scheme") or run.get("implementation", "").partition("/")[0]
-        sizes = _SIZES.fullmatch(setup.get("sizes", ""))
-        notion = "IND-CPA" if "IND-CPA" in warning else "IND-CCA2"
-        vectors, flags = setup.get("vector_instructions"), setup.get("variant_flags", "")
-        return cls.model_validate(
-            {
-                "subject": subject,
-                "parameter_set": None if name == "unknown" else name,
-                "own_code": "scheme" in setup,
-                "level": int(level) if level in tuple("012345") else 0,
-                "notion": notion if subject == "kem" else None,
-                "warning": warning,
-                "sizes": sizes and dict(zip(Sizes.model_fields, sizes.groups(), strict=True)),
-                "tuning": next((t for t in get_args(Tuning) if t == setup.get("tuning")), None),
-                "avx512": vectors == AVX512 if vectors else "-mavx512" in flags,
-                "timing": {w: t for t, w in TIMING_WORDS.items()}.get(setup.get("timing", "")),
-                "core": core_name(setup),
-            }
+    def of_others(cls, implementation: str, target: str, setup: Mapping[str, str]) -> Self:
+        """Give those of an imported or a published run, from what its source states."""
+        subject, level = target_named(target).subjects[0], setup.get("claimed_level", "")
+        name = setup.get("scheme") or implementation.partition("/")[0]
+        return cls(
+            subject=subject,
+            parameter_set=None if name == "unknown" else name,
+            level=int(level) if level in tuple("012345") else 0,
+            notion="IND-CCA2" if subject == "kem" else None,
+            warning=setup.get("security", ""),
+            tuning=next((t for t in get_args(Tuning) if t == setup.get("tuning")), None),
+            core=core_name(setup),
         )
 
 

@@ -1,12 +1,13 @@
 """What a run produces. `--json` and the REST API show these same types."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import (
     Field,
     FiniteFloat,
-    ValidationInfo,
+    computed_field,
     field_serializer,
     field_validator,
     model_validator,
@@ -26,7 +27,7 @@ Provenance = Literal[
     "measured", "modelled", "simulated", "synthesized", "routed", "published", "imported"
 ]
 Outcome = Literal["passed", "failed", "unsupported", "cancelled"]
-RunStatus = Literal["queued", "running", "imported", Outcome]
+RunStatus = Literal["queued", "running", "imported", "published", Outcome]
 
 Samples = list[list[list[Annotated[int, Field(ge=0, lt=1 << 63)]]]]
 """Raw counter readings, indexed by process launch, block and call."""
@@ -70,13 +71,8 @@ class Check(Model):
     detail: Text = ""
     partial: bool = Field(False, description="Something was left unjudged. `detail` says what.")
     advisory: bool = Field(False, description="Its failure does not fail the run.")
+    unusual: bool = Field(False, description="It passed in a rare way, which `detail` describes.")
     findings: list[Finding] = []
-
-    @model_validator(mode="after")
-    def _read_partial_of_version_1(self) -> Self:
-        if "partial" not in self.model_fields_set and self.name == "constant-time":
-            self.partial = "is not judged" in self.detail or "statistical test" in self.detail
-        return self
 
     @property
     def fails_the_run(self) -> bool:
@@ -254,16 +250,22 @@ class HasFigures:
 
 
 class Run(Model, HasFigures):
+    """One implementation on one target, whether kembench measured it or others did."""
+
+    id: int | None = Field(None, description="Null unless a server has stored it, as is `job_id`.")
+    job_id: int | None = None
+    finished_at: datetime | None = None
+    url: str | None = Field(None, description="The source of a published run.")
     position: int = Field(description="The index among the job's runs.")
     implementation: str
     target: str
-    toolchain: Toolchain | None = Field(description="`unknown` for an import: see its setup.")
+    toolchain: Toolchain | None = Field(description="`unknown` if others measured it.")
     status: RunStatus
     error: Text | None = Field(
         None, description="Why the run did not pass. Tool output follows line 1."
     )
     setup: dict[Label, Text] = {}
-    facts: Facts = Field(None, validate_default=True)
+    facts: Facts = Field(default_factory=Facts)
     checks: list[Check] = []
     measurements: list[Measurement] = []
     comparisons: list[Comparison] = []
@@ -281,10 +283,20 @@ class Run(Model, HasFigures):
     def _read_toolchain(cls, value: object) -> object:
         return None if value == dict(_UNKNOWN_TOOLCHAIN) else value
 
-    @field_validator("facts", mode="before")
-    @classmethod
-    def _read_facts(cls, value: object, known: ValidationInfo) -> object:
-        return value or Facts.from_fields(known.data)
+    @computed_field(description="Selects it in a comparison. Empty for a local run.")  # type: ignore[prop-decorator]
+    @property
+    def key(self) -> str:
+        if self.status == "published":
+            return f"published:{self.implementation}@{self.setup['machine']}"
+        return str(self.id or "")
+
+    def shares_a_batch_with(self, other: "Run") -> bool:
+        ran = self.toolchain is not None  # the runs of an import were not timed together
+        return ran and (self.job_id, self.target) == (other.job_id, other.target)
+
+    def compares_with(self, other: "Run") -> bool:
+        """Say whether the ratio of their times is free of what the machines were doing."""
+        return self.shares_a_batch_with(other) or self.facts.compares_across_jobs(other.facts)
 
 
 class RunResult(Run):
@@ -292,6 +304,7 @@ class RunResult(Run):
 
     toolchain: Toolchain
     status: Outcome
+    facts: Facts
     samples: dict[Label, Samples] = {}
     probes: dict[Label, Probes] = {}
     files: SkipJsonSchema[dict[str, bytes]] = Field({}, exclude=True, repr=False)

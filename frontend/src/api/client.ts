@@ -6,7 +6,7 @@ import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
 export type Job = Schemas["Job"];
-export type Run = Schemas["StoredRun"];
+export type Run = Schemas["Run"];
 export type ResultTable = Schemas["ResultTable"];
 
 export const queryClient = new QueryClient({

@@ -1108,7 +1108,7 @@ export interface components {
              * Status
              * @enum {string}
              */
-            status: "queued" | "running" | "imported" | "passed" | "failed" | "unsupported" | "cancelled";
+            status: "queued" | "running" | "imported" | "published" | "passed" | "failed" | "unsupported" | "cancelled";
         };
         /**
          * Change
@@ -1197,6 +1197,12 @@ export interface components {
              */
             advisory?: boolean;
             /**
+             * Unusual
+             * @description It passed in a rare way, which `detail` describes.
+             * @default false
+             */
+            unusual?: boolean;
+            /**
              * Findings
              * @default []
              */
@@ -1229,6 +1235,12 @@ export interface components {
              */
             advisory: boolean;
             /**
+             * Unusual
+             * @description It passed in a rare way, which `detail` describes.
+             * @default false
+             */
+            unusual: boolean;
+            /**
              * Findings
              * @default []
              */
@@ -1243,7 +1255,7 @@ export interface components {
              */
             findings: components["schemas"]["kembench__analysis__claims__Finding"][];
             /** @description Null until a job has tested the claim. */
-            run: components["schemas"]["StoredResult"] | null;
+            run: components["schemas"]["Run"] | null;
             /** @description Without `run`: the last run that the claim needs, unless it passed. */
             attempt: components["schemas"]["Attempt"] | null;
         };
@@ -1304,65 +1316,6 @@ export interface components {
              * @default false
              */
             dry_run?: boolean;
-        };
-        /** Compared */
-        Compared: {
-            /**
-             * Key
-             * @description Selects it in a comparison: a run's id, or `published:...`.
-             */
-            key: string;
-            /** Implementation */
-            implementation: string;
-            /** Target */
-            target: string;
-            toolchain: components["schemas"]["Toolchain"] | null;
-            /**
-             * Job Id
-             * @description Null for a published entry.
-             */
-            job_id: number | null;
-            /** Job Position */
-            job_position: number | null;
-            /** Finished At */
-            finished_at: string | null;
-            /**
-             * Url
-             * @description Of a published entry's source.
-             */
-            url: string | null;
-            /** Setup */
-            setup: {
-                [key: string]: string;
-            };
-            facts: components["schemas"]["Facts-Output"];
-            /**
-             * Scheme
-             * @description Null unless it is a set that kembench knows.
-             */
-            scheme: string | null;
-            /**
-             * Level
-             * @description The NIST security level that is claimed, or 0.
-             * @default 0
-             */
-            level: number;
-            sizes: components["schemas"]["Sizes"] | null;
-            security: components["schemas"]["Security"] | null;
-            /** Measurements */
-            measurements: components["schemas"]["Measurement-Output"][];
-            /**
-             * Choice
-             * @description The entry of `select` that it stands for.
-             */
-            choice: string;
-            /** Ratios */
-            ratios: components["schemas"]["Ratio"][];
-            /**
-             * Setup Differences
-             * @description From the baseline.
-             */
-            setup_differences: string[];
         };
         /**
          * Comparison
@@ -1469,6 +1422,22 @@ export interface components {
             statistics: {
                 [key: string]: components["schemas"]["Speedup"];
             };
+        };
+        /** Contender */
+        Contender: {
+            run: components["schemas"]["Run"];
+            /**
+             * Choice
+             * @description The entry of `select` that it stands for.
+             */
+            choice: string;
+            /** Ratios */
+            ratios: components["schemas"]["Ratio"][];
+            /**
+             * Setup Differences
+             * @description From the baseline.
+             */
+            setup_differences: string[];
         };
         /**
          * Count
@@ -2051,6 +2020,11 @@ export interface components {
              * @description The processor model and its kind of core.
              */
             core?: string | null;
+            /**
+             * Profile Samples
+             * @description The fewest timer samples behind an operation's profile, if it is sampled.
+             */
+            profile_samples?: number | null;
         };
         /** Facts */
         "Facts-Output": {
@@ -2120,6 +2094,11 @@ export interface components {
              * @description The processor model and its kind of core.
              */
             core: string | null;
+            /**
+             * Profile Samples
+             * @description The fewest timer samples behind an operation's profile, if it is sampled.
+             */
+            profile_samples: number | null;
         };
         /** FailedCommit */
         FailedCommit: {
@@ -2604,7 +2583,7 @@ export interface components {
              */
             imported_from: string | null;
             /** Runs */
-            runs: components["schemas"]["StoredRun"][];
+            runs: components["schemas"]["Run"][];
             /** @description Once a job with `fail_above` has ended. `status` ignores it. */
             readonly gate: components["schemas"]["Gate"] | null;
         };
@@ -3208,7 +3187,7 @@ export interface components {
              * Designs
              * @description The latest run of each FPGA design.
              */
-            designs: components["schemas"]["StoredResult"][];
+            designs: components["schemas"]["Run"][];
             /**
              * Side By Side
              * @description For each level, a chart of speeds against Kyber on every platform.
@@ -3241,10 +3220,10 @@ export interface components {
              */
             next_cursor: number | null;
         };
-        /** Page[StoredRun] */
-        Page_StoredRun_: {
+        /** Page[Run] */
+        Page_Run_: {
             /** Items */
-            items: components["schemas"]["StoredRun"][];
+            items: components["schemas"]["Run"][];
             /**
              * Next Cursor
              * @description Null on the last page.
@@ -3799,8 +3778,25 @@ export interface components {
             /** Setup Differences */
             setup_differences: string[];
         };
-        /** Run */
+        /**
+         * Run
+         * @description One implementation on one target, whether kembench measured it or others did.
+         */
         Run: {
+            /**
+             * Id
+             * @description Null unless a server has stored it, as is `job_id`.
+             */
+            id: number | null;
+            /** Job Id */
+            job_id: number | null;
+            /** Finished At */
+            finished_at: string | null;
+            /**
+             * Url
+             * @description The source of a published run.
+             */
+            url: string | null;
             /**
              * Position
              * @description The index among the job's runs.
@@ -3810,13 +3806,13 @@ export interface components {
             implementation: string;
             /** Target */
             target: string;
-            /** @description `unknown` for an import: see its setup. */
+            /** @description `unknown` if others measured it. */
             toolchain: components["schemas"]["Toolchain"];
             /**
              * Status
              * @enum {string}
              */
-            status: "queued" | "running" | "imported" | "passed" | "failed" | "unsupported" | "cancelled";
+            status: "queued" | "running" | "imported" | "published" | "passed" | "failed" | "unsupported" | "cancelled";
             /**
              * Error
              * @description Why the run did not pass. Tool output follows line 1.
@@ -3860,6 +3856,11 @@ export interface components {
              * @default []
              */
             artifacts: components["schemas"]["Artifact"][];
+            /**
+             * Key
+             * @description Selects it in a comparison. Empty for a local run.
+             */
+            readonly key: string;
         };
         /**
          * RunRequest
@@ -3932,6 +3933,20 @@ export interface components {
          * @description A finished run, with the raw samples of each timed operation.
          */
         RunResult: {
+            /**
+             * Id
+             * @description Null unless a server has stored it, as is `job_id`.
+             */
+            id?: number | null;
+            /** Job Id */
+            job_id?: number | null;
+            /** Finished At */
+            finished_at?: string | null;
+            /**
+             * Url
+             * @description The source of a published run.
+             */
+            url?: string | null;
             /**
              * Position
              * @description The index among the job's runs.
@@ -4083,7 +4098,7 @@ export interface components {
         /** SelectionPage */
         SelectionPage: {
             /** Contenders */
-            contenders: components["schemas"]["Compared"][];
+            contenders: components["schemas"]["Contender"][];
             /**
              * Baseline
              * @description An index into `contenders`. Null if the baseline has no figures.
@@ -4282,7 +4297,7 @@ export interface components {
         };
         /** Standing */
         Standing: {
-            contender: components["schemas"]["StoredResult"];
+            contender: components["schemas"]["Run"];
             /**
              * Time
              * @description Of an exchange: keygen, encaps and decaps together.
@@ -4300,121 +4315,6 @@ export interface components {
              * @description Empty for a scheme with a security warning.
              */
             rivalries: components["schemas"]["Rivalry"][];
-        };
-        /** StoredResult */
-        StoredResult: {
-            /**
-             * Key
-             * @description Selects it in a comparison: a run's id, or `published:...`.
-             */
-            key: string;
-            /** Implementation */
-            implementation: string;
-            /** Target */
-            target: string;
-            toolchain: components["schemas"]["Toolchain"] | null;
-            /**
-             * Job Id
-             * @description Null for a published entry.
-             */
-            job_id: number | null;
-            /** Job Position */
-            job_position: number | null;
-            /** Finished At */
-            finished_at: string | null;
-            /**
-             * Url
-             * @description Of a published entry's source.
-             */
-            url: string | null;
-            /** Setup */
-            setup: {
-                [key: string]: string;
-            };
-            facts: components["schemas"]["Facts-Output"];
-            /**
-             * Scheme
-             * @description Null unless it is a set that kembench knows.
-             */
-            scheme: string | null;
-            /**
-             * Level
-             * @description The NIST security level that is claimed, or 0.
-             * @default 0
-             */
-            level: number;
-            sizes: components["schemas"]["Sizes"] | null;
-            security: components["schemas"]["Security"] | null;
-            /** Measurements */
-            measurements: components["schemas"]["Measurement-Output"][];
-        };
-        /** StoredRun */
-        StoredRun: {
-            /**
-             * Position
-             * @description The index among the job's runs.
-             */
-            position: number;
-            /** Implementation */
-            implementation: string;
-            /** Target */
-            target: string;
-            /** @description `unknown` for an import: see its setup. */
-            toolchain: components["schemas"]["Toolchain"];
-            /**
-             * Status
-             * @enum {string}
-             */
-            status: "queued" | "running" | "imported" | "passed" | "failed" | "unsupported" | "cancelled";
-            /**
-             * Error
-             * @description Why the run did not pass. Tool output follows line 1.
-             */
-            error: string | null;
-            /**
-             * Setup
-             * @default {}
-             */
-            setup: {
-                [key: string]: string;
-            };
-            facts: components["schemas"]["Facts-Output"];
-            /**
-             * Checks
-             * @default []
-             */
-            checks: components["schemas"]["Check-Output"][];
-            /**
-             * Measurements
-             * @default []
-             */
-            measurements: components["schemas"]["Measurement-Output"][];
-            /**
-             * Comparisons
-             * @default []
-             */
-            comparisons: components["schemas"]["Comparison-Output"][];
-            /**
-             * Profile
-             * @default []
-             */
-            profile: components["schemas"]["ProfileEntry-Output"][];
-            /**
-             * Modules
-             * @default []
-             */
-            modules: components["schemas"]["ModuleUsage-Output"][];
-            /**
-             * Artifacts
-             * @default []
-             */
-            artifacts: components["schemas"]["Artifact"][];
-            /** Id */
-            id: number;
-            /** Job Id */
-            job_id: number;
-            /** Finished At */
-            finished_at: string | null;
         };
         /** Subject */
         Subject: {
@@ -5499,7 +5399,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Page_StoredRun_"];
+                    "application/json": components["schemas"]["Page_Run_"];
                 };
             };
             /** @description An RFC 9457 problem. */
@@ -5562,7 +5462,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["StoredRun"];
+                    "application/json": components["schemas"]["Run"];
                 };
             };
             /** @description An RFC 9457 problem. */
@@ -5817,7 +5717,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["StoredResult"][];
+                    "application/json": components["schemas"]["Run"][];
                 };
             };
             /** @description An RFC 9457 problem. */

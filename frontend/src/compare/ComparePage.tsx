@@ -13,7 +13,7 @@ import { Distributions } from "../results/Distributions";
 import { Charts, Setup, Tables } from "../results/Tables";
 import { useTarget } from "../results/useTarget";
 import { Differences, Notice } from "./Differences";
-import { defaultSelection, pinnedUrl, selectionOptions } from "./options";
+import { defaultSelection, isOurs, pinnedUrl, selectionOptions } from "./options";
 
 function Results({ selection }: { selection: Schemas["SelectionPage"] }) {
   const { tables, contenders, origin, notice } = selection;
@@ -24,7 +24,7 @@ function Results({ selection }: { selection: Schemas["SelectionPage"] }) {
       <Charts tables={tables} about={origin} />
       {!isUrgent && <Notice selection={selection} />}
       <Tables tables={tables} />
-      <Distributions runs={contenders.flatMap((one) => (one.toolchain ? Number(one.key) : []))} />
+      <Distributions runs={contenders.flatMap(({ run }) => (isOurs(run) ? run.id! : []))} />
       <Differences fields={notice?.fields ?? {}} />
       <Setup tables={tables} />
     </>
@@ -56,8 +56,8 @@ export default function ComparePage() {
   const baseline = found[query.data?.baseline ?? -1];
 
   const describe = (choice: string) => {
-    const one = found.find((contender) => contender.choice === choice);
-    const name = one && `${one.implementation} (job ${one.job_id}, run ${one.job_position})`;
+    const one = found.find((contender) => contender.choice === choice)?.run;
+    const name = one && `${one.implementation} (job ${one.job_id}, run ${one.position})`;
     return [choice, name ? withWarning(name, one.facts.warning) : choice] as const;
   };
   const options = selectionOptions(
@@ -66,7 +66,7 @@ export default function ComparePage() {
     target,
     new Map(select.map(describe)),
   );
-  const pin = !query.isPlaceholderData && found.some((one) => one.key !== one.choice) && (
+  const pin = !query.isPlaceholderData && found.some((one) => one.run.key !== one.choice) && (
     <Button
       variant="default"
       component={Link}
@@ -76,7 +76,7 @@ export default function ComparePage() {
     </Button>
   );
   const pinned = compareUrl(target, select, wanted).replace("/compare", "/api/v1/compare/bundle");
-  const bundle = token && !query.isPlaceholderData && found.some((one) => one.toolchain) && (
+  const bundle = token && !query.isPlaceholderData && found.some((one) => isOurs(one.run)) && (
     <Button variant="default" component="a" href={pinned}>
       Download bundle
     </Button>

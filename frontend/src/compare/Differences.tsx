@@ -6,6 +6,7 @@ import { api, queryClient, type Schemas } from "../api/client";
 import { QueueButton } from "../common/QueueButton";
 import { FoldedSection } from "../common/Section";
 import { useUrl } from "../common/url";
+import { isOurs } from "./options";
 
 /** Follows the job that measures the selection, and then selects its runs. */
 function Measuring({ jobId, selection }: { jobId: number; selection: Schemas["SelectionPage"] }) {
@@ -18,7 +19,7 @@ function Measuring({ jobId, selection }: { jobId: number; selection: Schemas["Se
   ).data;
   useEffect(() => {
     if (job?.status !== "passed") return;
-    const others = selection.contenders.filter((one) => !one.toolchain).map((one) => one.choice);
+    const others = selection.contenders.filter((one) => !isOurs(one.run)).map((one) => one.choice);
     const named = job.request.implementations.indexOf(job.request.baseline ?? "");
     const baseline = named < 0 ? {} : { baseline: String(job.runs[named]?.id) };
     void queryClient.invalidateQueries({ queryKey: ["get", "/api/v1/latest"] });

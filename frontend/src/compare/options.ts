@@ -1,24 +1,25 @@
-import type { Schemas } from "../api/client";
+import type { Run, Schemas } from "../api/client";
 import { withWarning } from "../common/text";
 import { compareUrl } from "../common/url";
 
-type Stored = Schemas["StoredResult"];
-
 const MOST_BY_DEFAULT = 8;
 
+/** Says whether kembench measured it, rather than another tool or a paper. */
+export const isOurs = (one: Run) => one.status === "passed";
+
 /** A name follows its implementation's newest results. An import is taken as it is. */
-const choiceOf = (one: Stored) => (one.toolchain ? one.implementation : one.key);
+const choiceOf = (one: Run) => (isOurs(one) ? one.implementation : one.key);
 
 /** Selects tuned code, at the level that has the most of it. */
-export function defaultSelection(latest: Stored[]) {
-  const own = latest.filter((one) => one.toolchain && !one.facts.warning);
+export function defaultSelection(latest: Run[]) {
+  const own = latest.filter((one) => isOurs(one) && !one.facts.warning);
   const tuned = own.filter(
-    (one) => one.facts.tuning !== "portable" && (one.level || one.facts.subject === "fpga"),
+    (one) => one.facts.tuning !== "portable" && (one.facts.level || one.facts.subject === "fpga"),
   );
   const pool = tuned.length > 1 ? tuned : own.length > 0 ? own : latest.filter((one) => one.job_id);
-  const levels = [3, 1, 5, 0].map((level) => pool.filter((one) => one.level === level));
+  const levels = [3, 1, 5, 0].map((level) => pool.filter((one) => one.facts.level === level));
   const largest = levels.reduce((best, other) => (other.length > best.length ? other : best));
-  const upstreamFirst = (one: Stored) => Number(one.facts.tuning !== "upstream");
+  const upstreamFirst = (one: Run) => Number(one.facts.tuning !== "upstream");
   const kept = [...largest]
     .sort((a, b) => upstreamFirst(a) - upstreamFirst(b))
     .slice(0, MOST_BY_DEFAULT);
@@ -30,10 +31,10 @@ export function pinnedUrl(
   params: URLSearchParams,
   target: string,
   select: string[],
-  found: { choice: string; key: string }[],
+  found: Schemas["Contender"][],
   baseline?: string,
 ) {
-  const pinned = (choice: string) => found.find((one) => one.choice === choice)?.key ?? choice;
+  const pinned = (choice: string) => found.find((one) => one.choice === choice)?.run.key ?? choice;
   const view = [...params].filter(([name]) => !["target", "select", "baseline"].includes(name));
   const link = compareUrl(target, select.map(pinned), baseline && pinned(baseline));
   return view.length > 0 ? `${link}&${new URLSearchParams(view)}` : link;
@@ -41,21 +42,21 @@ export function pinnedUrl(
 
 /** Lists what can be selected, in groups. `chosen` has the labels of what the URL selects already. */
 export function selectionOptions(
-  latest: Stored[],
+  latest: Run[],
   catalog: Schemas["Listing"] | undefined,
   target: string,
   chosen: Map<string, string>,
 ) {
-  const option = (one: Stored, detail?: string) => ({
+  const option = (one: Run, detail?: string) => ({
     value: choiceOf(one),
     label: withWarning(one.implementation + (detail ? ` (${detail})` : ""), one.facts.warning),
   });
   const warning = (set: string) => catalog?.schemes.find(({ name }) => name === set)?.warning;
   const groups = {
-    "With results": latest.filter((one) => one.toolchain).map((one) => option(one)),
+    "With results": latest.filter(isOurs).map((one) => option(one)),
     Published: latest.filter((one) => !one.job_id).map((one) => option(one, one.setup.machine)),
     Imported: latest
-      .filter((one) => one.job_id && !one.toolchain)
+      .filter((one) => one.status === "imported")
       .map((one) => option(one, one.target === target ? "imported" : `imported, ${one.target}`)),
     "Not measured yet": (catalog?.implementations ?? [])
       .filter((one) => one.targets.includes(target))

@@ -1,7 +1,7 @@
 import { Group, Select } from "@mantine/core";
 import { keepPreviousData } from "@tanstack/react-query";
 
-import { api } from "../api/client";
+import { api, type Run } from "../api/client";
 import { Choice } from "../common/Choice";
 import { Loaded } from "../common/Loaded";
 import { Problem } from "../common/Problem";
@@ -32,14 +32,13 @@ function useOtherRun(run: LabelledRun, all: LabelledRun[]) {
     { params: { path } },
     { enabled: Boolean(id) },
   );
-  const name = (one: { implementation: string; job_id: number | null }) =>
-    `${one.implementation} (job ${one.job_id})`;
+  const name = (one: Run) => `${one.implementation} (job ${one.job_id})`;
   const labels = new Map([
     ...[...(earlier.data?.items ?? []), ...(data ? [data] : [])].map(
       (one) => [String(one.id), name(one)] as const,
     ),
     ...(latest.data ?? [])
-      .filter((one) => one.toolchain)
+      .filter((one) => one.status === "passed")
       .map((one) => [one.key, name(one)] as const),
     ...all
       .filter((one) => one.profile.length > 0)
@@ -76,7 +75,7 @@ function RunProfile({ run, all, chooser }: Props) {
     "/api/v1/results/{run_id}/profile",
     {
       params: {
-        path: { run_id: run.id },
+        path: { run_id: run.id! },
         query: { operation, against: other?.id, totals: view === VIEWS[1] },
       },
     },

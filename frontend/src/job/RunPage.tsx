@@ -51,7 +51,7 @@ export default function RunPage() {
               <RunError run={run} />
               <Loaded query={shown}>{({ tables }) => <Tables tables={tables} />}</Loaded>
               <Profile runs={[run]} all={runs} />
-              {target?.noisy && run.finished_at && <Distributions runs={[run.id]} />}
+              {target?.noisy && run.finished_at && <Distributions runs={[run.id!]} />}
               {token && <Downloads runs={[run]} />}
               <Setup tables={shown.data?.tables ?? []} />
               {token && !job.imported_from && (

@@ -19,7 +19,7 @@ from kembench.report.pages.selection import SelectionPage, present_selection
 from kembench.report.pages.trade_offs import TradeOff, TradeOffQuery, trade_off
 from kembench.report.sheets import SHEET_FORMATS, Sheet, SheetFormat
 from kembench_core.jobs.plan import DEFAULT_TARGET
-from kembench_core.vocabulary.results import Label
+from kembench_core.vocabulary.results import Label, Run
 
 router = APIRouter(tags=["analysis"], dependencies=[READER_OR_PUBLIC])
 
@@ -37,9 +37,7 @@ def list_measured_targets(db: Db) -> list[str]:
 
 
 @router.get("/latest")
-def list_latest(
-    db: Db, server: ServerDep, target: Label = DEFAULT_TARGET
-) -> list[results.StoredResult]:
+def list_latest(db: Db, server: ServerDep, target: Label = DEFAULT_TARGET) -> list[Run]:
     """The main figures of each implementation, with the platform's imports and published ones."""
     return results.latest_results(db, server.catalog, target, nearby_imports=True)
 

@@ -12,6 +12,7 @@ from kembench.jobs.schemas import Job, JobFilters, JobQuery, JobSummary, LogPage
 from kembench.paging import Page
 from kembench.report.exports import FORMATS, ExportFormat, export
 from kembench.report.pages.job import JobTables, job_tables
+from kembench.results.schemas import hide_tool_output
 from kembench_core.jobs.plan import JobSpec
 from kembench_core.jobs.work import API_PREFIX
 
@@ -30,7 +31,7 @@ def _visible_job(job_id: RowId, trusted: SeesToolOutput, db: Db) -> Job:
     job = queries.describe_job(db, job_id)
     if not trusted:
         for run in job.runs:
-            run.hide_tool_output()
+            hide_tool_output(run)
     return job
 
 

@@ -11,11 +11,11 @@ from kembench.report.labels import labelled
 from kembench.report.profiles import difference_table, profile_table, totals_table
 from kembench.report.table import ResultTable
 from kembench.results import files, store
-from kembench.results.schemas import ResultQuery, StoredRun
+from kembench.results.schemas import ResultQuery, hide_tool_output
 from kembench.uploads.store import get_sources
 from kembench_core.jobs.plan import Tag
 from kembench_core.vocabulary.manifest import Sha256
-from kembench_core.vocabulary.results import FileName, Label, Probes, Samples
+from kembench_core.vocabulary.results import FileName, Label, Probes, Run, Samples
 
 router = APIRouter(tags=["results"])
 
@@ -23,12 +23,12 @@ router = APIRouter(tags=["results"])
 @router.get("/results")
 def list_results(
     query: Annotated[ResultQuery, Query()], trusted: SeesToolOutput, db: Db
-) -> Page[StoredRun]:
+) -> Page[Run]:
     """Finished runs, newest first. A filter on measurements also narrows those that are shown."""
     page = store.find_results(db, query)
     if not trusted:
         for run in page.items:
-            run.hide_tool_output()
+            hide_tool_output(run)
     return page
 
 
@@ -45,10 +45,10 @@ def get_badge(project: Tag, db: Db, branch: Tag | None = None) -> Response:
 
 
 @router.get("/results/{run_id}")
-def get_result(run_id: RowId, trusted: SeesToolOutput, db: Db) -> StoredRun:
-    run = StoredRun.model_validate(store.get_result(db, run_id))
+def get_result(run_id: RowId, trusted: SeesToolOutput, db: Db) -> Run:
+    run = Run.model_validate(store.get_result(db, run_id))
     if not trusted:
-        run.hide_tool_output()
+        hide_tool_output(run)
     return run
 
 
@@ -74,7 +74,7 @@ def get_profile(
     With `against` it is the difference from another run's.
     """
     rows = (store.get_result(db, one) for one in (run_id, against) if one is not None)
-    own, *other = labelled(map(StoredRun.model_validate, rows))
+    own, *other = labelled(map(Run.model_validate, rows))
     if other and other[0].profile:
         return difference_table(own, other[0], operation)
     return (totals_table if totals else profile_table)(own, operation)

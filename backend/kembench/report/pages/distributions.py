@@ -4,13 +4,12 @@ import numpy as np
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from kembench.analysis.results import StoredResult
 from kembench.report.cells import Words
 from kembench.report.labels import labelled
 from kembench.report.notes import time_unit
 from kembench.report.table import unique
 from kembench.results.store import get_samples
-from kembench_core.vocabulary.results import Model
+from kembench_core.vocabulary.results import Model, Run
 
 _PERCENTILES = [half / 2 for half in range(1, 199)]
 _WIDEST_LINEAR = 4
@@ -39,14 +38,12 @@ def _fence(curve: Distribution) -> float:
     return min(curve.times[-1], max(q3 + 3 * (q3 - q1), 1.25 * median))
 
 
-def distributions(
-    db: Session, stored: list[StoredResult], wanted: str | None
-) -> Distributions | None:
+def distributions(db: Session, stored: list[Run], wanted: str | None) -> Distributions | None:
     times = [
-        (int(one.key), run, m)
-        for one, run in zip(stored, labelled(stored), strict=True)
+        (run.id, run, m)
+        for run in labelled(stored)
         for m in run.measurements
-        if run.toolchain and m.sample_count and not run.facts.is_kernel(m.operation)
+        if run.id and run.toolchain and m.sample_count and not run.facts.is_kernel(m.operation)
     ]
     if not (operations := unique(m.operation or "" for *_, m in times)):
         return None

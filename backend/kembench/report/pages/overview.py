@@ -6,7 +6,7 @@ from statistics import mode
 from pydantic import Field
 
 from kembench.analysis.leaderboards import FAMILIES, Leaderboard, Overview, Standing, family_of
-from kembench.analysis.results import StoredResult, is_for_designs, published_results
+from kembench.analysis.results import is_for_designs, published_results
 from kembench.report.cells import ROUGH_RATIO, Cell, count, figure, remarks, time_of
 from kembench.report.designs import design_table
 from kembench.report.labels import LabelledRun, labelled
@@ -15,7 +15,7 @@ from kembench.report.pages.side_by_side import side_by_side
 from kembench.report.setups import origin_note, setup_caption
 from kembench.report.table import ResultTable, table, unique
 from kembench_core.schemes.catalog import Catalog
-from kembench_core.vocabulary.results import Model
+from kembench_core.vocabulary.results import Model, Run
 from kembench_core.vocabulary.subjects import OPERATIONS
 
 _ABOUT = "\N{ALMOST EQUAL TO}"
@@ -28,7 +28,7 @@ class LeaderboardView(Leaderboard):
 
 class OverviewPage(Model):
     leagues: list[LeaderboardView]
-    designs: list[StoredResult] = Field(description="The latest run of each FPGA design.")
+    designs: list[Run] = Field(description="The latest run of each FPGA design.")
     side_by_side: list[ResultTable] = Field(
         description="For each level, a chart of speeds against Kyber on every platform."
     )
@@ -138,7 +138,7 @@ def present_overview(overview: Overview, catalog: Catalog) -> OverviewPage:
         if kems := [one for one in own if one.facts.subject == "kem" and one.figure("lut")]:
             levels = {0, *(one.facts.level for one in kems)}
             others = published_results(catalog, target)
-            kems += [one for one in others if one.facts.subject == "kem" and one.level in levels]
+            kems += [o for o in others if o.facts.subject == "kem" and o.facts.level in levels]
             title = f"Whole KEMs on {target}, and published ones"
             page.kem_design_tables[target] = design_table(title, labelled(kems))
     return page

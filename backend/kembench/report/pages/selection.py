@@ -62,7 +62,7 @@ def _notice(selection: Selection, runs: list[LabelledRun]) -> Notice | None:
 
 
 def present_selection(selection: Selection, target: str) -> SelectionPage:
-    runs = labelled(selection.contenders)
+    runs = labelled(one.run for one in selection.contenders)
     page = SelectionPage(
         **dict(selection), notice=_notice(selection, runs), origin=origin_note(runs)
     )

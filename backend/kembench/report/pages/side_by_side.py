@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from kembench.analysis.leaderboards import Leaderboard, Rivalry, Standing
+from kembench.analysis.leaderboards import Leaderboard, Rivalry, Standing, family_of
 from kembench.report.cells import ROUGH_RATIO, Figure, Words, figure, remarks
 from kembench.report.labels import labelled
 from kembench.report.notes import model_errors
@@ -17,13 +17,13 @@ Duels = dict[str, tuple[Standing, Rivalry]]
 def _duels(board: Leaderboard) -> Duels:
     """Give the standings of built-in code other than Kyber's that have a ratio against it."""
     return {
-        own.contender.set_name: (own, rivalry)
+        own.contender.facts.parameter_set or "": (own, rivalry)
         for own in board.standings
         for rivalry in own.rivalries
         if rivalry.family == "Kyber"
         and own.contender.toolchain
         and not own.contender.facts.own_code
-        and own.contender.scheme not in ("Kyber", "ML-KEM")
+        and family_of(own.contender) != "Kyber"
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, Field
 
-from kembench.analysis.results import StoredResult, is_for_designs
+from kembench.analysis.results import is_for_designs
 from kembench.report.cells import Figure, Words, count, figure_of, time_of
 from kembench.report.designs import design_cell, design_table
 from kembench.report.labels import labelled
@@ -13,7 +13,7 @@ from kembench.report.setups import origin_note, setup_caption
 from kembench.report.table import ResultTable, table
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.vocabulary.metrics import unit_name
-from kembench_core.vocabulary.results import Label, Model, Provenance
+from kembench_core.vocabulary.results import Label, Model, Provenance, Run
 from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_core.vocabulary.targets import DEFAULT_TARGET, can, target_named, targets_with
 
@@ -85,29 +85,30 @@ class TradeOff(Model):
         ]
 
 
-def _time(run: StoredResult, work: str) -> Figure | None:
+def _time(run: Run, work: str) -> Figure | None:
     time = time_of(run, OPERATIONS if work == "exchange" else [work])
     return time if time and time.value and (work != "exchange" or run.exchange_time()) else None
 
 
-def _cost(one: StoredResult, against: str) -> Figure | None:
+def _cost(one: Run, against: str, catalog: Catalog) -> Figure | None:
     if against == "Bandwidth":
         return count(one.facts.bandwidth)
-    bits = one.security.classical_bits if one.security else None
+    known = catalog.kems.get(one.facts.parameter_set or "")
+    bits = known.security.classical_bits if known and known.security else None
     return figure_of(one.most_stack()) if against == "Stack" else count(bits)
 
 
-def _of_kems(query: TradeOffQuery, latest: Sequence[StoredResult]) -> TradeOff:
+def _of_kems(query: TradeOffQuery, latest: Sequence[Run], catalog: Catalog) -> TradeOff:
     plot = TradeOff(nothing=f"No KEM has both of these figures on {query.target} yet.")
     against = plot.choose("against", _COSTS, query.against)
     work = plot.choose("operation", ("exchange", *OPERATIONS), query.operation)
     times = {one.key: time for one in latest if (time := _time(one, work))}
     timed = [one for one in latest if one.key in times]
-    known = {one.level for one in [one for one in timed if one.job_id] or timed}
+    known = {one.facts.level for one in [one for one in timed if one.job_id] or timed}
     levels = [f"Level {level}" for level in (3, 1, 5) if level in known]
     usual = [] if against == "Security" else levels
     level = plot.choose("level", [*sorted(levels), _ALL_LEVELS], query.level, *usual, _ALL_LEVELS)
-    timed = [one for one in timed if level in (_ALL_LEVELS, f"Level {one.level}")]
+    timed = [one for one in timed if level in (_ALL_LEVELS, f"Level {one.facts.level}")]
     own_first = sorted(timed, key=lambda one: not one.toolchain)
     units = {unit_name(u): u for one in own_first if (u := times[one.key].unit)}
     unit = units.get(plot.choose("unit", units, query.unit), "")
@@ -115,19 +116,19 @@ def _of_kems(query: TradeOffQuery, latest: Sequence[StoredResult]) -> TradeOff:
     # Of the published code, the portable says little and the rest is a scheme's best at something.
     timed = [one for one in timed if one.job_id or one.facts.tuning != "portable"]
     runs = []
-    for one, run in zip(timed, labelled(timed), strict=True):
-        time, cost = times[one.key], _cost(one, against)
+    for run in labelled(timed):
+        time, cost = times[run.key], _cost(run, against, catalog)
         if cost and cost.value and time.unit == unit:
-            ranked = not one.facts.warning and time.provenance != "imported"
+            ranked = not run.facts.warning and time.provenance != "imported"
             plot.spots.append(
                 Spot(
-                    key=one.key,
+                    key=run.key,
                     name=run.name,
                     x=cost,
                     y=time,
                     provenance=time.provenance,
                     ranked=ranked,
-                    warning=one.facts.warning,
+                    warning=run.facts.warning,
                 )
             )
             runs.append(run)
@@ -165,7 +166,7 @@ def _of_kems(query: TradeOffQuery, latest: Sequence[StoredResult]) -> TradeOff:
     return plot
 
 
-def _of_designs(query: TradeOffQuery, latest: Sequence[StoredResult], catalog: Catalog) -> TradeOff:
+def _of_designs(query: TradeOffQuery, latest: Sequence[Run], catalog: Catalog) -> TradeOff:
     if not can(target := query.target, "area"):
         return TradeOff(
             nothing=f"{target} gives no area. Choose {' or '.join(targets_with('area'))}."
@@ -183,14 +184,14 @@ def _of_designs(query: TradeOffQuery, latest: Sequence[StoredResult], catalog: C
         work = plot.choose("operation", ("exchange", *OPERATIONS), query.operation)
         levels = {"Level 1": 1, "Level 3": 3, "Level 5": 5, _ALL_LEVELS: None}
         if level := levels[plot.choose("level", levels, query.level, "Level 3")]:
-            latest = [one for one in latest if one.level == level]
+            latest = [one for one in latest if one.facts.level == level]
             built_in = [one for one in built_in if one.parameters.level == level]
     is_routed, runs = can(target, "placements"), labelled(latest)
     unit = "microseconds" if is_routed else "clock cycles"
     plot.y_title = f"Time of {'an exchange' if work == 'exchange' else work}, in {unit}"
     names = {run.implementation for run in runs}
     plot.missing = [one.name for one in built_in if one.name not in names]
-    for one, run in zip(latest, runs, strict=True):
+    for run in runs:
         area = figure_of(run.figure("lut"))
         time = design_cell(run, "latency" if is_routed else "cycles", work)
         if area and time and area.value and time.value:
@@ -198,7 +199,7 @@ def _of_designs(query: TradeOffQuery, latest: Sequence[StoredResult], catalog: C
             name.text += " [not comparable]" if "caveat" in run.setup else ""
             plot.spots.append(
                 Spot(
-                    key=one.key,
+                    key=run.key,
                     name=name,
                     x=area,
                     y=time,
@@ -218,7 +219,7 @@ def _of_designs(query: TradeOffQuery, latest: Sequence[StoredResult], catalog: C
     return plot
 
 
-def trade_off(query: TradeOffQuery, latest: Sequence[StoredResult], catalog: Catalog) -> TradeOff:
+def trade_off(query: TradeOffQuery, latest: Sequence[Run], catalog: Catalog) -> TradeOff:
     if is_for_designs(query.target):
         return _of_designs(query, latest, catalog)
-    return _of_kems(query, latest)
+    return _of_kems(query, latest, catalog)
