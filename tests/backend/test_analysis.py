@@ -1,20 +1,25 @@
 """What the dashboard's queries make of results whose figures are known."""
 
 import json
+from statistics import mean
 
 import pytest
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from kembench.access.credentials import issue_token
 from kembench.analysis.claims import check_papers
 from kembench.analysis.comparing import SelectionQuery, compare
 from kembench.analysis.history import HistoryQuery, history
 from kembench.analysis.leaderboards import overview
 from kembench.analysis.results import latest_results
 from kembench.db.engine import migrate
+from kembench.imports.reading import read_results
+from kembench.imports.store import store_import
 from kembench.jobs.queries import latest_verdict
 from kembench.report.pages.distributions import distributions
 from kembench.report.pages.history import present_history
+from kembench.report.pages.overview import present_overview
 from kembench.report.pages.papers import present_paper
 from kembench.results.figure_sets import note_figure_sets
 from kembench.results.schemas import ResultQuery
@@ -23,6 +28,7 @@ from kembench.results.tables import RunRow, SamplesRow
 from kembench.uploads.store import store_uploads
 from kembench_core.custom.uploads import read_uploads
 from kembench_core.jobs.plan import plan_job
+from kembench_core.vocabulary.subjects import OPERATIONS
 from support.builds import CATALOG
 from support.database import QUIET, connected, new_database, store_job
 from support.own_code import plain, zipped
@@ -307,21 +313,75 @@ def test_filters_find_the_same_before_and_after_a_runs_figures_are_noted(db):
         assert note_figure_sets(db) == noted
 
 
-def test_a_claim_needs_runs_that_compare(db):
-    def findings():
+def test_overview_compare_and_papers_take_the_same_runs_and_give_one_ratio(db):
+    def speedup():
         claims = [claim for paper in check_papers(db, CATALOG) for claim in paper.claims]
-        (found,) = [c for c in claims if c.claim.implementations == [CTRU, KYBER]]
-        return {finding.ours for finding in found.findings}
+        (claim,) = [c for c in claims if c.claim.implementations == [CTRU, KYBER]]
+        ours, theirs = selection(db, CTRU, KYBER).contenders
+        rivalry = rivalries(db, CTRU)["Kyber"]
+        assert (claim.run.key, claim.baseline.key) == (ours.run.key, theirs.run.key)
+        assert rivalry.key == theirs.run.key
+        found = [*(r.speedup for r in ours.ratios), *(f.ours for f in claim.findings)]
+        assert found == pytest.approx([rivalry.speedup] * 6)
+        return rivalry.speedup
 
-    store_job(db, {CTRU: 100})
-    store_job(db, {KYBER: 200})
-    assert findings() == {None}
-    store_job(db, {CTRU: 100, KYBER: 300})
     store_job(db, {CTRU: 100, KYBER: 900}, flags=["-O1"])
-    assert findings() == {3}
+    assert speedup() == 9
+    store_job(db, {CTRU: 100, KYBER: 300})
+    store_job(db, {CTRU: 100, KYBER: 800}, flags=["-O1"])
+    assert speedup() == 3
+    store_job(db, {KYBER: 200})
+    assert speedup() == 2
+    tables = (present_paper(one, CATALOG).table.as_text() for one in check_papers(db, CATALOG))
+    assert any("2.00x [measured; not paired]" in row for table in tables for row in table.rows)
     store_job(db, {CTRU: 100, KYBER: 400}, **QUIET)
     store_job(db, {KYBER: 500}, **QUIET)
-    assert findings() == {5}  # as on the overview
+    assert speedup() == 5
+
+
+def test_overview_and_compare_give_one_ratio_against_pqm4(db):
+    costs = [{"operation": op, "metric": "generator_cycles", "value": 50_000} for op in OPERATIONS]
+    store_job(db, {"ctru-768/m4": 200_000}, more=costs, **MODELLED)
+    rivalry = rivalries(db, "ctru-768/m4")["Saber"]
+    ours, theirs = selection(
+        db, "ctru-768/m4", rivalry.key, baseline=rivalry.key, target="m4-emu"
+    ).contenders
+    assert rivalry.speedup == pytest.approx(theirs.run.exchange_time() / 750_000)
+    assert rivalry.speedup == pytest.approx(mean(ratio.speedup for ratio in ours.ratios))
+    table = present_overview(overview(db, CATALOG), CATALOG).leagues[0].table.as_text()
+    assert table.header[2] == "With pqm4's generator"
+    assert table.rows[0][1:3] == ["600,000 [modelled]", "750,000 [modelled]"]
+
+    file = b"Scheme,Implementation,Key Generation [cycles] (mean)\nsaber (9 executions),x,500000\n"
+    token, _ = issue_token(db, "importer", "submit")
+    job = store_import(db, read_results(file, None, {}), token, None).job_id
+    key = find_results(db, ResultQuery(job_id=job)).items[0].key
+    ours, _ = selection(db, "ctru-768/m4", key, baseline=key, target="m4-emu").contenders
+    assert [ratio.speedup for ratio in ours.ratios] == [2]
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ([CTRU, SABER, KYBER], KYBER),
+        ([CTRU, "ml-kem-512/upstream", SABER], SABER),
+        (["ctru-768/avx512", KYBER, "ml-kem-768/upstream-avx512"], "ml-kem-768/upstream-avx512"),
+        (["ctru-768/rtl", "ml-kem-768/rtl"], "ml-kem-768/rtl"),
+    ],
+)
+def test_a_job_and_compare_choose_one_baseline(db, names, expected):
+    target = "fpga-sim" if expected.endswith("/rtl") else "x86"
+    job = store_job(db, dict.fromkeys(names, 100), targets=[target])
+    planned = job.batches[0].requests[0]["baseline_position"]
+    assert planned == selection(db, *names, target=target).baseline == names.index(expected)
+
+
+def test_a_claim_passes_over_runs_that_lack_its_figure(db):
+    name, made = "kyber-polymul/k2red-16", {"targets": ["fpga-sim"], "unit": "clock_cycles"}
+    store_job(db, {name: 71}, more=[{"operation": "ntt"}], **made)
+    store_job(db, {name: 99}, **made)
+    (paper,) = [one for one in check_papers(db, CATALOG) if one.name == "kyber-fpga"]
+    assert paper.claims[0].findings[0].ours == 71
 
 
 def test_a_claim_says_that_it_could_not_run_and_takes_cycles_from_the_simulator(db):

@@ -3,7 +3,6 @@
 import pytest
 from sqlalchemy.orm import Session
 
-from kembench.analysis.comparing import SelectionQuery, compare
 from kembench.analysis.leaderboards import overview
 from kembench.analysis.results import latest_results, with_our_cycles
 from kembench.db.engine import migrate
@@ -65,12 +64,6 @@ def test_area_against_time_keeps_kems_and_multipliers_apart(db):
     table = plot(operation="decaps").table.as_text()
     assert (table.header[1], table.rows[0][1]) == ("Decaps, cycles", "2,000 [simulated]")
     assert {spot.y.value for spot in plot(designs="Multipliers").spots} == {263, 69}
-
-
-def test_designs_are_compared_with_ml_kem_by_default(db):
-    assert (
-        compare(db, CATALOG, SelectionQuery(target="fpga-xc7", select=[CTRU, KYBER])).baseline == 1
-    )
 
 
 def test_a_vivado_report_gets_the_cycles_of_its_own_build_alone(db):

@@ -32,7 +32,11 @@ def test_fingerprints_locate_a_difference(count, field):
 
 def test_the_mask_of_the_designers_program_is_caught_without_a_rule():
     """There, a mask of 1 leaves seven bits of each byte to the real secret."""
-    fault = ("ctru/transform.h", "SHARED_SECRET_BYTES, rejected)", "SHARED_SECRET_BYTES, rejected & 1)")
+    fault = (
+        "ctru/transform.h",
+        "SHARED_SECRET_BYTES, rejected)",
+        "SHARED_SECRET_BYTES, rejected & 1)",
+    )
     unknown = CATALOG.implementation("ctru-768/ref").model_copy(update={"rejection": None})
     with running_kem("ctru-768/ref", "gcc -O1", fault) as kem:
         roundtrip, answers, rejection = run_checks(kem, unknown, seed=1)

@@ -1,25 +1,19 @@
 """Sets the papers' claims beside the latest runs that test them."""
 
 from collections import defaultdict
-from functools import cache
 
 from pydantic import Field
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from kembench.analysis.finding import Attempt, Recent, last_attempt, recent_runs, timed_together
+from kembench.analysis.finding import Attempt, last_attempt, named_runs
 from kembench.analysis.ratios import ratio
 from kembench.analysis.results import load_runs
-from kembench.results.tables import MeasurementRow
 from kembench_core.checking.kem import is_kernel
 from kembench_core.jobs.plan import JobSpec
 from kembench_core.literature.papers import Citation, Paper, PaperClaim, papers
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.vocabulary.results import Model, Provenance, Run
 from kembench_core.vocabulary.targets import can, target_named, targets_on
-from kembench_core.vocabulary.toolchain import Toolchain
-
-_DEFAULT_TOOLCHAIN = str(Toolchain())
 
 
 class Finding(Model):
@@ -35,6 +29,7 @@ class CheckedClaim(Model):
     claim: PaperClaim
     findings: list[Finding] = Field(description="Speed-ups, if the claim has a baseline.")
     run: Run | None = Field(description="Null until a job has tested the claim.")
+    baseline: Run | None = None
     attempt: Attempt | None = Field(
         None, description="Without `run`: the last run that the claim needs, unless it passed."
     )
@@ -56,48 +51,36 @@ def _targets(claim: PaperClaim) -> tuple[str, ...]:
     return (claim.target,)
 
 
-class _Checker:
-    def __init__(self, db: Session, catalog: Catalog) -> None:
-        self._db, self._catalog = db, catalog
-        self._recent = cache(lambda target, name: recent_runs(db, target, name))
-
-    def _having(self, claim: PaperClaim, name: str) -> list[Recent]:
-        """Find runs with the claim's figure and the default toolchain, so no trial moves it."""
-        metric, operation = claim.measurement(next(iter(claim.figures)))
-        found = (run for target in _targets(claim) for run in self._recent(target, name))
-        runs = sorted((run for run in found if run.toolchain == _DEFAULT_TOOLCHAIN), reverse=True)
-        rows = select(MeasurementRow.run_id).filter_by(metric=metric, operation=operation)
-        ids = set(self._db.scalars(rows.where(MeasurementRow.run_id.in_(r.run_id for r in runs))))
-        return [run for run in runs if run.run_id in ids]
-
-    def _runs(self, claim: PaperClaim) -> list[Run]:
-        """Take the newest runs, as other pages do, or if those do not compare, the newest pair."""
-        candidates = [self._having(claim, name) for name in claim.implementations]
-        if not (candidates and all(candidates)):
-            return []
-        for ids in ([runs[0].run_id for runs in candidates], timed_together(candidates) or []):
-            loaded = load_runs(self._db, self._catalog, ids, comparisons=True)
-            runs = [loaded[one] for one in ids]
-            if all(runs[0].compares_with(other) for other in runs[1:]):
-                return runs
+def _runs(db: Session, catalog: Catalog, claim: PaperClaim) -> list[Run]:
+    """Give the runs that the claim's names mean, among those that have its figure."""
+    if not (names := claim.implementations):
         return []
+    wanted, built_in = claim.measurement(next(iter(claim.figures))), list(catalog.implementations)
+    named = (named_runs(db, built_in, target, names, *wanted) for target in _targets(claim))
+    ids = [run_id for found in named for run_id in found.values()]
+    loaded = sorted(load_runs(db, catalog, ids, comparisons=True).items())
+    newest = {run.implementation: run for _, run in loaded if run.toolchain and run.figure(*wanted)}
+    return [newest[name] for name in names] if newest.keys() == set(names) else []
 
-    def check(self, claim: PaperClaim) -> CheckedClaim:
-        findings = [Finding(subject=name, paper=value) for name, value in claim.stated.items()]
-        if not (runs := self._runs(claim)):
-            last = (last_attempt(self._db, _targets(claim), name) for name in claim.implementations)
-            attempt = next((one for one in last if one and one.status != "passed"), None)
-            return CheckedClaim(claim=claim, findings=findings, run=None, attempt=attempt)
-        own = runs[0]
-        for finding in findings:
-            if not (figure := own.figure(*claim.measurement(finding.subject))):
-                continue
-            finding.provenance = figure.provenance
-            if not claim.baseline:
-                finding.ours = figure.value
-            elif found := ratio(self._db, finding.subject, own, runs[1]):
-                finding.ours, finding.low, finding.high = found.speedup, found.low, found.high
-        return CheckedClaim(claim=claim, findings=findings, run=own)
+
+def _check(db: Session, catalog: Catalog, claim: PaperClaim) -> CheckedClaim:
+    findings = [Finding(subject=name, paper=value) for name, value in claim.stated.items()]
+    if not (runs := _runs(db, catalog, claim)):
+        last = (last_attempt(db, _targets(claim), name) for name in claim.implementations)
+        attempt = next((one for one in last if one and one.status != "passed"), None)
+        return CheckedClaim(claim=claim, findings=findings, run=None, attempt=attempt)
+    own = runs[0]
+    for finding in findings:
+        if not (figure := own.figure(*claim.measurement(finding.subject))):
+            continue
+        finding.provenance = figure.provenance
+        if not claim.baseline:
+            finding.ours = figure.value
+        elif found := ratio(db, finding.subject, own, runs[1]):
+            finding.ours, finding.low, finding.high = found.speedup, found.low, found.high
+    return CheckedClaim(
+        claim=claim, findings=findings, run=own, baseline=next(iter(runs[1:]), None)
+    )
 
 
 def _jobs(paper: Paper) -> list[JobSpec]:
@@ -119,13 +102,12 @@ def _jobs(paper: Paper) -> list[JobSpec]:
 
 
 def check_papers(db: Session, catalog: Catalog) -> list[CheckedPaper]:
-    checker = _Checker(db, catalog)
     return [
         CheckedPaper(
             name=name,
             citation=paper.citation,
             hardware=paper.hardware,
-            claims=list(map(checker.check, paper.claims)),
+            claims=[_check(db, catalog, claim) for claim in paper.claims],
             errata=paper.errata,
             jobs=_jobs(paper),
         )

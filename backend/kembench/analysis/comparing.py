@@ -6,9 +6,8 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from kembench.analysis.finding import named_runs
-from kembench.analysis.ratios import Ratio, ratio
+from kembench.analysis.ratios import ratio
 from kembench.analysis.results import (
-    is_for_designs,
     load_runs,
     published_results,
     with_earlier_reports,
@@ -17,9 +16,10 @@ from kembench.jobs.queries import get_job
 from kembench.jobs.recipes import reference_of
 from kembench_core.checking.kem import OPERATIONS
 from kembench_core.errors import InputError
+from kembench_core.jobs.baselines import default_baseline
 from kembench_core.jobs.plan import DEFAULT_TARGET, JobSpec
 from kembench_core.schemes.catalog import Catalog
-from kembench_core.vocabulary.results import Label, Model, Run, setup_differences
+from kembench_core.vocabulary.results import Label, Model, Ratio, Run, setup_differences
 from kembench_core.vocabulary.targets import can
 from kembench_core.vocabulary.toolchain import Toolchain
 
@@ -36,10 +36,7 @@ class SelectionQuery(BaseModel, extra="forbid"):
         description="A `key`, or an implementation's name, which means the run that `/latest` has.",
     )
     baseline: _Choice | None = Field(
-        None,
-        description="One of `select`. By default an `upstream` variant, or ML-KEM on an FPGA, or "
-        "else the first. If other code of the selection uses AVX-512, one that does so too is "
-        "preferred.",
+        None, description="One of `select`. By default it is chosen as a job's is."
     )
 
 
@@ -79,22 +76,12 @@ def _resolve(db: Session, catalog: Catalog, query: SelectionQuery) -> dict[str, 
     return {choice: found[choice] for choice in query.select if choice in found}
 
 
-def _default_baseline(found: dict[str, Run]) -> str | None:
-    ours = [run.facts for run in found.values() if run.facts.tuning != "upstream"]
-    wants_avx512 = any(facts.avx512 for facts in ours)
-
-    def preference(choice: str) -> tuple[bool, ...]:
-        facts = found[choice].facts
-        is_upstream = facts.tuning == "upstream"
-        return (
-            not facts.warning,
-            is_upstream,
-            (facts.parameter_set or "").startswith("ml-kem-")
-            and (is_upstream or is_for_designs(found[choice].target)),
-            facts.avx512 == wants_avx512 and is_upstream,
-        )
-
-    return max(found, key=preference, default=None)
+def _default_baseline(found: dict[str, Run], target: str) -> str:
+    """Give the one that a job would give the selection's own code, or its AVX-512 code if any."""
+    if not (facts := [run.facts for run in found.values()]):
+        return ""
+    own = max(facts, key=lambda one: (not one.warning, one.tuning != "upstream", one.avx512))
+    return list(found)[default_baseline(own, facts, target)]
 
 
 def _ratios(db: Session, own: Run, baseline: Run) -> list[Ratio]:
@@ -131,7 +118,7 @@ def compare(db: Session, catalog: Catalog, query: SelectionQuery) -> Selection:
     if query.baseline is not None and query.baseline not in query.select:
         raise InputError(f"The baseline {query.baseline!r} is not in the selection.")
     found = _resolve(db, catalog, query)
-    base = query.baseline or _default_baseline(found) or ""
+    base = query.baseline or _default_baseline(found, query.target)
     baseline = found.get(base)
     contenders = [
         Contender(

@@ -21,17 +21,17 @@ from kembench_core.vocabulary.toolchain import Toolchain
 RECENT_RUNS = 200
 """How far back each implementation's runs are searched."""
 
-_TOOLCHAIN_TEXT = RunRow.toolchain["compiler"].astext + " " + RunRow.toolchain["flags"].astext
-
 _RECENT = f"""(
     SELECT id, job_id, status, toolchain FROM runs WHERE {HAS_FIGURES} AND target = newest.target
     AND implementation BETWEEN newest.implementation AND newest.implementation
     ORDER BY implementation DESC, id DESC LIMIT {RECENT_RUNS}) recent"""
+_HAS_THE_FIGURE = """EXISTS (SELECT FROM measurements WHERE run_id = recent.id
+    AND metric = :metric AND operation IS NOT DISTINCT FROM :operation)"""
 _MEANT = f"""
     SELECT target, implementation, coalesce(
-        (SELECT id FROM {_RECENT} WHERE toolchain = :toolchain
+        (SELECT id FROM {_RECENT} WHERE {{wanted}} AND toolchain = :toolchain
          AND (newest.implementation = ANY(:built_in) OR job_id = newest.job_id) LIMIT 1),
-        (SELECT id FROM {_RECENT} WHERE status = 'passed' LIMIT 1),
+        (SELECT id FROM {_RECENT} WHERE {{wanted}} AND status = 'passed' LIMIT 1),
         id)
     FROM newest ORDER BY id DESC
 """
@@ -47,13 +47,13 @@ _OF_ALL_NAMES = text(f"""
         SELECT hop.* FROM newest, LATERAL (
             {_NEWEST} AND (target, implementation) < (newest.target, newest.implementation)
             {_FIRST}) hop)
-    {_MEANT}
+    {_MEANT.format(wanted="true")}
 """).bindparams(_DEFAULT_TOOLCHAIN)
 _OF_SOME_NAMES = text(f"""
     WITH newest AS (
         SELECT run.* FROM unnest(CAST(:names AS text[])) name, LATERAL (
             {_NEWEST} AND target = :target AND implementation BETWEEN name AND name {_FIRST}) run)
-    {_MEANT}
+    {_MEANT.format(wanted=f"(CAST(:metric AS text) IS NULL OR {_HAS_THE_FIGURE})")}
 """).bindparams(_DEFAULT_TOOLCHAIN)
 
 
@@ -73,28 +73,29 @@ def latest_runs(db: Session, built_in: Sequence[str]) -> list[Latest]:
 
 
 def named_runs(
-    db: Session, built_in: Sequence[str], target: str, names: Sequence[str]
+    db: Session,
+    built_in: Sequence[str],
+    target: str,
+    names: Sequence[str],
+    metric: str | None = None,
+    operation: str | None = None,
 ) -> dict[str, int]:
-    """Give the id of the run that each of these names means, if it has one on the target."""
+    """Give the id of the run that each of these names means, if it has one on the target.
+
+    With a `metric`, the runs that lack this figure are passed over, unless all do.
+    """
     values = {"built_in": list(built_in), "target": target, "names": list(names)}
-    return {name: run_id for _, name, run_id in db.execute(_OF_SOME_NAMES, values)}
+    found = db.execute(_OF_SOME_NAMES, {**values, "metric": metric, "operation": operation})
+    return {name: run_id for _, name, run_id in found}
 
 
-class Recent(NamedTuple):
-    run_id: int
-    job_id: int
-    toolchain: str | None
-    """Its compiler and flags, or None for an import."""
-
-
-def recent_runs(db: Session, target: str, implementation: str) -> list[Recent]:
-    """List an implementation's last runs that have figures, the newest first."""
-    rows = select(RunRow.id, RunRow.job_id, _TOOLCHAIN_TEXT).where(text(HAS_FIGURES))
+def recent_runs(db: Session, target: str, implementation: str) -> list[int]:
+    """List the ids of an implementation's last runs that have figures, the newest first."""
     # As an equality, the name would let the planner walk the primary key instead.
     name = RunRow.implementation.between(implementation, implementation)
-    rows = rows.where(RunRow.target == target, name)
-    rows = rows.order_by(RunRow.implementation.desc(), RunRow.id.desc()).limit(RECENT_RUNS)
-    return [Recent(*row) for row in db.connection().execute(rows).all()]
+    rows = select(RunRow.id).where(text(HAS_FIGURES), RunRow.target == target, name)
+    rows = rows.order_by(RunRow.implementation.desc(), RunRow.id.desc())
+    return list(db.scalars(rows.limit(RECENT_RUNS)))
 
 
 class Attempt(Model):
@@ -111,13 +112,3 @@ def last_attempt(db: Session, targets: Sequence[str], implementation: str) -> At
     found = (row for row in db.execute(rows.limit(RECENT_RUNS)) if row.target in targets)
     row = next((row for row in found if row.status != "imported"), None)
     return Attempt.model_validate(row, from_attributes=True) if row else None
-
-
-def timed_together(candidates: Sequence[Sequence[Recent]]) -> list[int] | None:
-    """Pick one run from each list, of the newest job that has them all under one toolchain."""
-    by_batch = [{(run.job_id, run.toolchain): run.run_id for run in runs} for runs in candidates]
-    shared = [batch for batch in by_batch[0] if all(batch in other for other in by_batch)]
-    if not shared:
-        return None
-    newest = max(shared, key=lambda batch: (batch[0], -by_batch[0][batch]))
-    return [runs[newest] for runs in by_batch]

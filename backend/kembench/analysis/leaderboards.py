@@ -8,6 +8,7 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from kembench.analysis.finding import latest_runs
+from kembench.analysis.ratios import speedup
 from kembench.analysis.results import (
     is_for_designs,
     load_runs,
@@ -17,6 +18,7 @@ from kembench.analysis.results import (
 )
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.vocabulary.results import Model, Provenance, Run, setup_differences
+from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_core.vocabulary.targets import DEFAULT_TARGET
 
 MOST_OF_USERS_CODE = 12
@@ -99,15 +101,14 @@ def _standing(own: Run, families: dict[Family, list[Run]]) -> Standing:
     rivalries = []
     for family, members in families.items():
         rival = _strongest(members, against=own)
-        its_time, its_unit, its_provenance = _timing(rival)
-        if its_unit == unit and rival is not own:
+        if rival is not own and (factor := speedup(own, rival, OPERATIONS)):
             rivalry = Rivalry(
                 family=family,
                 rival=rival.implementation,
                 key=rival.key,
-                provenance=its_provenance,
+                provenance=_timing(rival)[2],
                 portable=rival.facts.tuning == "portable",
-                speedup=its_time / time,
+                speedup=factor,
                 together=own.shares_a_batch_with(rival),
                 comparable=own.compares_with(rival),
                 setup_differences=setup_differences(own.setup, rival.setup),
@@ -162,7 +163,8 @@ def overview(db: Session, catalog: Catalog) -> Overview:
         if is_recent or run.implementation in catalog.implementations:
             chosen[is_for_designs(run.target)].append(run.run_id)
 
-    runs = load_runs(db, catalog, chosen[False], ["cycles", "keccak_permutations"]).values()
+    metrics = ["cycles", "generator_cycles", "keccak_permutations"]
+    runs = load_runs(db, catalog, chosen[False], metrics).values()
     on_fpgas = load_runs(db, catalog, chosen[True]).values()
     designs = [run for run in on_fpgas if run.toolchain]
     imports = (with_earlier_reports(db, catalog, run) for run in on_fpgas if not run.toolchain)

@@ -1,5 +1,7 @@
 """The speed of one result against another, with the best interval that their origin allows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import from_json
@@ -10,16 +12,7 @@ from kembench.analysis.results import platform
 from kembench.results.tables import SamplesRow
 from kembench_core.checking.kem import OPERATIONS
 from kembench_core.statistics import stats
-from kembench_core.vocabulary.results import Measurement, Run
-from kembench_core.vocabulary.results import Ratio as Ratio
-
-
-def _does_the_same_work(operation: str, own: Run, baseline: Run) -> bool:
-    """Say whether the operation compares. Kernels of one name do so only within a set."""
-    return (
-        not own.facts.is_kernel(operation)
-        or own.facts.parameter_set == baseline.facts.parameter_set
-    )
+from kembench_core.vocabulary.results import Measurement, Ratio, Run
 
 
 def _samples(db: Session, run: Run) -> dict[str, NDArray[np.float64]]:
@@ -53,14 +46,31 @@ def _interval(figure: Measurement) -> stats.Interval:
     return stats.Interval(figure.value, figure.low or figure.value, figure.high or figure.value)
 
 
-def ratio(db: Session, operation: str, own: Run, baseline: Run) -> Ratio | None:
-    """Give the speed-up, if both have a time for the same work, in one unit and on one platform."""
-    ours, theirs = own.figure("cycles", operation), baseline.figure("cycles", operation)
-    if not (ours and theirs and ours.unit == theirs.unit and min(ours.value, theirs.value) > 0):
-        return None
+def speedup(own: Run, baseline: Run, operations: Sequence[str]) -> float | None:
+    """Divide the baseline's time for these operations by the run's own.
+
+    Both must have a time for the same work, in one unit and on one platform.
+    """
     if platform(own.target) != platform(baseline.target):
         return None  # an x86 core's cycles are not a Cortex-M4's
-    if not _does_the_same_work(operation, own, baseline):
+    same_set = own.facts.parameter_set == baseline.facts.parameter_set
+    if not same_set and any(map(own.facts.is_kernel, operations)):
+        return None  # kernels of one name do the same work only within a set
+    with_generator = own.includes_generator or baseline.includes_generator
+    our_time = their_time = 0.0
+    for operation in operations:
+        ours, theirs = own.figure("cycles", operation), baseline.figure("cycles", operation)
+        if not (ours and theirs and ours.unit == theirs.unit and min(ours.value, theirs.value) > 0):
+            return None
+        our_time += ours.value + with_generator * own.generator_cycles(operation)
+        their_time += theirs.value + with_generator * baseline.generator_cycles(operation)
+    return their_time / our_time
+
+
+def ratio(db: Session, operation: str, own: Run, baseline: Run) -> Ratio | None:
+    """Give an operation's speed-up with its interval. A job's own comparison comes first."""
+    ours, theirs = own.figure("cycles", operation), baseline.figure("cycles", operation)
+    if not (ours and theirs and (plain := speedup(own, baseline, [operation]))):
         return None
     together = own.shares_a_batch_with(baseline)
     if together and (stored := _stored(operation, own, baseline)):
@@ -73,10 +83,6 @@ def ratio(db: Session, operation: str, own: Run, baseline: Run) -> Ratio | None:
     else:
         found = _paired(db, operation, own, baseline) if together else None
     if found is None:
-        # pqm4 times the chip's generator, so a model's time gets that cost too.
-        with_pqm4 = "published" in (ours.provenance, theirs.provenance)
-        added = [with_pqm4 * one.generator_cycles(operation) for one in (baseline, own)]
-        speedup = (theirs.value + added[0]) / (ours.value + added[1])
-        return Ratio(operation=operation, speedup=speedup)
+        return Ratio(operation=operation, speedup=plain)
     fields = found.as_speedup().model_dump()
     return Ratio(operation=operation, **fields, interval="confidence", confidence=stats.CONFIDENCE)

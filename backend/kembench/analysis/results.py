@@ -130,7 +130,7 @@ def with_earlier_reports(db: Session, catalog: Catalog, run: Run) -> Run:
     if run.toolchain or not (run.id and is_for_designs(run.target)):
         return run
     recent = recent_runs(db, run.target, run.implementation)
-    ids = [one.run_id for one in recent if one.run_id < run.id][:_MOST_EARLIER_REPORTS]
+    ids = [one for one in recent if one < run.id][:_MOST_EARLIER_REPORTS]
     figures, sources, setup = list(run.measurements), [], run.setup
     for _, earlier in sorted(load_runs(db, catalog, ids).items(), reverse=True) if ids else ():
         known = {m.metric for m in figures}

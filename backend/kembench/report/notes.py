@@ -98,10 +98,10 @@ def ratio_notes(run: LabelledRun, ratio: Versus) -> Iterator[str]:
     )
     yield from model_errors([run, baseline])
     if any(
-        one.generator_cycles(ratio.operation) and other.url
+        one.generator_cycles(ratio.operation) and other.includes_generator
         for one, other in ((run, baseline), (baseline, run))
     ):
-        yield "Against a published figure, a modelled time includes the cost of pqm4's generator."
+        yield "Against pqm4's figures, a modelled time includes the cost of its generator."
     if ratio.interval and not all(one.figure("cycles", ratio.operation) for one in (run, baseline)):
         yield f"{run.label} and {baseline.label} are compared on the L4R5ZI, which both fit."
     yield from ratio_caveats(run, baseline)

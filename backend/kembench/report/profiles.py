@@ -45,21 +45,15 @@ def totals_of(run: LabelledRun, operation: str) -> dict[str, Total]:
     return totals
 
 
-def _samples(run: LabelledRun) -> int | None:
-    """Give how many samples of a timer stand behind the profile. A model's has none."""
-    found = re.match(r"[1-9]\d{0,8}", run.setup.get("profile", ""))
-    return int(found[0]) if found else None
-
-
 def _unit(run: LabelledRun) -> str:
     time = next((m for m in run.measurements if m.metric == "cycles"), None)
-    if _samples(run) and time:
+    if run.facts.profile_samples and time:
         return f"in {time_unit(time.unit, [run])} (sampled)"
     return "in core cycles (modelled)" if time else "in core cycles of an L4R5ZI (modelled)"
 
 
 def _method(run: LabelledRun) -> list[str]:
-    if not (samples := _samples(run)):
+    if not (samples := run.facts.profile_samples):
         return [f"The call with the median time. {_INLINING}", *model_errors([run])]
     return [
         f"The median time, shared out by {run.setup['profile']}. A share is good to "
@@ -144,7 +138,7 @@ def difference_table(run: LabelledRun, other: LabelledRun, operation: str) -> Re
 
 def _noise(run: LabelledRun, operation: str, own: int) -> float:
     """Give the variance that sampling leaves in a function's own cycles."""
-    samples, whole = _samples(run), _whole(run, operation)
+    samples, whole = run.facts.profile_samples, _whole(run, operation)
     return own * (whole - own) / samples if samples else 0
 
 
@@ -172,7 +166,9 @@ def causes_table(run: LabelledRun, base: LabelledRun) -> ResultTable:
     title = f"Where {run.label} differs from {base.label} on {run.target}, {_unit(run)}"
     header = ["Operation", "Function", "Now", "In the base", "Difference", "In instructions"]
     notes = ["Each function's own time, without its callees.", _INLINING]
-    notes += ["Differences that sampling alone could cause are left out."] * bool(_samples(run))
+    notes += ["Differences that sampling alone could cause are left out."] * bool(
+        run.facts.profile_samples
+    )
     return table(title, header, rows, notes, setup=setup_caption([run, base]))
 
 

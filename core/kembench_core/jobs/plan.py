@@ -11,6 +11,7 @@ from pydantic import Field
 from kembench_core.checking.soak import MOST_EXCHANGES
 from kembench_core.custom.needs import as_built
 from kembench_core.errors import InputError, unknown_name
+from kembench_core.jobs.baselines import default_baseline
 from kembench_core.schemes.catalog import Catalog, Implementation
 from kembench_core.schemes.known import known_sets
 from kembench_core.schemes.sources import SourceTree
@@ -54,8 +55,9 @@ class JobSpec(Strict):
     )
     baseline: _Name | None = Field(
         None,
-        description="The implementation that the others are compared with. By default the first "
-        "`upstream` variant at each run's security level, or else the first implementation. "
+        description="The implementation that the others are compared with. By default an "
+        "`upstream` variant, of the run's security level and of ML-KEM where there is a choice, or "
+        "ML-KEM on an FPGA, or else the first implementation. "
         "AVX-512 code gets `upstream-avx512` if the job has it. "
         "Unless it is named, a baseline has the run's security notion. A ring's has its ring.",
         examples=[None],
@@ -205,7 +207,7 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
             first_of_toolchain = len(runs)
             for index, implementation in enumerate(implementations):
                 baseline, if_avx512 = (
-                    _baseline_index(implementation, implementations, chosen, avx512)
+                    _baseline_index(implementation, implementations, chosen, target, avx512)
                     for avx512 in (implementation.variant.needs_avx512, True)
                 )
                 # A baseline is itself compared with its build under the first toolchain.
@@ -301,21 +303,11 @@ def _check_options(spec: JobSpec, implementations: list[Implementation]) -> None
 
 
 def _baseline_index(
-    own: Implementation, implementations: list[Implementation], chosen: int | None, avx512: bool
+    own: Implementation, job: list[Implementation], chosen: int | None, target: str, avx512: bool
 ) -> int:
-    # `upstream-avx512` is itself compared with the plain `upstream`.
-    wants_avx512 = avx512 and own.variant.tuning != "upstream"
-
-    def preference(index: int) -> tuple[bool, ...]:
-        candidate = implementations[index]
-        upstream = candidate.variant.tuning == "upstream"
-        same_level = candidate.parameters.level == own.parameters.level
-        same_vectors = candidate.variant.needs_avx512 == wants_avx512
-        return index == chosen, upstream and same_level, upstream, upstream and same_vectors
-
-    def comparable(index: int) -> bool:
-        other = implementations[index]
-        named_kem = index == chosen and other.kind == own.kind == "kem"
-        return named_kem or other.subject.peers == own.subject.peers
-
-    return max(filter(comparable, range(len(implementations))), key=preference)
+    peers = [at for at, other in enumerate(job) if other.subject.peers == own.subject.peers]
+    if chosen is not None and (chosen in peers or job[chosen].kind == own.kind == "kem"):
+        return chosen
+    facts = own.facts(with_kernels=False).model_copy(update={"avx512": avx512})
+    candidates = [job[at].facts(with_kernels=False) for at in peers]
+    return peers[default_baseline(facts, candidates, target)]

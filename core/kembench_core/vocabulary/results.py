@@ -290,6 +290,11 @@ class Run(Model, HasFigures):
             return f"published:{self.implementation}@{self.setup['machine']}"
         return str(self.id or "")
 
+    @property
+    def includes_generator(self) -> bool:
+        """Say whether its times include the chip's random generator, as pqm4's do."""
+        return self.status == "published" or self.setup.get("imported_from") == "pqm4"
+
     def shares_a_batch_with(self, other: "Run") -> bool:
         ran = self.toolchain is not None  # the runs of an import were not timed together
         return ran and (self.job_id, self.target) == (other.job_id, other.target)

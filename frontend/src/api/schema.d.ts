@@ -1256,6 +1256,7 @@ export interface components {
             findings: components["schemas"]["kembench__analysis__claims__Finding"][];
             /** @description Null until a job has tested the claim. */
             run: components["schemas"]["Run"] | null;
+            baseline: components["schemas"]["Run"] | null;
             /** @description Without `run`: the last run that the claim needs, unless it passed. */
             attempt: components["schemas"]["Attempt"] | null;
         };
@@ -2022,7 +2023,7 @@ export interface components {
             core?: string | null;
             /**
              * Profile Samples
-             * @description The fewest timer samples behind an operation's profile, if it is sampled.
+             * @description The fewest samples behind an operation's profile, if it is sampled.
              */
             profile_samples?: number | null;
         };
@@ -2096,7 +2097,7 @@ export interface components {
             core: string | null;
             /**
              * Profile Samples
-             * @description The fewest timer samples behind an operation's profile, if it is sampled.
+             * @description The fewest samples behind an operation's profile, if it is sampled.
              */
             profile_samples: number | null;
         };
@@ -2634,7 +2635,7 @@ export interface components {
             flags?: string[];
             /**
              * Baseline
-             * @description The implementation that the others are compared with. By default the first `upstream` variant at each run's security level, or else the first implementation. AVX-512 code gets `upstream-avx512` if the job has it. Unless it is named, a baseline has the run's security notion. A ring's has its ring.
+             * @description The implementation that the others are compared with. By default an `upstream` variant, of the run's security level and of ML-KEM where there is a choice, or ML-KEM on an FPGA, or else the first implementation. AVX-512 code gets `upstream-avx512` if the job has it. Unless it is named, a baseline has the run's security notion. A ring's has its ring.
              * @example null
              */
             baseline?: string | null;
@@ -3974,7 +3975,7 @@ export interface components {
             setup?: {
                 [key: string]: string;
             };
-            facts?: components["schemas"]["Facts-Input"];
+            facts: components["schemas"]["Facts-Input"];
             /**
              * Checks
              * @default []
@@ -5737,7 +5738,7 @@ export interface operations {
                 target?: string;
                 /** @description A `key`, or an implementation's name, which means the run that `/latest` has. */
                 select: string[];
-                /** @description One of `select`. By default an `upstream` variant, or ML-KEM on an FPGA, or else the first. If other code of the selection uses AVX-512, one that does so too is preferred. */
+                /** @description One of `select`. By default it is chosen as a job's is. */
                 baseline?: string | null;
             };
             header?: never;
@@ -5772,7 +5773,7 @@ export interface operations {
                 target?: string;
                 /** @description A `key`, or an implementation's name, which means the run that `/latest` has. */
                 select: string[];
-                /** @description One of `select`. By default an `upstream` variant, or ML-KEM on an FPGA, or else the first. If other code of the selection uses AVX-512, one that does so too is preferred. */
+                /** @description One of `select`. By default it is chosen as a job's is. */
                 baseline?: string | null;
             };
             header?: never;

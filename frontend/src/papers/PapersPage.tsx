@@ -70,7 +70,7 @@ export default function PapersPage() {
   return (
     <Page
       title="Papers"
-      about="Each paper’s claims beside our latest runs with gcc -O3. Where the CPUs differ, speed-ups are compared."
+      about="Each paper’s claims beside our latest runs. Where the CPUs differ, speed-ups are compared."
     >
       <Loaded query={query}>
         {(papers) => (

@@ -78,6 +78,7 @@ def add_profile(run: X86Readings, builder: Builder, build: Build) -> None:
     fewest = min(one.total() for one in samples)
     how = "" if traces else ", with no calls, since it is too long for single steps"
     run.setup["profile"] = f"{fewest} samples or more of each operation{how}"
+    run.learnt["profile_samples"] = fewest
     for number, operation in enumerate(OPERATIONS):
         time, trace = run.figure("cycles", operation), traces[number] if traces else Trace()
         assert time

@@ -77,16 +77,21 @@ def _leaderboard_table(board: Leaderboard) -> ResultTable:
     def cells(own: Standing, run: LabelledRun) -> Iterator[Cell]:
         yield run.name
         yield from (time_of(run, OPERATIONS) if unit == own.unit else None for unit in units)
+        generator = sum(map(run.generator_cycles, OPERATIONS))
+        yield figure(own.time + generator, provenance=own.provenance) if generator else None
         yield from (_rivalry(own, family) for family in FAMILIES)
         yield count(sum(run.of_exchange("keccak_permutations")) or None)
         yield count(run.facts.bandwidth)
 
     header = ["Implementation", *(f"Exchange, in {time_unit(unit, runs)}" for unit in units)]
+    header += ["With pqm4's generator"]
     header += [f"Speed against {family}" for family in FAMILIES]
     header += ["Keccak permutations", "Key + ciphertext, in bytes"]
     notes = ["An exchange is keygen, encaps and decaps together, for each set's strongest code."]
     if is_for_designs(board.target):
         notes.append("These cycles leave out transfers, and their ratios hold at equal clocks.")
+    if any(run.of_exchange("generator_cycles") for run in runs):
+        notes.append("A ratio against pqm4's figures is of the time with its random generator.")
     if any(run.of_exchange("keccak_permutations") for run in runs):
         notes.append("Much of a lead can be less hashing: compare the Keccak permutations.")
     notes += (

@@ -10,7 +10,7 @@ from kembench.report.cells import NUMBER, ROUGH_RATIO, Cell, Words, figure
 from kembench.report.estimates import claims_table
 from kembench.report.labels import LabelledRun, labelled
 from kembench.report.notes import model_errors
-from kembench.report.setups import setup_caption
+from kembench.report.setups import origin_note, setup_caption
 from kembench.report.table import ResultTable, table, unique
 from kembench_core.literature.papers import papers
 from kembench_core.schemes.catalog import Catalog
@@ -52,7 +52,8 @@ def _cells(checked: CheckedClaim, finding: Finding, run: LabelledRun | None) -> 
     better = (
         "higher" if claim.baseline else metric_named(claim.measurement(finding.subject)[0]).better
     )
-    yield figure(finding.ours, form, (finding.low, finding.high), provenance=finding.provenance)
+    ends, remark = (finding.low, finding.high), claim.baseline and not finding.low and "not paired"
+    yield figure(finding.ours, form, ends, provenance=finding.provenance, remark=remark or None)
     yield figure(finding.ours / finding.paper, ROUGH_RATIO, remark=better and f"{better} is better")
 
 
@@ -76,6 +77,7 @@ def present_paper(paper: CheckedPaper, catalog: Catalog) -> PaperPage:
             if run.facts.timing == "calibrated"
         ),
         *model_errors(runs),
+        origin_note(labelled(one for c in paper.claims for one in (c.run, c.baseline) if one)),
     ]
     source = ", ".join(map(str, filter(None, (paper.citation.authors, paper.citation.year))))
     sets = {name: one for name, one in catalog.kems.items() if name in papers()[paper.name].sets}
