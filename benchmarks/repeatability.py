@@ -44,7 +44,8 @@ def _figures(runs: list[Run], metric: str) -> dict[tuple[str, str], list[Figure]
                 figure = (m.value, m.low or m.value, m.high or m.value)
                 found[run.implementation, m.operation].append(figure)
         for c in run.comparisons if metric == "speedup" else ():
-            found[run.implementation, c.operation].append((c.speedup, c.low, c.high))
+            if c.operation in OPERATIONS:
+                found[run.implementation, c.operation].append((c.speedup, c.low, c.high))
     return found
 
 

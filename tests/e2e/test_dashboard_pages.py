@@ -45,7 +45,8 @@ def lab(real_stack):
 
 
 def cycles(run):
-    return [m["value"] for m in run["measurements"] if m["metric"] == "cycles"]
+    times = (m for m in run["measurements"] if m["metric"] == "cycles")
+    return [m["value"] for m in times if m["operation"] in ("keygen", "encaps", "decaps")]
 
 
 def exported(page, label, choice):
