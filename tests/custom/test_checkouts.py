@@ -1,158 +1,110 @@
-"""The toy, laid out as each project that kembench knows lays out its checkout."""
+"""A checkout that holds a collection of KEMs, with code that they share."""
+
+import tomllib
 
 import pytest
 
+from kembench_core.custom import archives
+from kembench_core.custom.drafts import draft
 from kembench_core.custom.surroundings import read_code
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError
-from support.firmware import needs
 from support.own_code import API, KEM, check, run_own, toy_answers, tree_of
 
 MIXING = KEM.replace("  planted(sk, ct, difference);", "  MIX;")
 BROKEN = "no build may compile this"
-UNRELATED = {"crypto_sign/big/ref/api.h": "", "docs/notes.txt": ""}
+MAKEFILE = "CFLAGS = -I../../../common\nlibtoy.a: kem.o\n\t$(AR) -r $@ $^\n"
+TOY = "crypto_kem/toy/clean"
 
 
 def toy(folder, header, call):
-    code = f'#include "{header}"\n#define MIX {call}\n{MIXING}'
+    code = f'#include "{header}"\n#include "crypto_declassify.h"\n#define MIX {call}\n{MIXING}'
     return {f"{folder}/api.h": API, f"{folder}/kem.c": code, f"{folder}/a.rsp": toy_answers()}
 
 
-PQCLEAN = {
-    **toy("crypto_kem/toy/clean", "sp800-185.h", "theirs()"),
+CHECKOUT = {
+    **toy(TOY, "mix.h", "mix()"),
     **toy("crypto_kem/other/clean", "none.h", ""),
-    "common/sp800-185.h": "void theirs(void);",
-    "common/sp800-185.c": "void theirs(void) {}",
-    "common/fips202.h": "void sha3_256(void *, const void *, unsigned long);",
-    "common/nistseedexpander.h": "",
-    "common/randombytes.c": BROKEN,
-    "common/keccak4x/simd.c": BROKEN,
-}
-PQM4 = {
-    **toy("crypto_kem/toy/m4", "keccakf1600.h", "theirs()"),
-    "common/keccakf1600.S": ".syntax unified\n.thumb\n.globl theirs\ntheirs: nop\nbx lr\n",
-    "common/hal-opencm3.c": BROKEN,
-    "mupq/common/fips202.c": "#ifndef PQM4\n#error\n#endif",
-    "mupq/common/keccakf1600.c": BROKEN,
-    "mupq/common/keccakf1600.h": "void theirs(void);",
-    **{f"mupq/pqclean/{name}": text for name, text in PQCLEAN.items()},
-}
-SORT = '#include "crypto_sort.h"\n{}void crypto_sort(void *x, long long n) {{ {} }}'
-SUPERCOP = {
-    "MACROS": "crypto_sort crypto_sort_BYTES crypto_kem_keypair crypto_kem_enc crypto_kem_dec",
-    "PROTOTYPES.c": "extern void crypto_sort(void *,long long);\n",
-    **{
-        name: text.replace("int crypto_kem_keypair", "int CRYPTO_NAMESPACE(keypair)")
-        for variant in ("ref", "fast")
-        for name, text in toy(
-            f"crypto_kem/toy/{variant}",
-            'crypto_kem.h"\n#include "crypto_sort_uint32.h',
-            "crypto_sort_uint32(m, crypto_sort_uint32_BYTES)",
-        ).items()
-    },
-    "crypto_sort/uint32/useint32/api.h": "#define CRYPTO_BYTES 4\n",
-    "crypto_sort/uint32/useint32/sort.c": SORT.format(
-        '#include "crypto_sort_int32.h"\n', "crypto_sort_int32(x, n);"
-    ),
-    **{f"crypto_sort/int32/{name}/api.h": "" for name in ("avx", "avx2", "portable3")},
-    "crypto_sort/int32/avx2/sort.c": BROKEN,
-    "crypto_sort/int32/avx2/architectures": "aarch64\n",
-    "crypto_sort/int32/avx/sort.S": ".globl CRYPTO_NAMESPACETOP\nCRYPTO_NAMESPACETOP: ret\n",
-    "crypto_sort/int32/portable3/sort.c": SORT.format("", ""),
-}
-SIZES = {"PUBLICKEY": 32, "SECRETKEY": 64, "CIPHERTEXT": 64}
-MLKEM_NATIVE = {
-    "mlkem/mlkem_native.h": "#define MLKEM_BYTES 32\n"
-    + "".join(f"#define MLKEM768_{name}BYTES {size}\n" for name, size in SIZES.items()),
-    "mlkem/src/kem.c": "#ifdef MLK_CONFIG_USE_NATIVE_BACKEND_ARITH\nvoid native(void);\n"
-    "#define MIX native()\n#else\n#define MIX\n#endif\n"
-    + MIXING.replace("crypto_kem_", "mlkem_").replace("api.h", "mlkem_native.h"),
-    "mlkem/src/native/api.h": "",
-    "mlkem/src/native/x86_64/src/ntt.S": ".globl native\nnative: ret\n",
-    "mlkem/src/native/aarch64/src/ntt.S": BROKEN,
-}
-LENGTHS = {"public_key": 32, "secret_key": 64, "ciphertext": 64, "shared_secret": 32}
-LIBOQS = {
-    "CMakeLists.txt": "cmake_minimum_required(VERSION 3.13)\nproject(oqs C)\n"
-    "include(.CMake/options.cmake)\nadd_subdirectory(src/kem/toy)\n"
-    "add_library(oqs $<TARGET_OBJECTS:toy_1_ref> src/common/rand.c)\n",
-    ".CMake/options.cmake": "set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY lib)\n"
-    "configure_file(src/oqsconfig.h.cmake include/oqs/oqs.h)\n",
-    "src/oqsconfig.h.cmake": "".join(
-        f"#define OQS_KEM_toy_1_length_{name} {size}\n" for name, size in LENGTHS.items()
-    ),
-    "src/kem/kem.h": "",
-    "src/common/rand.c": "void OQS_randombytes(void *out, unsigned long length) {}",
-    "src/kem/toy/CMakeLists.txt": "add_library(toy_1_ref OBJECT kem_toy_1.c up_toy1_ref/kem.c)",
-    "src/kem/toy/kem_toy_1.c": "",
-    "src/kem/toy/up_toy1_cuda/kem.c": "",
-    "src/kem/toy/up_toy1_ref/api.h": "#include <stdint.h>\nvoid OQS_randombytes(void *, size_t);",
-    "src/kem/toy/up_toy1_ref/kem.c": KEM.replace("  randombytes(", "  OQS_randombytes(")
-    .replace("crypto_kem_keypair", "OQS_KEM_toy_1_keypair")
-    .replace("crypto_kem_enc", "OQS_KEM_toy_1_encaps")
-    .replace("crypto_kem_dec", "OQS_KEM_toy_1_decaps"),
+    f"{TOY}/Makefile": MAKEFILE,
+    "crypto_kem/toy/META.yml": "claimed-nist-level: 3",
+    "common/mix.h": "void mix(void);",
+    "common/mix.c": "void stir(void);\nvoid mix(void) { stir(); }",
+    "common/wide/stir.c": "void stir(void) {}",
+    "common/board.c": BROKEN,
+    ".git/HEAD": "",
+    **{f"docs/{number}.txt": "" for number in range(50)},
 }
 
 
 @pytest.fixture
-def read(tmp_path):
-    def code(files, folder="", choice=None):
-        tree_of(files | UNRELATED).write(tmp_path)
-        tree = read_code(tmp_path / folder, choice)
-        assert not tree.files.keys() & UNRELATED.keys()
-        return tree
-
-    return code
+def checkout(tmp_path, monkeypatch):
+    """It is too large to be read whole."""
+    monkeypatch.setattr(archives, "MAX_ENTRIES", 40)
+    tree_of(CHECKOUT).write(tmp_path / "checkout")
+    return tmp_path / "checkout"
 
 
-def passed(tree, **options):
-    results = run_own(tree.files, quick=True, **options)
-    assert [result.error for result in results] == [None] * len(results)
-    return results
+def passed(tree):
+    (result,) = run_own(tree.files, quick=True)
+    assert result.status == "passed", result.error
+    return result
 
 
-def test_a_pqclean_folder_gets_the_checkouts_common_code(read):
-    (result,) = passed(read(PQCLEAN, "crypto_kem/toy/clean"))
-    assert (result.implementation, result.setup["framework"]) == ("custom/mine", "PQClean")
-    assert "counts of crypto_kem/toy/clean/a.rsp" in check(result, "kat").detail
+def test_a_choice_reads_only_its_folder_and_what_that_shares(checkout):
+    (checkout / "common/crypto_declassify.h").write_text(BROKEN)
+    with pytest.raises(InputError, match="over the limit"):
+        read_code(checkout)
+    chosen, inside = read_code(checkout, "toy"), read_code(checkout / TOY)
+    assert chosen.files.keys() == inside.files.keys()
+    assert not any(name.startswith(("docs/", "crypto_kem/other/")) for name in chosen.files)
+    result = passed(chosen)
+    assert (result.implementation, result.setup["claimed_level"]) == ("custom/mine-toy-clean", "3")
+    assert f"counts of {TOY}/a.rsp" in check(result, "kat").detail
 
 
-def test_a_pqm4_folder_gets_pqm4s_assembly_and_stays_portable(read):
-    (result,) = passed(read(PQM4, "crypto_kem/toy"), targets=["m4-emu"])
-    assert (result.setup["framework"], result.facts.tuning) == ("pqm4", "portable")
-    assert "theirs" in {entry.function for entry in result.profile}  # although it has no .type
-    (inner,) = find_uploads(read(PQM4, "mupq/pqclean/crypto_kem/toy/clean"), "x")
-    assert inner.implementation.custom.notes["framework"] == "pqm4"
+@pytest.mark.parametrize(
+    ("sources", "is_used"),
+    [("kem.o", False), ("kem.o ../../../common/mix.o", True), ("../../../common/*.c", True)],
+)
+def test_a_makefile_is_used_only_if_it_compiles_the_shared_code(sources, is_used):
+    files = CHECKOUT | {f"{TOY}/Makefile": MAKEFILE.replace("kem.o", sources)}
+    _, upload = find_uploads(tree_of(files), "x")
+    assert bool(upload.implementation.variant.build) == is_used
 
 
-def test_a_supercop_kem_gets_its_subroutines_and_theirs(read):
-    fast, ref = passed(read(SUPERCOP, choice="toy"))
-    assert fast.setup["subroutines"] == "crypto_sort/int32/avx crypto_sort/uint32/useint32"
-    assert ref.setup["subroutines"] == "crypto_sort/int32/portable3 crypto_sort/uint32/useint32"
-    assert (fast.facts.tuning, ref.facts.tuning) == ("tuned", "portable")
+def test_a_signature_schemes_answers_are_not_taken_for_the_kems():
+    files = {"api.h": API, "kem.c": KEM, "a.rsp": toy_answers(), "b.rsp": "count = 0\nmsg = 00"}
+    (upload,) = find_uploads(tree_of(files), "x")
+    assert upload.implementation.custom.answer_files == ("a.rsp",)
 
 
-def test_mlkem_native_has_three_levels_with_and_without_its_back_ends(read):
-    uploads = {one.choice: one for one in find_uploads(read(MLKEM_NATIVE), "x")}
-    kinds = ("native", "portable")
-    assert uploads.keys() == {f"{level}/{kind}" for level in (512, 768, 1024) for kind in kinds}
-    results = run_own(read(MLKEM_NATIVE).files, quick=True)
-    tunings = {one.implementation: one.facts.tuning for one in results if one.status == "passed"}
-    assert tunings == {"custom/mine-768-native": "tuned", "custom/mine-768-portable": "portable"}
+def test_supplied_functions_stand_in_on_the_cortex_m4_for_shared_ones_that_need_a_heap():
+    files = toy(TOY, "fips202.h", "sha3_256((uint8_t[32]){0}, ct, 1)") | {
+        "common/fips202.h": "void sha3_256(void *, const void *, unsigned long);",
+        "common/fips202.c": "#include <stdlib.h>\nvoid *volatile state;\n"
+        "void sha3_256(void *a, const void *b, unsigned long n) { free(state = malloc(200)); }",
+    }
+    (result,) = run_own(files, targets=["m4-emu"], quick=True)
+    assert result.status == "passed", result.error
+    assert result.setup["hash_backend"].startswith("supplied by kembench")
 
 
-def test_a_liboqs_folder_is_built_by_liboqs(read):
-    needs("cmake")
-    (result,) = passed(read(LIBOQS, "src/kem/toy/up_toy1_ref"))
-    assert "-DOQS_MINIMAL_BUILD=KEM_toy_1 " in result.setup["build"]
-    (stored,) = find_uploads(read(LIBOQS), "x")  # what a job's recipe downloads is found again
-    assert "up_toy1_cuda: kembench has no way" in stored.skipped[0]
-    assert [one.implementation for one in find_uploads(stored.sources, "x-toy-1-ref")] == [
-        stored.implementation
-    ]
-    assert result.figure("random_bytes", "keygen").value == 64
+def test_a_draft_names_the_shared_code_that_is_needed_and_runs(checkout, tmp_path):
+    draft(checkout, "toy", tmp_path / "mine").write(tmp_path / "mine")
+    text = (manifest := tmp_path / "mine/impl.toml").read_text()
+    (variant,) = tomllib.loads(text)["variants"].values()
+    assert variant["sources"] == [f"{TOY}/kem.c", "common/mix.c", "common/wide/stir.c"]
+    passed(read_code(manifest))
+    for wrong, message in (("comon", "comon in `only`"), ("../mine", "leaves the folder")):
+        manifest.write_text(text.replace('"common"', f'"{wrong}"', 1))
+        with pytest.raises(InputError, match=message):
+            read_code(manifest)
 
 
-def test_a_wrong_choice_lists_the_schemes(read):
-    with pytest.raises(InputError, match=r"has no 'toi'\. .*: other, toy\."):
-        read(PQCLEAN, choice="toi")
+def test_a_draft_of_one_part_of_a_project_takes_the_projects_build(tmp_path):
+    files = {"CMakeLists.txt": "add_library(all $<TARGET_OBJECTS:a> $<TARGET_OBJECTS:b>)"}
+    for name in "ab":
+        files |= toy(name, "api.h", "") | {f"{name}/CMakeLists.txt": f"add_library({name} OBJECT)"}
+    tree_of(files).write(tmp_path)
+    text = draft(tmp_path, "a", tmp_path / "mine").files["impl.toml"].decode()
+    assert tomllib.loads(text)["variants"]["a"]["build"].startswith("cmake ")

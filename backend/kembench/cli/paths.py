@@ -10,10 +10,10 @@ from kembench.cli.display import note
 from kembench.cli.revisions import read_revision
 from kembench.cli.sharing import shareable
 from kembench.uploads.schemas import UploadEntry
-from kembench_core.custom.frameworks.checkouts import is_chosen
+from kembench_core.custom.layouts import COLLECTION
 from kembench_core.custom.projects import CARGO_MANIFEST
 from kembench_core.custom.surroundings import read_code
-from kembench_core.custom.uploads import Upload, find_uploads
+from kembench_core.custom.uploads import Upload, find_uploads, is_chosen
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import DEFAULT_TARGET
 from kembench_core.schemes.catalog import Catalog
@@ -54,8 +54,8 @@ def place_of(argument: str) -> Place | None:
 def _label(path: Path) -> str:
     """Name the code in a folder. A folder such as `ref` has the scheme's name one level up."""
     path = path.resolve()
-    in_a_framework = _VARIANT.fullmatch(path.name) or path.parent.parent.name == "crypto_kem"
-    return f"{path.parent.name}-{path.name}" if in_a_framework else path.name
+    is_variant = _VARIANT.fullmatch(path.name) or path.parent.parent.name == COLLECTION
+    return f"{path.parent.name}-{path.name}" if is_variant else path.name
 
 
 @dataclass

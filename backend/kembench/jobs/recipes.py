@@ -1,6 +1,7 @@
 """How to measure a job, or one of its runs, again: as a request, and as shell commands."""
 
 import shlex
+from dataclasses import replace
 
 from pydantic import Field
 from sqlalchemy.orm import Session
@@ -11,6 +12,7 @@ from kembench.uploads.store import get_sources
 from kembench.uploads.tables import UploadRow
 from kembench_core.custom.archives import read_archive
 from kembench_core.custom.uploads import find_uploads
+from kembench_core.errors import InputError
 from kembench_core.jobs.plan import JobSpec, RunRequest
 from kembench_core.jobs.work import API_PREFIX
 from kembench_core.schemes.catalog import CUSTOM, Catalog
@@ -54,25 +56,32 @@ def _narrowed(request: JobSpec, runs: dict[int, RunRequest], position: int) -> J
     )
 
 
+def _fetch(path: str, file: str) -> str:
+    header = '-H "Authorization: Bearer $KEMBENCH_TOKEN"'
+    return f'curl -fsS {header} --create-dirs -o {file} "$KEMBENCH_URL{API_PREFIX}{path}"'
+
+
 def _download(db: Session, reference: str) -> tuple[str, str]:
     """Give the command that fetches a user's code, and the argument that then names it."""
     digest = db.get_one(UploadRow, reference).source_digest
-    label = reference.removeprefix(f"{CUSTOM}/").partition("@")[0]
-    folder = reference.partition("@")[2][:8]
-    command = (
-        'curl -fsS -H "Authorization: Bearer $KEMBENCH_TOKEN" --create-dirs '
-        f'-o {folder}/{label}.zip "$KEMBENCH_URL{API_PREFIX}/sources/{digest}"'
-    )
-    # Where the files hold several, a name ends with the words of its choice.
+    name, _, mark = reference.partition("@")
+    file = f"{mark[:8]}/{name.removeprefix(f'{CUSTOM}/')}.zip"
     uploads = find_uploads(read_archive(get_sources(db, digest)), "")
-    named = [u for u in uploads if label.endswith(u.implementation.name.partition("/")[2])]
-    choice = max((upload.choice for upload in named), key=len, default="") if uploads[1:] else ""
-    return command, f"./{folder}/{label}.zip" + (f":{choice}" if choice else "")
+    for upload in uploads:
+        named = upload.implementation.model_copy(update={"name": name})
+        if replace(upload, implementation=named).reference == reference:
+            choice = f":{upload.choice}" if uploads[1:] else ""
+            return _fetch(f"/sources/{digest}", file), f"./{file}{choice}"
+    raise InputError(f"The files of {reference} alone would be built in another way.")
 
 
-def _commands(db: Session, request: JobSpec) -> list[str]:
+def _commands(db: Session, job: JobRow, request: JobSpec) -> list[str]:
     own = [name for name in request.implementations if name.startswith(f"{CUSTOM}/")]
-    downloads = {name: _download(db, name) for name in dict.fromkeys(own)}
+    try:
+        downloads = {name: _download(db, name) for name in dict.fromkeys(own)}
+    except InputError:  # a bundle has the description too
+        file = f"job-{job.id}.zip"
+        return [_fetch(f"/jobs/{job.id}/export?format=bundle", file), f"kembench reproduce {file}"]
     arguments = {name: argument for name, (_, argument) in downloads.items()}
     words = ["kembench", "run", *(arguments.get(name, name) for name in request.implementations)]
     words += [f"--target={target}" for target in request.targets]
@@ -116,4 +125,4 @@ def recipe(db: Session, catalog: Catalog, job: JobRow, position: int | None) -> 
         if name in catalog.implementations
         and catalog.sources(catalog.implementations[name]).digest != digests.get(name)
     ]
-    return Recipe(request=request, commands=_commands(db, request), changed=changed)
+    return Recipe(request=request, commands=_commands(db, job, request), changed=changed)

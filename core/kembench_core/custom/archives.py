@@ -1,6 +1,5 @@
 """Reads a user's folder or archive into a source tree, within limits and with links resolved."""
 
-import glob
 import io
 import lzma
 import posixpath
@@ -8,7 +7,7 @@ import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -71,14 +70,19 @@ def _plain_path(name: str) -> str:
     return path.as_posix()
 
 
-def read_path(path: Path) -> SourceTree:
-    """Read a folder or archive on the user's machine, where links may lead anywhere."""
+def read_path(path: Path, only: Iterable[str] = ("",)) -> SourceTree:
+    """Read a folder or archive on the user's machine, where links may lead anywhere.
+
+    Of a folder it reads `only` these files and folders in it.
+    """
     try:
         if not path.is_dir():
             with path.open("rb") as file:
                 return read_archive(file.read(MAX_ARCHIVE_BYTES + 1))
-        files = dict(_walk(path, "", _Budget(), ()))
-        top = path.resolve()
+        top, budget, files = path.resolve(), _Budget(), dict[str, bytes]()
+        for name in map(_plain_path, only):
+            place = path / name
+            files |= _walk(path, sorted(path.iterdir()) if place == path else [place], budget, ())
         origins = {name: top / name for name in files}
         if "api.h" in files and METADATA not in files and (top.parent / METADATA).is_file():
             origins[METADATA] = top.parent / METADATA
@@ -89,18 +93,17 @@ def read_path(path: Path) -> SourceTree:
 
 
 def _walk(
-    folder: Path, prefix: str, budget: _Budget, above: tuple[Path, ...]
+    top: Path, paths: list[Path], budget: _Budget, above: tuple[Path, ...]
 ) -> Iterator[tuple[str, bytes]]:
-    is_built = above and any((folder / mark).exists() for mark in _BUILD_FOLDER_MARKS)
-    if folder.resolve() in above or is_built:
-        return
-    for path in sorted(folder.iterdir()):
-        if not _is_wanted(path.name):
+    for path in paths:
+        if not _is_wanted(name := path.relative_to(top).as_posix()):
             continue
         budget.spend(path.stat().st_size if path.is_file() else 0)
-        name = _plain_path(prefix + path.name)
+        name = _plain_path(name)
         if path.is_dir():
-            yield from _walk(path, f"{name}/", budget, (*above, folder.resolve()))
+            is_built = any((path / mark).exists() for mark in _BUILD_FOLDER_MARKS)
+            if not is_built and (real := path.resolve()) not in (top.resolve(), *above):
+                yield from _walk(top, sorted(path.iterdir()), budget, (*above, real))
         elif path.is_file() and not (content := path.read_bytes()).startswith(b"\x7fELF"):
             yield name, content
         elif not path.exists() and path.suffix in (".c", ".h", ".s", ".S"):
@@ -108,30 +111,6 @@ def _walk(
                 f"{path} is a link to {path.readlink()}, which is missing. "
                 "Are the checkout's submodules there?"
             )
-
-
-class FilesOnDisk:
-    """The `Files` of a folder, within the same limits."""
-
-    def __init__(self, root: Path) -> None:
-        self._root, self._budget = root, _Budget()
-        self._contents: dict[str, bytes] = {}
-        self._found: dict[str, list[str]] = {}
-
-    def matches(self, pattern: str) -> list[str]:
-        if pattern not in self._found:
-            # Path.glob would not follow links.
-            names = sorted(glob.glob(pattern, root_dir=self._root, recursive=True))  # noqa: PTH207
-            self._found[pattern] = [
-                n for n in names if _is_wanted(n) and (self._root / n).is_file()
-            ]
-        return self._found[pattern]
-
-    def read(self, name: str) -> bytes:
-        if name not in self._contents:
-            self._budget.spend((path := self._root / _plain_path(name)).stat().st_size)
-            self._contents[name] = path.read_bytes()
-        return self._contents[name]
 
 
 def read_archive(data: bytes) -> SourceTree:

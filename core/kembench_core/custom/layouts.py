@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Any
 
 import yaml
 
@@ -16,6 +17,7 @@ from kembench_core.custom.processors import (
     needed_features,
     platforms_of,
     targets_of,
+    x86_flags,
 )
 from kembench_core.custom.projects import VENDORED, is_within, macro_settings
 from kembench_core.schemes.catalog import Implementation
@@ -31,6 +33,8 @@ from kembench_core.vocabulary.manifest import (
 SOURCE_SUFFIXES = (".c", ".s", ".S")
 SIDE_FOLDERS = re.compile(rf"(test|bench|example|doc|build|nistkat|kat)\w*|{VENDORED}", re.I)
 COMMON = "common"
+COLLECTION = "crypto_kem"
+"""By custom, a folder of this name holds KEMs that stand alone, each with its api.h."""
 METADATA = "META.yml"
 
 
@@ -38,7 +42,7 @@ _BODY = r"[ \t]*\([^(){};]{0,300}\)\s{0,40}\{"
 _MAIN = re.compile(rf"\bmain{_BODY}")
 _RANDOMBYTES = re.compile(rf"randombytes{_BODY}")
 _KEYPAIR = re.compile(rf"crypto_kem_keypair{_BODY}")
-
+_ALLOCATES = re.compile(rb"\b[mc]alloc ?\(")
 _WIDE_RANDOM = re.compile(r"\brandombytes\s?\([^(){};]{0,100}long long[^(){};]{0,50}\)\s?;")
 
 
@@ -53,11 +57,9 @@ def api_folders(files: Mapping[str, bytes]) -> list[str]:
 
 
 class Folder:
-    def __init__(
-        self, files: Mapping[str, bytes], folder: str, others: list[str], *, has_common: bool = True
-    ) -> None:
-        """`others` are the folders of all KEMs. `has_common` lets it use a common/ nearby."""
-        self._files, self._folder, self._has_common = files, folder, has_common
+    def __init__(self, files: Mapping[str, bytes], folder: str, others: list[str]) -> None:
+        """`others` are the folders of all KEMs."""
+        self._files, self._folder = files, folder
         inner = tuple(f"{f}/" for f in others if f != folder and is_within(f, folder))
         # A folder such as build/ is left out, unless it has the only api.h.
         own = [name for name in files if is_within(name, folder) and not name.startswith(inner)]
@@ -86,7 +88,7 @@ class Folder:
     ) -> Implementation:
         """Describe the first of `interfaces`, or another. `build` makes the project's library."""
         interface = interface or next(iter(self.interfaces()), Interface(()))
-        common = self._common() if self._has_common else None
+        common = self._common()
         code = "\n".join(self._texts[file] for file in (*self._sources, *self._headers))
         features = needed_features(code)
         platforms = platforms_of(code)
@@ -102,7 +104,7 @@ class Folder:
         level, first_answer = self._metadata()
         spread_out = posixpath.dirname(first) != self._folder
         folders = [posixpath.dirname(h) for h in self._headers] if spread_out else []
-        build = None if layout.prefix.startswith("PQCLEAN") else build  # it needs the checkout
+        build = None if self._builds_without_common() else build
         aside = Part(sources=tuple(map(glob.escape, self._aside)), spare=True)
         is_rust = any(file.endswith(".rs") for file in self._texts) and not self._sources
         return Implementation(
@@ -168,6 +170,13 @@ class Folder:
         aside = set(self._aside)
         return [name for name in self._compiled if name not in aside]
 
+    def _builds_without_common(self) -> bool:
+        """Say whether its Makefile takes headers from a common/ above, and not their sources."""
+        makefile = self._texts.get(posixpath.join(self._folder, "Makefile"), "")
+        compiled = set(re.findall(r"([\w*-]{1,200})\.[co]\b", makefile))
+        lacking = {"*", *(PurePosixPath(name).stem for name in self._lacking)}
+        return f"../{COMMON}" in makefile and compiled.isdisjoint(lacking)
+
     def _common(self) -> Part | None:
         """Find the nearest common/ beside or above the folder that has a header which it lacks."""
         for parent in PurePosixPath(self._folder).parents:
@@ -177,9 +186,12 @@ class Folder:
             if wanted and not is_within(f"{self._folder}/", common):
                 folders = dict.fromkeys(map(posixpath.dirname, with_included(files, wanted)))
                 sources = Folder(files, common, [])._sources
+                bodies = (files.get(f"{header.removesuffix('.h')}.c", b"") for header in wanted)
                 return Part(
                     sources=tuple(map(glob.escape, sources)),
                     include_dirs=tuple(dict.fromkeys([common, *folders])),
+                    # The Cortex-M4 has no heap, so the supplied functions stand in there.
+                    platform="x86" if any(map(_ALLOCATES.search, bodies)) else None,
                     shared=True,
                     spare=True,
                 )
@@ -206,15 +218,22 @@ def stated_layout(headers: tuple[str, ...]) -> Layout:
     return Layout(headers=headers, prefix="", x86_features=(), supercop=False, wide_random=False)
 
 
-def supercop_defines(namespace: str = "crypto_kem") -> dict[str, int | str]:
-    """Give the macros with which SUPERCOP compiles an implementation."""
-    return {
-        "SUPERCOP": 1,
-        "CRYPTO_ALIGN(n)": "__attribute__((aligned(n)))",
-        **{f"{lead}CRYPTO_NAMESPACETOP": f"{lead}{namespace}" for lead in ("", "_")},
-        **{
-            f"{lead}CRYPTO_{kind}NAMESPACE(name)": f"{lead}{namespace}_##name"
-            for lead in ("", "_")
-            for kind in ("", "SHARED_")
-        },
-    }
+_NAMESPACE_DEFINES: dict[str, int | str] = {
+    "SUPERCOP": 1,
+    "CRYPTO_ALIGN(n)": "__attribute__((aligned(n)))",
+    **{f"{lead}CRYPTO_NAMESPACETOP": f"{lead}crypto_kem" for lead in ("", "_")},
+    **{
+        f"{lead}CRYPTO_{kind}NAMESPACE(name)": f"{lead}crypto_kem_##name"
+        for lead in ("", "_")
+        for kind in ("", "SHARED_")
+    },
+}
+
+
+def implied_options(layout: Layout, *, x86: bool) -> dict[str, Any]:
+    """Give the keys of a variant that follow from how its code is written."""
+    features = layout.x86_features if x86 else ()
+    defines = dict(_NAMESPACE_DEFINES) if layout.supercop else {}
+    defines |= {"randombytes": "kembench_randombytes_wide"} if layout.wide_random else {}
+    flags = (*x86_flags(features), *(["-fwrapv"] if layout.supercop else []))
+    return {"flags": flags, "cpu_features": features, "defines": defines}

@@ -3,17 +3,8 @@
 import glob
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from typing import Protocol
-
-
-class Files(Protocol):
-    """Files that are read only when they are needed, since a checkout can be large."""
-
-    def matches(self, pattern: str) -> list[str]: ...
-
-    def read(self, name: str) -> bytes: ...
 
 
 class FileIndex:
@@ -47,12 +38,3 @@ class FileIndex:
                 named = (posixpath.join(path, part) for path in reached)
                 reached = {path for path in named if path in self.files or self.is_folder(path)}
         return sorted(reached & self.files)
-
-
-class FilesInMemory(FileIndex):
-    def __init__(self, contents: Mapping[str, bytes]) -> None:
-        super().__init__(contents)
-        self._contents = contents
-
-    def read(self, name: str) -> bytes:
-        return self._contents[name]

@@ -39,8 +39,8 @@ def platforms_of(code: str) -> tuple[str, ...]:
     """Tell from its assembly and intrinsics which processors the code can be compiled for."""
     if _THUMB.search(code):
         return ("m4",)
-    if has_x86_vectors(code) and "__AVX2__" not in code:
-        return ("x86",)
+    if has_x86_vectors(code):
+        return ("x86", "m4") if "__AVX2__" in code else ("x86",)
     if _OTHER_CPU.search(code) and "__aarch64__" not in code and "__ARM_NEON" not in code:
         return ("aarch64",)
     return "x86", "m4"

@@ -7,16 +7,20 @@ from dataclasses import dataclass, replace
 
 from kembench_core.custom.archives import read_archive
 from kembench_core.custom.discovery import discover, kem_folders
-from kembench_core.custom.frameworks.checkouts import GIVEN, Checkout
+from kembench_core.custom.layouts import COLLECTION, COMMON
 from kembench_core.custom.manifests import MANIFEST, UploadedFamily
-from kembench_core.custom.patterns import FilesInMemory
 from kembench_core.custom.projects import VENDORED, is_within
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import CUSTOM, Implementation
 from kembench_core.schemes.sources import SourceTree
 
+GIVEN = "kembench-given"
+"""This file names the folder that the user gave, if the client has read more or less than that."""
 MAX_IMPLEMENTATIONS = 64
+_HOOKS = (f"/{COMMON}/crypto_declassify.h", f"/{COMMON}/hal.h")
+"""By these the code speaks to whatever tests it, so kembench's take the place of a checkout's."""
 _MOST_SKIPPED = 100
+_SIGNED = re.compile(rb"^msg ?=", re.MULTILINE)  # a field of a signature scheme's answers
 _BORING_FOLDERS = re.compile(r"crypto_kem/|_implementations?\b", re.IGNORECASE)
 
 
@@ -36,6 +40,15 @@ class Upload:
         return f"{self.implementation.name}@{hashlib.sha256(content.encode()).hexdigest()[:20]}"
 
 
+def is_chosen(choice: str | None, among: str) -> bool:
+    """Say whether what follows the colon in PATH:CHOICE picks this implementation."""
+    return choice is None or f"/{choice}/" in f"/{among}/"
+
+
+def given_in(tree: SourceTree) -> str:
+    return tree.files.get(GIVEN, b"").decode(errors="replace")
+
+
 def _name(*parts: str) -> str:
     words = re.findall(r"[a-z0-9]+", _BORING_FOLDERS.sub("", " ".join(parts)).lower())
     return f"{CUSTOM}/{'-'.join(words)[-100:].strip('-') or 'kem'}"
@@ -43,7 +56,8 @@ def _name(*parts: str) -> str:
 
 def _answer_files(tree: SourceTree, folder: str) -> tuple[str, ...]:
     """Find the .rsp files of a folder's code. A NIST package keeps them apart from the code."""
-    everywhere = sorted(name for name in tree.files if name.lower().endswith(".rsp"))
+    every = (name for name in sorted(tree.files) if name.lower().endswith(".rsp"))
+    everywhere = [name for name in every if not _SIGNED.search(tree.files[name])]
     return tuple([name for name in everywhere if name.startswith(f"{folder}/")] or everywhere)
 
 
@@ -65,14 +79,10 @@ def find_uploads(tree: SourceTree, label: str) -> list[Upload]:
     `label` is the name of the folder or archive. A manifest wins over any guess.
     """
     label = re.sub(r"(\.tar)?\.(zip|tar|t?gz|xz|bz2|toml)$", "", label, flags=re.IGNORECASE)
-    given = tree.files.get(GIVEN, b"").decode(errors="replace")
     own = (name for name in sorted(tree.files) if not is_within(name, VENDORED))
     if manifests := [name for name in own if posixpath.basename(name) == MANIFEST]:
         return _from_manifests(tree, label, manifests)
-    if checkout := Checkout.recognise(FilesInMemory(tree.files), given):
-        uploads, skipped = _from_checkout(checkout, label), checkout.skipped()
-    else:
-        uploads, skipped = _from_folders(tree, label, given)
+    uploads, skipped = _from_folders(tree, label)
     lines = [f"{folder or 'The top folder'}: {why}." for folder, why in sorted(skipped.items())]
     if len(lines) > _MOST_SKIPPED:
         lines[_MOST_SKIPPED:] = [f"And {len(lines) - _MOST_SKIPPED:,} more."]
@@ -101,26 +111,17 @@ def _from_manifests(tree: SourceTree, label: str, manifests: list[str]) -> list[
     return uploads
 
 
-def _from_checkout(checkout: Checkout, label: str) -> list[Upload]:
-    members = checkout.members()
-    _within_limit(len(members))
-    is_named_apart = len(members) > 1 or members[0].folder != checkout.given
-    return [
-        Upload(
-            one.choice or ".", *checkout.describe(one, _name(label, one.choice * is_named_apart))
-        )
-        for one in members
-    ]
-
-
-def _from_folders(tree: SourceTree, label: str, given: str) -> tuple[list[Upload], dict[str, str]]:
+def _from_folders(tree: SourceTree, label: str) -> tuple[list[Upload], dict[str, str]]:
+    tree = SourceTree({n: text for n, text in tree.files.items() if not f"/{n}".endswith(_HOOKS)})
+    given = given_in(tree)
     folders = kem_folders(tree.files, given)
     _within_limit(len(folders))
     kems, skipped = discover(tree.files, folders, given)
     _within_limit(len(kems))
     uploads = []
     for kem in kems:
-        name = _name(label, kem.choice) if len(kems) > 1 else _name(label)
+        has_siblings = len(kems) > 1 or (GIVEN in tree.files and COLLECTION in kem.path.split("/"))
+        name = _name(label, kem.choice) if has_siblings else _name(label)
         answers = _answer_files(tree, kem.path)
         one = kem.folder.implementation(name, answers, kem.interface, kem.build)
         uploads.append(Upload(kem.choice or ".", one, tree))

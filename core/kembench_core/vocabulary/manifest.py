@@ -353,6 +353,7 @@ class Manifest(Strict):
     kernels: dict[KernelName, Kernel] = {}
     designs: dict[Name, Design] = {}
     checkout: str | None = Field(None, description="The folder of the code, if it lies elsewhere.")
+    only: tuple[str, ...] = Field((), description="The parts of a large checkout to read.")
     files: tuple[str, ...] = Field((), description="They travel even if ignored or behind a link.")
 
     @model_validator(mode="before")

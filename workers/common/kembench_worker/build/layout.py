@@ -7,8 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from kembench_core.custom.interfaces import SIZE_MACROS
-from kembench_core.custom.layouts import supercop_defines
-from kembench_core.custom.processors import x86_flags
+from kembench_core.custom.layouts import implied_options
 from kembench_core.errors import KembenchError
 from kembench_core.schemes.catalog import ENTRY_POINTS, Implementation
 from kembench_core.vocabulary.manifest import MAX_KEY_BYTES, Layout, Sizes
@@ -19,7 +18,7 @@ from kembench_worker.build.platforms import BuildPlatform
 def with_platform_options(
     implementation: Implementation, platform: BuildPlatform
 ) -> Implementation:
-    """Add the flags and macros that the folder's own framework would give it.
+    """Add the flags and macros that the code expects.
 
     The variant then also says all that the layout does about the calls and the sizes.
     """
@@ -27,16 +26,11 @@ def with_platform_options(
     assert layout
     variant = implementation.variant
     # A project's own build chooses the instructions for each of its files.
-    features = layout.x86_features if platform.has_x86_features and not variant.build else ()
-    defines: dict[str, int | str] = dict(platform.defines)
-    defines |= supercop_defines() if layout.supercop else {}
-    defines |= {"randombytes": "kembench_randombytes_wide"} if layout.wide_random else {}
-    flags = x86_flags(features)
-    flags += ["-fwrapv"] if layout.supercop else []
+    implied = implied_options(layout, x86=platform.has_x86_features and not variant.build)
     update = {
-        "flags": (*flags, *variant.flags),
-        "cpu_features": (*features, *variant.cpu_features),
-        "defines": defines | variant.defines,
+        "flags": (*implied["flags"], *variant.flags),
+        "cpu_features": (*implied["cpu_features"], *variant.cpu_features),
+        "defines": {**platform.defines, **implied["defines"], **variant.defines},
         "headers": layout.headers,
         "size_macros": variant.size_macros or _prefixed(layout, SIZE_MACROS),
         "calls": variant.calls or _prefixed(layout, ENTRY_POINTS),
