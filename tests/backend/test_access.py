@@ -132,7 +132,9 @@ def test_a_stored_run_with_tool_output_in_its_first_lines_shows_none():
         **{"position": 0, "toolchain": {}},
         **{"implementation": "custom/a", "target": "x86", "status": "failed"},
         error="`make` failed: kem.c:1: error: planted",
+        facts={"own_code": True},
         checks=[
+            {"name": "soak", "status": "skipped", "detail": "gcc says: planted"},
             {"name": "memory", "status": "passed", "detail": "in planted", "findings": [place]},
             {"name": "lint", "status": "failed", "detail": "%Error: planted"},
         ],

@@ -102,6 +102,19 @@ def test_from_flashing_to_cycles(on_board, measure, toy_image, monkeypatch):
 
 
 @pytest.mark.slow
+def test_an_undecided_gate_flashes_again_for_more_inputs(on_board, toy_image, monkeypatch):
+    brief, verdicts = partial(checks.run_checks, round_trips=2, rejection_keys=1), [False, True]
+    monkeypatch.setattr(findings, "run_checks", brief)
+    monkeypatch.setenv("KEMBENCH_GATE_TIMEOUT", "600")
+    monkeypatch.setattr("kembench_m4.inputs.GATE_EXCHANGES", ())
+    monkeypatch.setattr("kembench_m4.runner.EXCHANGES", 3)
+    monkeypatch.setattr("kembench_worker.batch.needs_more_samples", lambda *_: verdicts.pop())
+    with simulated_probe(Chip([toy_image("ok")])) as port:
+        runs = on_board(port, "ok", "ok", baseline="toy/ok", fail_above=2)
+    assert ([run.status for run in runs], verdicts) == (["passed"] * 2, []), runs[0].error
+
+
+@pytest.mark.slow
 def test_a_real_kem(on_board, measure):
     with simulated_probe(Chip([build("ctru-512/m4", f"{GCC} -O3")])) as port:
         (run,) = on_board(port, "ctru-512/m4")

@@ -21,8 +21,9 @@ def hide_tool_output(run: Run) -> None:
         cause = failed or f"The run {'failed' if run.status == 'failed' else 'was not made'}."
         run.error = f"{cause} Sign in to see why."
     for check in run.checks:
-        is_telling = check.status == "failed" or check.findings
-        check.detail, check.findings = "" if is_telling else check.detail.partition("\n")[0], []
+        is_ours = not run.facts.own_code and check.status != "failed"
+        is_plain = (is_ours or check.verdict == "passed") and not check.findings
+        check.detail, check.findings = check.detail.partition("\n")[0] if is_plain else "", []
 
 
 class ResultQuery(PageQuery):
