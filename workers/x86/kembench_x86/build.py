@@ -141,11 +141,7 @@ class Builder(ObjectBuilder):
         limit = f"-DKEMBENCH_OPERAND_BYTES={operand_limit(self.implementation)}"
         main = ["kernels.c", limit] if self.kernels else ["kem.c", "kem_calls.c", "kem_meter.c"]
         self._link_harness(main, entry / "kem.o", entry / "harness")
-        own = {*symbol_sizes(entry / "kem.o"), "code_text_start"}  # it may hide the first label
-        with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
-            command = [*vectors.OBJDUMP, str(entry / "harness")]
-            with self.listing(command, Path(scratch), "The code cannot be disassembled") as listing:
-                vectors.note_places(listing, entry / "harness", own)
+        vectors.note_places(entry / "harness", symbol_sizes(entry / "kem.o"))
 
     def _features(self, tree: Path) -> set[str]:
         custom = self.implementation.custom

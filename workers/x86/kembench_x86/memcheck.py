@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from kembench_worker.build.objects import function_names
+from kembench_worker.build.objects import function_names, symbol_sizes
 from kembench_worker.checks.leaks import Suspect, SuspectKind
 from kembench_worker.sandbox.process import tool_version
 from kembench_x86.build import Build, Builder
@@ -42,7 +42,8 @@ class Tracking:
 
 def track_secrets(builder: Builder, build: Build, timed: Functions, seed: int) -> Tracking:
     with driver("secrets", builder, build, "-no-pie") as program:
-        code, own = disassemble(program), Functions(program.folder / PROGRAM)
+        own = Functions(program.folder / PROGRAM)
+        code = disassemble(own, symbol_sizes(program.folder / "kem.o"))
 
         def in_timed(address: int) -> int:
             return own.same_place(address, timed)
@@ -65,7 +66,7 @@ def track_secrets(builder: Builder, build: Build, timed: Functions, seed: int) -
         sites = [code[at] for at in (*at_calls, *entries) if at in code]
         sites += [one for one in divisions if one.kind == "division"]
         public = builder.implementation.parameters.public_in_secret_key
-        addresses = write_plan(program, public, sites, at_calls)
+        addresses = write_plan(program.folder, public, sites, at_calls)
         command = [VALGRIND, *_OPTIONS, PROGRAM, str(seed)]
         program.run(["sh", "-c", '"$@" >report 2>&1', "sh", *command])
         report = (program.folder / "report").read_text(errors="replace")

@@ -1,29 +1,27 @@
 """A program's functions, and the instructions at which drivers/secrets.c sets breakpoints."""
 
-import re
 import struct
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
+from iced_x86 import Decoder, Mnemonic
+from iced_x86 import Instruction as Decoded
 
 from kembench_core.checking.public_parts import Stretches
-from kembench_worker.build.objects import symbol_sizes
-from kembench_x86.driving import PROGRAM, Driver
 
 Kind = Literal["call", "division", "float division"]
 
-_FUNCTION = re.compile(r"[0-9a-f]+ <(.+)>:")
-_INSTRUCTION = re.compile(r" *([0-9a-f]+):\t([0-9a-f ]+)\t(.*)")
-_KINDS: dict[Kind, re.Pattern[str]] = {
-    "call": re.compile(r"callq? +[0-9a-f]+ <[^+>]+>"),  # constants among the code match no symbol
-    "division": re.compile(r"i?div[bwlq]? "),
-    "float division": re.compile(r"v?div[sp][sd] "),
+_FLOAT_DIVISIONS = [f"{vex}DIV{lanes}" for vex in ("", "V") for lanes in ("SS", "SD", "PS", "PD")]
+_DIVISIONS: dict[int, Kind] = {
+    getattr(Mnemonic, name): "division" if name.endswith("DIV") else "float division"
+    for name in ("DIV", "IDIV", *_FLOAT_DIVISIONS)
 }
 
 
@@ -45,14 +43,30 @@ class Functions:
             elf = ELFFile(file)
             section, table = elf.get_section_by_name(".text"), elf.get_section_by_name(".symtab")
             assert section and isinstance(table, SymbolTableSection)
-            found = [(s["st_value"], s["st_size"], s.name) for s in table.iter_symbols() if s.name]
-        self.text = range(section["sh_addr"], section["sh_addr"] + section["sh_size"])
+            self.text = range(section["sh_addr"], section["sh_addr"] + section["sh_size"])
+            found = [s for s in table.iter_symbols() if s.name and s["st_value"] in self.text]
+            self._code, self.file_offset = section.data(), section["sh_offset"] - self.text.start
+            stubs = (s for s in elf.iter_sections() if s.name.startswith(".plt"))
+            self.imports = [s["sh_addr"] + at for s in stubs for at in range(0, s["sh_size"], 8)]
+            """Where calls of other libraries' functions lead."""
+        self._tables = {s["st_value"] for s in found if s["st_info"]["type"] == "STT_OBJECT"}
         self._addresses: dict[str, list[int]] = defaultdict(list)
         self._names: dict[int, list[str]] = defaultdict(list)
-        for address, _, name in sorted(one for one in found if one[0] in self.text):
+        for address, _, name in sorted(
+            (s["st_value"], (s["st_size"], s["st_info"]["bind"] != "STB_LOCAL"), s.name)
+            for s in found
+        ):
             self._addresses[name].append(address)
             self._names[address].append(name)
         self.starts = list(self._names)
+
+    def instructions(self, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, Decoded]]:
+        """Decode what follows each wanted symbol. Constants that have no type are decoded too."""
+        for start, end in pairwise([*self.starts, self.text.stop]):
+            name = next(filter(is_wanted, reversed(self._names[start])), None)
+            if name and start not in self._tables:
+                code = self._code[start - self.text.start : end - self.text.start]
+                yield from ((name, one) for one in Decoder(64, code, ip=start))
 
     def address_of(self, name: str) -> int:
         return self._addresses[name][-1]
@@ -70,28 +84,22 @@ class Functions:
         return 0
 
 
-def disassemble(program: Driver) -> dict[int, Instruction]:
+def disassemble(functions: Functions, own: Container[str]) -> dict[int, Instruction]:
     """Give the instructions of the code under test and of the compiler's helpers, by address."""
-    command = ["sh", "-c", f"objdump --disassemble --insn-width=15 {PROGRAM} >listing"]
-    program.builder.run_step(command, program.folder, "The code cannot be disassembled")
-    own, function, is_own, found = symbol_sizes(program.folder / "kem.o"), "", False, {}
-    with (program.folder / "listing").open(errors="replace") as listing:
-        for line in map(str.rstrip, listing):
-            if heading := _FUNCTION.fullmatch(line):
-                function = heading[1]
-                is_own = (function in own or function.startswith("__")) and "@" not in function
-            elif is_own and (match := _INSTRUCTION.fullmatch(line)):
-                address, length, text = int(match[1], 16), len(match[2].split()), match[3]
-                kind = next((kind for kind, sign in _KINDS.items() if sign.match(text)), None)
-                callee = int(text.split()[1], 16) if kind == "call" else 0
-                found[address] = Instruction(
-                    address, length, function, kind, "%rip" in text, callee
-                )
+    found, callees = {}, {*functions.starts, *functions.imports}
+    for name, one in functions.instructions(lambda name: name in own or name.startswith("__")):
+        # Constants among the code may look like a call, but lead to no symbol.
+        is_call = one.is_call_near and one.near_branch_target in callees
+        kind = "call" if is_call else _DIVISIONS.get(one.mnemonic)
+        callee = one.near_branch_target if is_call else 0
+        found[one.ip] = Instruction(
+            one.ip, one.len, name, kind, one.is_ip_rel_memory_operand, callee
+        )
     return found
 
 
 def write_plan(
-    program: Driver, public: Stretches, sites: Iterable[Instruction], searching: Container[int]
+    folder: Path, public: Stretches, sites: Iterable[Instruction], searching: Container[int]
 ) -> list[int]:
     """Write the file that drivers/breakpoints.h reads, and give the addresses in its order.
 
@@ -103,5 +111,5 @@ def write_plan(
         divides = site.kind == "division"
         numbers += [site.address, divides, site.length, site.is_relative and divides]
         numbers += [site.address in searching, 0, 0]
-    (program.folder / "plan").write_bytes(struct.pack(f"<{len(numbers)}Q", *numbers))
+    (folder / "plan").write_bytes(struct.pack(f"<{len(numbers)}Q", *numbers))
     return [site.address for site in ordered]

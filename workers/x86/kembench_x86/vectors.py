@@ -5,49 +5,37 @@ the program gets a breakpoint on every instruction of one kind, and shows whethe
 """
 
 import json
-import re
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from pathlib import Path
 
-from elftools.elf.elffile import ELFFile
+from iced_x86 import CpuidFeature, EncodingKind
 
 from kembench_core.checking.kem import ErrorCode, KemDied
 from kembench_core.vocabulary.facts import AVX512
 from kembench_worker.harness.protocol import Conversation
 from kembench_x86.launch import Launcher
+from kembench_x86.sites import Functions
 
-OBJDUMP = ("objdump", "--disassemble", "--insn-width=15")
 _PLACES = "vectors.json"
 _BREAKPOINT = b"\xcc"
-_LABEL = re.compile(r"[0-9a-f]+ <(.+)>:")
-_FIRST_BYTE = re.compile(r" *([0-9a-f]+):\t(\w\w)[ \w]*\t(?:\{\w+\} )?([vk]\w+)(.*)")
-_AVX2 = re.compile(
-    r"v(?:p(?!test|ermil|erm2f)\w+ .*%ymm|pbroadcast|p?gather|ps(?:ll|rl|ra)v|pblendd|\w+i128)"
-)
+_ON_MASKS = {CpuidFeature.AVX512F, CpuidFeature.AVX512BW, CpuidFeature.AVX512DQ}
+_SCALAR = {CpuidFeature.BMI1, CpuidFeature.BMI2}
 
 
-def note_places(listing: Iterable[str], program: Path, own: Container[str]) -> None:
-    """Keep the file offsets of each kind of instruction, from objdump's listing of the program.
-
-    Only those under the labels of the code's `own` count, and not the harness's.
-    """
-    with program.open("rb") as file:
-        text = ELFFile(file).get_section_by_name(".text")
-        assert text
-        shift = text["sh_offset"] - text["sh_addr"]
-    places, is_own = defaultdict(list), False
-    for line in listing:
-        if label := _LABEL.match(line):
-            is_own = label[1] in own
-        elif is_own and (found := _FIRST_BYTE.match(line)):
-            address, first_byte, mnemonic, operands = found.groups()
-            is_avx512 = first_byte == "62" or mnemonic.startswith("k")  # EVEX, or on masks
-            kind = AVX512 if is_avx512 else "AVX2" if _AVX2.match(mnemonic + operands) else "AVX"
-            places[kind].append(int(address, 16) + shift)
+def note_places(program: Path, own: Container[str]) -> None:
+    """Keep the file offsets of each kind of instruction under the code's `own` symbols."""
+    functions, places = Functions(program), defaultdict(list)
+    for _, one in functions.instructions(own.__contains__):
+        features = set(one.cpuid_features())
+        if one.encoding == EncodingKind.EVEX or features & _ON_MASKS:
+            places[AVX512].append(one.ip + functions.file_offset)
+        elif one.encoding == EncodingKind.VEX and not features & _SCALAR:
+            kind = "AVX2" if CpuidFeature.AVX2 in features else "AVX"
+            places[kind].append(one.ip + functions.file_offset)
     program.with_name(_PLACES).write_text(json.dumps(places))
 
 
