@@ -4,13 +4,10 @@ It refuses the calls that no compiler or KEM needs, and through which most fault
 been reached. A call of another architecture kills the process.
 """
 
-import ctypes
 import errno
 import os
 import socket
 from functools import cache
-
-LIBRARY = "libseccomp.so.2"
 
 _REFUSED = [
     "acct",
@@ -66,30 +63,7 @@ _REFUSED = [
     "userfaultfd",
     "vmsplice",
 ]
-_ALLOW, _FAIL_WITH = 0x7FFF0000, 0x00050000
-_EQUAL, _GREATER, _MASKED_EQUAL = 4, 6, 7
 _CLONE_NEWUSER = 0x10000000
-
-
-class _Condition(ctypes.Structure):
-    _fields_ = (
-        ("argument", ctypes.c_uint),
-        ("comparison", ctypes.c_int),
-        ("first", ctypes.c_uint64),
-        ("second", ctypes.c_uint64),
-    )
-
-
-def _rules(counters: bool) -> list[tuple[str, int, _Condition | None]]:
-    names = [*_REFUSED, *([] if counters else ["perf_event_open"])]
-    rare_families = (_Condition(0, _EQUAL, n) for n in range(socket.AF_INET + 1, socket.AF_INET6))
-    return [
-        *((name, errno.EPERM, None) for name in names),
-        ("clone", errno.EPERM, _Condition(0, _MASKED_EQUAL, _CLONE_NEWUSER, _CLONE_NEWUSER)),
-        ("clone3", errno.ENOSYS, None),  # no filter can read its flags, and libc then uses clone
-        *(("socket", errno.EPERM, family) for family in rare_families),
-        ("socket", errno.EPERM, _Condition(0, _GREATER, socket.AF_INET6)),
-    ]
 
 
 @cache
@@ -98,18 +72,24 @@ def filter_descriptor(counters: bool) -> int:
 
     Raises `OSError` if libseccomp is missing or fails.
     """
-    library = ctypes.CDLL(LIBRARY)
-    library.seccomp_init.restype = ctypes.c_void_p
-    context = ctypes.c_void_p(library.seccomp_init(_ALLOW))
-    descriptor, results = os.memfd_create("seccomp"), []
-    for name, code, condition in _rules(counters):
-        # A library that does not know a call gives a negative number.
-        if (number := library.seccomp_syscall_resolve_name(name.encode())) >= 0:
-            conditions = (1, ctypes.byref(condition)) if condition else (0, None)
-            add = library.seccomp_rule_add_array
-            results.append(add(context, _FAIL_WITH | code, number, *conditions))
-    results.append(library.seccomp_export_bpf(context, descriptor))
-    library.seccomp_release(context)
-    if any(results):
-        raise OSError(-min(results), "libseccomp could not build the filter")
+    try:
+        import pyseccomp as seccomp
+    except RuntimeError as error:  # it loads the library as it is imported
+        raise OSError(error) from None
+
+    rules = seccomp.SyscallFilter(seccomp.ALLOW)
+
+    def refuse(name: str, *conditions: object, code: int = errno.EPERM) -> None:
+        if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:  # an old library lacks some
+            rules.add_rule(seccomp.ERRNO(code), name, *conditions)
+
+    for name in (*_REFUSED, *([] if counters else ["perf_event_open"])):
+        refuse(name)
+    refuse("clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_NEWUSER, _CLONE_NEWUSER))
+    refuse("clone3", code=errno.ENOSYS)  # no filter can read its flags, and libc then uses clone
+    for family in range(socket.AF_INET + 1, socket.AF_INET6):
+        refuse("socket", seccomp.Arg(0, seccomp.EQ, family))
+    refuse("socket", seccomp.Arg(0, seccomp.GT, socket.AF_INET6))
+    with open(descriptor := os.memfd_create("seccomp"), "wb", closefd=False) as file:
+        rules.export_bpf(file)
     return descriptor
