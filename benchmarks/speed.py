@@ -64,7 +64,7 @@ def main() -> None:
     runs = run_together(*names, *sys.argv[1:])
     passed = [run for run in runs if run.status == "passed"]
     setup, unit = passed[0].setup, passed[0].measurements[0].unit
-    ratios = [c for run in passed for c in run.comparisons]
+    ratios = [c for run in passed for c in run.comparisons if c.operation in OPERATIONS]
     widest = max((c.high / c.speedup - 1 for c in ratios), default=0)
     table = Table(
         "keygen / encaps / decaps",
