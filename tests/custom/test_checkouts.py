@@ -62,6 +62,13 @@ def test_a_choice_reads_only_its_folder_and_what_that_shares(checkout):
     assert f"counts of {TOY}/a.rsp" in check(result, "kat").detail
 
 
+def test_a_choice_keeps_its_answers_wherever_they_lie_in_the_given_folder(tmp_path):
+    files = {f"more/avx2/crypto_kem/toy/{n}": text for n, text in (("api.h", API), ("kem.c", KEM))}
+    tree_of(files | {"vectors/toy/a.rsp": "", "vectors/other/b.rsp": ""}).write(tmp_path)
+    (upload,) = find_uploads(read_code(tmp_path, "toy"), "x")
+    assert upload.implementation.custom.answer_files == ("vectors/toy/a.rsp",)
+
+
 @pytest.mark.parametrize(
     ("sources", "is_used"),
     [("kem.o", False), ("kem.o ../../../common/mix.o", True), ("../../../common/*.c", True)],

@@ -70,7 +70,8 @@ def watched_paths(path: Path) -> list[Path]:
 def read_folder(folder: Path, choice: str | None) -> tuple[Path, SourceTree, list[str]]:
     """Give the folder at which the paths start, the files, and the parts of it that hold them."""
     own = {place: read_path(place) for place in _chosen_in(folder, choice) or [folder]}
-    places = sorted({*own, *(p for place, tree in own.items() for p in _shared(place, tree))})
+    shared = (path for place, tree in own.items() for path in _shared(place, tree, folder))
+    places = sorted({*own, *shared})
     if places == [folder]:
         return folder, own[folder], []
     places += [
@@ -94,7 +95,7 @@ def _chosen_in(folder: Path, choice: str | None) -> list[Path]:
     ]
 
 
-def _shared(folder: Path, tree: SourceTree) -> Iterator[Path]:
+def _shared(folder: Path, tree: SourceTree, given: Path) -> Iterator[Path]:
     """Find a common/ above that has a header which the folder lacks, and the known answers."""
     names = set(map(posixpath.basename, tree.files))
     if MANIFEST in names:
@@ -102,25 +103,27 @@ def _shared(folder: Path, tree: SourceTree) -> Iterator[Path]:
     code = (text for name, text in tree.files.items() if name.endswith(_CODE_SUFFIXES))
     lacking = set[str]().union(*(included_names(text.decode("latin-1")) for text in code)) - names
     lacks_answers = not any(name.lower().endswith(".rsp") for name in names)
-    for parent in _parents_in_its_checkout(folder):
+    for parent in _parents_in_its_checkout(folder, given):
         common = parent / COMMON
         if not folder.is_relative_to(common) and lacking & {p.name for p in common.rglob("*")}:
             lacking = set()
             yield common
-        if lacks_answers and (answers := _answers_for(folder, parent)):
+        if lacks_answers and (answers := _answers_for(folder, parent, anywhere=parent == given)):
             lacks_answers = False
             yield from answers
 
 
-def _parents_in_its_checkout(folder: Path) -> Iterator[Path]:
+def _parents_in_its_checkout(folder: Path, given: Path) -> Iterator[Path]:
+    yield from (parent for parent in folder.parents if parent.is_relative_to(given))
     for _ in range(_LEVELS_TO_SHARED_FOLDERS):
-        if (folder / ".git").exists() or folder.parent in (Path.home(), Path(folder.anchor)):
+        if (given / ".git").exists() or given.parent in (Path.home(), Path(given.anchor)):
             return
-        yield (folder := folder.parent)
+        yield (given := given.parent)
 
 
-def _answers_for(folder: Path, parent: Path) -> list[Path]:
-    """List the files of a KAT folder: those named after the code, or else all, if they fit."""
-    every = [path for path in parent.glob("[Kk][Aa][Tt]*/**/*.[Rr][Ss][Pp]") if path.is_file()]
+def _answers_for(folder: Path, parent: Path, *, anywhere: bool) -> list[Path]:
+    """List the files of known answers: those named after the code, or else all, if they fit."""
+    pattern = "**/*.[Rr][Ss][Pp]" if anywhere else "[Kk][Aa][Tt]*/**/*.[Rr][Ss][Pp]"
+    every = [path for path in parent.glob(pattern) if path.is_file()]
     chosen = [path for path in every if folder.name in path.relative_to(parent).parts] or every
     return chosen if sum(path.stat().st_size for path in chosen) <= _MOST_ANSWER_BYTES else []
