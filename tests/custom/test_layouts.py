@@ -103,7 +103,8 @@ def test_an_unknown_scheme_uses_its_own_answers_or_is_offered_some(results):
     assert results["pqclean"].setup["claimed_level"] == "3"
     bare = results["supercop"]
     assert check(bare, "kat").status == "skipped"
-    (offered,) = bare.files.values()
+    (generated,) = (one for one in bare.artifacts if one.name == "generated.rsp")
+    offered = bare.files[generated.sha256]
     assert offered.decode().partition("\n")[2] == ANSWERS.partition("\n")[2]
 
 
@@ -127,6 +128,7 @@ def test_a_scheme_is_known_by_its_answers_alone():
     head, _, rest = manifest.partition("[sets.saber.kat]")
     files["impl.toml"] = head + rest[rest.index("\n[") :]
     altered = files | {"common/sponge.h": files["common/sponge.h"].replace(b"0x1F", b"0x1D")}
+    altered["impl.toml"] = re.sub(r"(?m)^scheme = .*", 'scheme = "Another"', files["impl.toml"])
     known, unlike = run_own(files, altered, flags=["-O1"])
     assert (known.setup["scheme"], known.setup["claimed_level"]) == ("ctru-512", "1"), known.error
     assert check(unlike, "kat").status == "skipped"
