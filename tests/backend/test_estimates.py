@@ -2,8 +2,15 @@
 
 import psutil
 import pytest
+from sqlalchemy.orm import Session
 
-from kembench.sweeps.store import MOST_UNFINISHED
+from kembench.access.credentials import issue_token
+from kembench.db.engine import migrate
+from kembench.jobs.leases import Leases
+from kembench.settings import ServerSettings
+from kembench.sweeps.store import MOST_UNFINISHED, describe_sweep, submit_sweep
+from kembench_core.estimates.sweep import Sweep
+from support.database import connected, new_database
 from support.stack import running_stack, wait_for
 
 
@@ -52,6 +59,47 @@ def test_long_estimates_show_progress_hold_up_no_quick_one_and_can_be_cancelled(
     assert own.post(paths[0]).status_code == 409
     assert when(own, ask(own, "ctru-512", "n=256", "q2=64"))["estimates"]
     assert when(own, replies[0], bool)["status"] == "cancelled"
+
+
+def test_tokens_take_turns_and_no_list_of_jobs_has_an_estimate(lab):
+    own, other = lab.as_role("submit"), lab.as_role("submit")
+    first, second = (ask(own, "ctru-1024", "eta=1..16", seed=seed) for seed in (1, 2))
+    when(own, first, lambda job: job["status"] == "running")
+    later = ask(other, "ctru-1024", "eta=1..16")
+    assert not any("estimates" in queue["target"] for queue in own.json("/queues"))
+    own.post(f"/estimates/{first.json()['id']}/cancel")
+    when(other, later, lambda job: job["status"] == "running")
+    assert when(own, second, bool)["status"] == "queued"
+    for reply in (second, later):
+        lab.admin.post(f"/estimates/{reply.json()['id']}/cancel").raise_for_status()
+    assert all(job["request"]["implementations"] for job in own.json("/jobs")["items"])
+    with connected(lab.setting("DATABASE_URL")) as engine, engine.connect() as db:
+        job_id = db.exec_driver_sql("SELECT max(job_id) FROM sweeps").scalar()
+    assert own.get(f"/jobs/{job_id}").status_code == 404
+
+
+def test_an_estimate_is_removed_with_its_job_after_a_week(lab):
+    job = when(lab.admin, ask(lab.admin, "lightsaber"))
+    count = "SELECT count(*) FROM jobs WHERE request->>'set' = 'lightsaber'"
+    with connected(lab.setting("DATABASE_URL")) as engine, engine.connect() as db:
+        db.exec_driver_sql("UPDATE jobs SET finished_at = finished_at - interval '8 days'")
+        db.commit()
+        ask(lab.admin, "firesaber")
+        assert db.exec_driver_sql(count).scalar() == 0
+    assert lab.admin.get(f"/estimates/{job['id']}").status_code == 404
+
+
+def test_an_estimate_that_loses_three_leases_fails(lab):
+    with connected(new_database(lab)) as engine, Session(engine) as db:
+        migrate(engine)
+        row = submit_sweep(db, Sweep(set="saber"), issue_token(db, "test", "submit")[0])
+        leases, (batch,), seen = Leases(db, ServerSettings()), row.job.batches, []
+        for _ in range(3):
+            leases.claim(batch.id, "server")
+            batch.lease_expires_at = row.job.created_at
+            leases.reclaim(batch.id)
+            seen.append(describe_sweep(row).status)
+    assert seen == ["queued", "queued", "failed"]
 
 
 @pytest.mark.slow

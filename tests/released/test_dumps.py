@@ -17,7 +17,7 @@ from support.database import connected, new_database
 from support.firmware import needs
 from support.own_code import needs_sandbox
 from support.server import running_server
-from support.stack import kembench
+from support.stack import kembench, wait_for
 
 DUMPS = sorted(Path(__file__).parent.glob("*.sql.gz"))
 
@@ -73,6 +73,10 @@ def test_every_row_is_read_back_after_migrating(stack, dump, tmp_path):
             shown = [{**m, "run_id": run["id"]} for run in runs for m in run["measurements"]]
             stored = [{k: v for k, v in m.items() if k != "id"} for m in before["measurements"]]
             assert lost({"figures": stored}, {"figures": shown}) == []
+            for row in before.pop("sweeps", []):  # their state has moved to the jobs
+                shown = api.json(f"/estimates/{row['id']}")
+                kept = {name: row[name] for name in ("request", "status", "progress", "stage")}
+                assert holds(kept | row["result"], shown)
             for row in before["samples"]:
                 assert (
                     api.json(f"/results/{row['run_id']}/samples")[row["operation"]]
@@ -125,6 +129,17 @@ def test_what_old_rows_say_in_sentences_moves_into_fields(stack):
     assert flags == [(False, False), (True, False), (False, True)]
     name = design.implementation.partition("/")[0]
     assert design.facts == Facts(subject="fpga", parameter_set=name)
+
+
+def test_an_estimate_that_was_under_way_is_finished_after_migrating(stack, tmp_path):
+    url = new_database(stack)
+    with connected(url) as engine:
+        load(engine, Path(__file__).with_name("0011.sql.gz"))
+        with engine.begin() as connection:
+            connection.exec_driver_sql("UPDATE sweeps SET status = 'running', result = NULL")
+    with running_server(stack, tmp_path, database_url=url) as server:
+        (found,) = wait_for(lambda: server.admin.json("/estimates/1")["estimates"])
+    assert found["name"] == "kyber512"
 
 
 def test_a_released_bundle_is_built_and_checked_again():

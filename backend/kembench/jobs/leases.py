@@ -29,6 +29,7 @@ from kembench_core.jobs.work import (
     Offer,
     Report,
 )
+from kembench_core.vocabulary.results import Outcome
 
 _log = logging.getLogger(__name__)
 
@@ -89,6 +90,12 @@ class Leases:
             record_result(run, result)
         lifecycle.move_on(batch)
 
+    def finish(self, batch_id: int, lease: Lease, outcome: Outcome) -> None:
+        """End a batch that has no runs."""
+        batch = self._lock(batch_id)
+        _require_holder(batch, lease)
+        lifecycle.finish_batch(batch, outcome)
+
     def release(self, batch_id: int, lease: Lease) -> None:
         """Queue a batch again, at no cost in attempts, since its worker stops in good order."""
         batch = self._lock(batch_id)
@@ -133,7 +140,7 @@ class Leases:
         job_id = self.db.scalar(select(BatchRow.job_id).filter_by(id=batch_id))
         if job_id is None:
             raise NotFound(f"There is no batch {batch_id}.")
-        job = get_job(self.db, job_id, lock="write")
+        job = get_job(self.db, job_id, lock="write", or_estimate=True)
         return next(batch for batch in job.batches if batch.id == batch_id)
 
     def _extend(self, batch: BatchRow) -> None:

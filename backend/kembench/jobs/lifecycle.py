@@ -13,8 +13,7 @@ from kembench.db.base import now
 from kembench.errors import Conflict, Forbidden
 from kembench.jobs.logs import append_log
 from kembench.jobs.metrics import JOBS_ENDED
-from kembench.jobs.queries import get_job
-from kembench.jobs.tables import BatchRow
+from kembench.jobs.tables import BatchRow, JobRow
 from kembench.results.store import end_run
 from kembench_core.vocabulary.results import Outcome
 
@@ -45,12 +44,12 @@ def move_on(batch: BatchRow) -> None:
     (requeue_batch if batch.open_runs else finish_batch)(batch)
 
 
-def finish_batch(batch: BatchRow) -> None:
-    """Call this once each of the batch's runs has ended."""
+def finish_batch(batch: BatchRow, outcome: Outcome = "failed") -> None:
+    """Call this once each of the batch's runs has ended. `outcome` is that of a job with none."""
     batch.status = "done"
     job = batch.job
     if all(other.status == "done" for other in job.batches):
-        outcomes = {run.status for run in job.runs}
+        outcomes = {run.status for run in job.runs} or {outcome}
         if "cancelled" in outcomes:
             job.status = "cancelled"
         else:
@@ -63,12 +62,11 @@ def finish_batch(batch: BatchRow) -> None:
 def abort_batch(batch: BatchRow, outcome: Outcome, reason: str) -> None:
     for run in batch.open_runs:
         end_run(run, outcome, reason)
-    finish_batch(batch)
+    finish_batch(batch, outcome)
 
 
-def cancel_job(db: Session, job_id: int, token: TokenRow) -> None:
-    """Takes effect at once. A worker learns of it from its next heartbeat."""
-    job = get_job(db, job_id, lock="write")
+def cancel_job(db: Session, job: JobRow, token: TokenRow) -> None:
+    """End a locked job at once. A worker learns of it from its next heartbeat."""
     if token.role != "admin" and token.id != job.token_id:
         raise Forbidden("Only the token that submitted a job, or an admin, can cancel it.")
     if job.status == "cancelled":

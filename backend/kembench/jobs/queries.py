@@ -26,10 +26,16 @@ _IMPLEMENTATIONS = text("""
 """)
 
 
-def get_job(db: Session, job_id: int, *, lock: Literal["read", "write"] | None = None) -> JobRow:
+def get_job(
+    db: Session,
+    job_id: int,
+    *,
+    lock: Literal["read", "write"] | None = None,
+    or_estimate: bool = False,
+) -> JobRow:
     locking = {"read": lock == "read"} if lock else None
     job = db.get(JobRow, job_id, with_for_update=locking, populate_existing=bool(lock))
-    if job is None:
+    if job is None or (job.is_estimate and not or_estimate):
         raise NotFound(f"There is no job {job_id}.")
     return job
 
@@ -49,7 +55,7 @@ def described(db: Session, row: JobRow) -> Job:
 def find_jobs(db: Session, query: JobQuery) -> Page[JobSummary]:
     rows = select(JobRow).options(joinedload(JobRow.token), selectinload(JobRow.batches))
     exact = query.model_dump(include={"status", "project", "branch", "commit"}, exclude_none=True)
-    rows = rows.filter_by(**exact)
+    rows = rows.filter_by(**exact, is_estimate=False)
     if query.submitted_by:
         tokens = db.scalars(select(TokenRow.id).filter_by(name=query.submitted_by)).all()
         rows = rows.where(JobRow.token_id.in_(tokens))
@@ -67,8 +73,8 @@ def find_jobs(db: Session, query: JobQuery) -> Page[JobSummary]:
 
 
 def job_filters(db: Session) -> JobFilters:
-    has_jobs = select(JobRow.id).filter_by(token_id=TokenRow.id).limit(1).scalar_subquery()
-    names = db.scalars(select(TokenRow.name).where(has_jobs.is_not(None)))
+    has_jobs = select(JobRow.id).filter_by(token_id=TokenRow.id, is_estimate=False).limit(1)
+    names = db.scalars(select(TokenRow.name).where(has_jobs.scalar_subquery().is_not(None)))
     implementations = list(db.scalars(_IMPLEMENTATIONS))
     return JobFilters(implementation=implementations, submitted_by=sorted(set(names)))
 
@@ -92,4 +98,4 @@ def latest_verdict(db: Session, project: str, branch: str | None) -> str:
 
 
 def any_job_exists(db: Session) -> bool:
-    return db.scalar(select(JobRow.id).limit(1)) is not None
+    return db.scalar(select(JobRow.id).filter_by(is_estimate=False).limit(1)) is not None

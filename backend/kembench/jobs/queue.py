@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 from kembench.access.tables import TokenRow
 from kembench.db.base import now
 from kembench.jobs.schemas import Waiting
-from kembench.jobs.tables import IS_QUEUED, BatchRow, JobRow, TurnRow
+from kembench.jobs.tables import ESTIMATE_QUEUES, IS_QUEUED, BatchRow, JobRow, TurnRow
 from kembench.jobs.workers import all_workers
 from kembench_core.jobs.work import Offer
 from kembench_core.vocabulary.results import Model
@@ -99,7 +99,8 @@ def queues(db: Session, targets: Iterable[str]) -> list[Queue]:
     lines, online = _lines(db, None), [worker for worker in all_workers(db) if worker.online]
     owners = select(TokenRow.id, TokenRow.name).where(TokenRow.id.in_(n.token_id for n in lines))
     names, found = dict(db.execute(owners).tuples().all()), []
-    for target in sorted({*targets, *(one.target for one in lines), *(w.target for w in online)}):
+    every = {*targets, *(one.target for one in lines), *(w.target for w in online)}
+    for target in sorted(every.difference(ESTIMATE_QUEUES)):
         counts = Counter[str]()
         for line in (line for line in lines if line.target == target):
             counts[names[line.token_id]] += line.length

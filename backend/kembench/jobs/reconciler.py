@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session, sessionmaker
 from kembench.db.base import now
 from kembench.jobs.broker import Broker
 from kembench.jobs.leases import Leases
-from kembench.jobs.tables import IS_QUEUED, BatchRow
+from kembench.jobs.tables import ESTIMATE_QUEUES, IS_QUEUED, BatchRow
 from kembench.results.figure_sets import note_figure_sets
 from kembench.settings import ServerSettings
 from kembench_core.jobs.work import HEARTBEAT_SECONDS
@@ -85,11 +85,13 @@ class Reconciler:
         """
         with self._sessions() as db:
             waiting = set(db.scalars(select(BatchRow.target).where(IS_QUEUED).distinct()))
+            waiting -= set(ESTIMATE_QUEUES)  # the server's own processes ask the database
             for target in self._waiting - waiting:
                 self._broker.clear(target)  # of cancelled jobs, or of workers that ask the API
             self._waiting = waiting
             drained = BatchRow.target.in_(list(filter(self._broker.is_empty, waiting)))
-            due = BatchRow.sent_at.is_(None) | (drained & (BatchRow.sent_at < now() - LOST_AFTER))
+            fresh = BatchRow.target.in_(waiting) & BatchRow.sent_at.is_(None)
+            due = fresh | (drained & (BatchRow.sent_at < now() - LOST_AFTER))
             unsent = select(BatchRow.id, BatchRow.target).where(IS_QUEUED, due)
             if sent := dict(db.execute(unsent).tuples().all()):
                 for batch_id, target in sorted(sent.items()):

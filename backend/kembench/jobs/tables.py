@@ -12,6 +12,9 @@ from kembench_core.jobs.work import PRESENCE_SECONDS
 
 BatchStatus = Literal["queued", "running", "done"]
 
+QUICK_ESTIMATES, LONG_ESTIMATES = ESTIMATE_QUEUES = ("server:estimates", "server:long-estimates")
+"""The server works on these itself. No target can have such a name."""
+
 IS_OPEN = text("status <> 'done'")
 IS_QUEUED = text("batches.status = 'queued'")
 """Unless the status is in its text, a prepared query cannot use the partial index of batches."""
@@ -92,6 +95,8 @@ class JobRow(Base):
     branch: Mapped[str | None]
     commit: Mapped[str | None]
     imported_from: Mapped[str | None]
+    is_estimate: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Then its request is a sweep, it has no runs, and the routes of estimates show it."""
     log_length: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[CreatedAt]
     started_at: Mapped[datetime | None]

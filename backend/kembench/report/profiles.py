@@ -166,9 +166,8 @@ def causes_table(run: LabelledRun, base: LabelledRun) -> ResultTable:
     title = f"Where {run.label} differs from {base.label} on {run.target}, {_unit(run)}"
     header = ["Operation", "Function", "Now", "In the base", "Difference", "In instructions"]
     notes = ["Each function's own time, without its callees.", _INLINING]
-    notes += ["Differences that sampling alone could cause are left out."] * bool(
-        run.facts.profile_samples
-    )
+    if run.facts.profile_samples:
+        notes.append("Differences that sampling alone could cause are left out.")
     return table(title, header, rows, notes, setup=setup_caption([run, base]))
 
 

@@ -1,7 +1,8 @@
+from typing import Literal
+
 from pydantic import Field
 
 from kembench.report.table import ResultTable
-from kembench.sweeps.tables import SweepStatus
 from kembench_core.estimates.sets import standard_sets
 from kembench_core.estimates.sweep import Sweep, SweepResult, most_sets
 from kembench_core.schemes.known import known_sets
@@ -15,7 +16,7 @@ class EstimateJob(SweepResult):
 
     id: int
     request: Sweep
-    status: SweepStatus
+    status: Literal["queued", "running", "done", "failed", "cancelled"]
     progress: float = Field(description="From 0 to 1.")
     stage: str = Field(description="What it is doing, or why it failed.")
     table: ResultTable | None = None

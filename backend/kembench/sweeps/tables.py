@@ -1,28 +1,21 @@
-from typing import Any, Literal
+from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, Text
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import JSON, ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from kembench.db.base import Base, CreatedAt, Id
-
-SweepStatus = Literal["queued", "running", "done", "failed", "cancelled"]
-UNFINISHED = ("queued", "running")
+from kembench.db.base import Base, Id
+from kembench.jobs.tables import JobRow
 
 
 class SweepRow(Base):
-    """A request for estimates, and in the end its result."""
+    """The result of a job that asks for estimates."""
 
     __tablename__ = "sweeps"
 
     id: Mapped[Id]
-    created_at: Mapped[CreatedAt]
-    token_id: Mapped[int] = mapped_column(ForeignKey("tokens.id"))
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"), unique=True)
     digest: Mapped[str] = mapped_column(index=True)
     """Of the request, and of the code that answers it."""
-    request: Mapped[dict[str, Any]]
-    is_long: Mapped[bool]
-    status: Mapped[SweepStatus] = mapped_column(Text, default="queued", index=True)
-    attempts: Mapped[int] = mapped_column(default=0)
-    progress: Mapped[float] = mapped_column(default=0)
-    stage: Mapped[str] = mapped_column(default="Waiting for its turn")
     result: Mapped[dict[str, Any] | None] = mapped_column(JSON)  # it keeps the keys in order
+
+    job: Mapped[JobRow] = relationship(lazy="joined")  # so its status is never newer than `result`

@@ -15,7 +15,7 @@ router = APIRouter(prefix="/estimates", tags=["estimates"])
 
 
 def _attended(row: SweepRow, server: Server) -> EstimateJob:
-    server.estimators.attend_to(row, str(server.settings.database_url))
+    server.estimators.attend_to(row.job, server.settings)
     return store.describe_sweep(row)
 
 

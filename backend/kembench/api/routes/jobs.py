@@ -83,7 +83,7 @@ def get_job_tables(job: VisibleJob, server: ServerDep, position: int | None = No
 @router.post("/{job_id}/cancel")
 def cancel_job(job_id: RowId, token: Submitter, db: Db) -> Job:
     """Runs that have already finished keep their results."""
-    lifecycle.cancel_job(db, job_id, token)
+    lifecycle.cancel_job(db, queries.get_job(db, job_id, lock="write"), token)
     return queries.describe_job(db, job_id)
 
 
