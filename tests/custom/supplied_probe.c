@@ -57,4 +57,6 @@ int main(void)
   const int x = (int8_t)in[0] * 256, y = (int8_t)in[1] * 256;
   printf("%d %d %d %d %d", crypto_int16_smaller_mask(x, y), crypto_uint16_smaller_01(x, y),
          crypto_int16_negative_mask(x), crypto_int16_equal_01(x, y), crypto_int16_min(x, y));
+  printf(" %d %d %d", crypto_int16_bitmod_01(x, in[1]), crypto_uint16_shlmod(in[0], in[1]),
+         crypto_int16_shrmod(x, in[1]));
 }

@@ -32,6 +32,8 @@ def expected(message):
     parts += [aes(padded[:32], modes.CTR(padded[32:40] + (1000 << 32).to_bytes(8)), stream)]
     x, y = (int.from_bytes([byte, 0], signed=True) for byte in padded[:2])
     numbers = (-(x < y), int(x % 65536 < y % 65536), -(x < 0), int(x == y), min(x, y))
+    shift = padded[1] % 16
+    numbers += (x >> shift & 1, (padded[0] << shift) % 65536, x >> shift)
     return b"".join(parts) + " ".join(map(str, numbers)).encode()
 
 

@@ -1,5 +1,5 @@
 /* SUPERCOP's integer types, with the constant-time functions that code most often calls.
- * A mask is all ones or 0. */
+ * A mask is all ones or 0. A count of bits is taken modulo the type's width. */
 #ifndef KEMBENCH_INTEGERS_H
 #define KEMBENCH_INTEGERS_H
 
@@ -31,6 +31,15 @@ static inline uint64_t kembench_mask_of_top_bit(uint64_t x)
   typedef standard type;                                                                           \
   KEMBENCH_TEST(type, topbit, (type x), (uint64_t)x << (64 - 8 * sizeof x))                        \
   KEMBENCH_TEST(type, bottombit, (type x), (uint64_t)x << 63)                                      \
+  KEMBENCH_TEST(type, bitmod, (type x, type s), (uint64_t)x >> (s & (8 * sizeof x - 1)) << 63)     \
+  static inline type type##_shlmod(type x, type s)                                                 \
+  {                                                                                                \
+    return (type)((uint64_t)x << (s & (8 * sizeof x - 1)));                                        \
+  }                                                                                                \
+  static inline type type##_shrmod(type x, type s)                                                 \
+  {                                                                                                \
+    return (type)(x >> (s & (8 * sizeof x - 1)));                                                  \
+  }                                                                                                \
   KEMBENCH_TEST(type, negative, (type x), KEMBENCH_SMALLER(x, 0, bias))                            \
   KEMBENCH_TEST(type, positive, (type x), KEMBENCH_SMALLER(0, x, bias))                            \
   KEMBENCH_TEST(type, nonzero, (type x), KEMBENCH_NONZERO(x))                                      \
