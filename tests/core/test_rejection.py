@@ -134,7 +134,7 @@ def test_a_mask_that_moves_only_some_bits_behind_a_last_hash_is_no_full_pass():
 )
 def test_an_error_code_passes_as_what_it_is(reject, words):
     found = verdict(kem(reject=reject))
-    assert found.verdict == "passed"
+    assert (found.verdict, found.unusual) == ("passed", True)
     assert words in found.detail
 
 

@@ -72,6 +72,7 @@ def test_a_gate_names_the_function_that_got_slower(target, monkeypatch):
     monkeypatch.setattr(profiling, "_SAMPLING_MILLISECONDS", 100)
     runs = run_own(plain(), plain("HASHES 3"), targets=[target], fail_above=2)
     base, head = labelled_job(runs)
+    assert bool(head.facts.profile_samples) == (target == "x86")
     first = next(row for row in causes_table(head, base).as_text().rows if row[0] == "decaps")
     assert (first[1], first[4][0], first[5][0]) == ("kembench_keccak_f1600", "+", "+")
     assert "Where custom/mine" in to_summary(runs, judge(runs, 2))
