@@ -180,7 +180,7 @@ def test_the_commands_under_reproduce_work_as_pasted(page, stack, tmp_path):
     (tmp_path / "kembench/data").symlink_to(stack.data)
     env = environment() | {"XDG_DATA_HOME": str(tmp_path), "no_proxy": "*"}
     printed = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=env, text=True)
-    assert "Time on x86" in printed
+    assert "custom/kem  passed" in printed
 
 
 def test_a_checkout_lists_its_skipped_folders_and_gets_a_profile(page, stack):
