@@ -165,7 +165,7 @@ def test_init_knows_a_standard_set_and_refuses_a_sweep(tmp_path):
 @pytest.mark.parametrize(
     ("text", "target"),
     [
-        ("ctru-768/ref eta=3", "x86"),
+        pytest.param("ctru-768/ref eta=3", "x86", marks=pytest.mark.ci),  # with ctru-768's sizes
         ("ctru-768/avx2 eta=3 q2=2048", "x86"),
         ("cntr-768/ref eta=4 q2=2048", "m4-emu"),
         ("cntr-512/m4 eta=4", "m4-emu"),

@@ -11,7 +11,7 @@ from kembench_core.checking.kem import Kem, KemFault
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.known import known_sets
 from kembench_core.schemes.sources import SourceTree
-from kembench_core.vocabulary.manifest import Sizes
+from kembench_core.vocabulary.manifest import CHANGED_SET, Sizes
 from kembench_core.vocabulary.results import Check
 
 ANSWERS_FILE = "generated.rsp"
@@ -90,7 +90,7 @@ class Recognition:
     def false_claim(self, records: list[kat.Record]) -> str | None:
         """Refute code that has a known set's name and sizes, and none of its answers."""
         own, custom = self.implementation.parameters, self.implementation.custom
-        if self.scheme or own.kat or not (records and custom):
+        if self.scheme or own.kat or CHANGED_SET in own.defines or not (records and custom):
             return None
         name = custom.own_name if own.scheme == "unknown" else own.scheme
         for known in known_sets().values():

@@ -11,6 +11,7 @@ from kembench_core.estimates.sets import Candidate, describe
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.known import known_catalog
 from kembench_core.schemes.sources import SourceTree
+from kembench_core.vocabulary.manifest import CHANGED_SET
 
 PORTABLE = "ref"
 CHECKS_MEET_FAILURES = -20
@@ -76,7 +77,7 @@ def changed_code(candidate: Candidate, variant: str, found: Estimate | None) -> 
         "kat": None,
         "sizes": values.sizes,
         "public_in_secret_key": (values.public_in_secret_key,),
-        "defines": original.parameters.defines | values.defines | {"KEMBENCH_CHANGED_SET": 1},
+        "defines": original.parameters.defines | values.defines | {CHANGED_SET: 1},
         "security": found and found.security,
         "caveat": caveat,
     }

@@ -30,6 +30,8 @@ Tuning = Literal["portable", "tuned", "upstream"]
 
 _FILLED = ("sets", "variants")
 
+CHANGED_SET = "KEMBENCH_CHANGED_SET"
+"""A set with this macro says that it has other parameters than its scheme's known sets."""
 MAX_KEY_BYTES = 4 << 20
 """The limit on each size of a user's own KEM."""
 
