@@ -69,7 +69,8 @@ def main() -> None:
     header = ["Implementation", "Calls", "Against", f"Median {first.measurements[0].unit}"]
     notes = [f"{first.setup['machine']}; {first.setup['compiler']}; {first.setup['flags']}."]
     title = "keygen / encaps / decaps"
-    report(goals, Table(title, [*header, "Keccak alone", "Speed-up"], rows, 3, notes=notes))
+    header += ["Keccak alone (modelled)", "Speed-up"]
+    report(goals, Table(title, header, rows, 3, notes=notes))
 
 
 if __name__ == "__main__":
