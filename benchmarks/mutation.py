@@ -28,9 +28,7 @@ from kembench_core.jobs.plan import BatchRequest, JobSpec, plan_job
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.schemes.sources import SourceTree
 from kembench_m4.build import build_firmware
-from kembench_worker.build.errors import BuildError
-from kembench_worker.build.platforms import CORTEX_M4, X86
-from kembench_worker.build.spec import BuildSpec
+from kembench_worker.build.spec import CORTEX_M4, X86, BuildError, BuildSpec
 from kembench_worker.control import Control
 from kembench_worker.runner import load_runner, run_batch
 from kembench_worker.settings import RunnerSettings

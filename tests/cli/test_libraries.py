@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from kembench_core.schemes.sources import SourceTree
 from kembench_m4.build import CPU_FLAGS, GCC
+from kembench_worker.build.library import build_library
 from kembench_worker.build.pipeline import build_object
-from kembench_x86.library import build_library
 from support.builds import KEMS
 from support.firmware import needs
 from support.own_code import spec_of
@@ -126,7 +127,7 @@ def test_lazy_binding_leaves_no_secret_on_the_stack(tmp_path):
         return subprocess.run([tmp_path / "program"], env={}).returncode
 
     spec = spec_of(wrapped(keypair=HOLDS_A_SECRET))
-    build_library(spec, tmp_path, "")
+    SourceTree(build_library(spec)).write(tmp_path)
     (tmp_path / "main.c").write_text(FINDS_THE_SECRET)
     assert leaves_it("libkem.a") == 0
     assert leaves_it(build_object(replace(spec, library=True))) == 1

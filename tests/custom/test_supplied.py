@@ -10,7 +10,7 @@ import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from kembench_worker.build import supplied
-from kembench_worker.build.platforms import X86
+from kembench_worker.build.spec import X86
 from support.builds import STRICT
 
 PROBE = Path(__file__).with_name("supplied_probe.c")

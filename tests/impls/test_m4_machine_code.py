@@ -10,7 +10,7 @@ from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_m4.build import GCC
 from kembench_m4.decoding import decode
 from kembench_m4.kem import FirmwareKem
-from kembench_worker.build.footprint import footprint
+from kembench_worker.build.elf import footprint
 from support.builds import CATALOG, STRICT, build
 from support.firmware import emulated
 

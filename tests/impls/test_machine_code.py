@@ -11,7 +11,7 @@ import pytest
 from kembench_core.checking import kat
 from kembench_core.vocabulary.facts import AVX512
 from kembench_worker.build.disassembly import disassemble
-from kembench_worker.build.objects import function_names
+from kembench_worker.build.elf import function_names
 from kembench_worker.harness.kem_harness import size_defines
 from kembench_worker.harness.kem_meter import KemMeter
 from kembench_x86.vectors import places_of

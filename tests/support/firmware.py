@@ -9,8 +9,7 @@ from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_m4.build import GCC, build_firmware
 from kembench_m4.mailbox import Mailbox
 from kembench_m4.remote import start_emulator
-from kembench_worker.build.platforms import CORTEX_M4
-from kembench_worker.build.spec import BuildSpec
+from kembench_worker.build.spec import CORTEX_M4, BuildSpec
 from kembench_worker.control import Control
 from kembench_worker.sandbox.process import tool_version
 from kembench_worker.settings import RunnerSettings

@@ -12,13 +12,14 @@ from kembench.report.tables import build_tables, job_tables, run_tables
 from kembench_core.checking.calls import Caller
 from kembench_core.checking.kem import OPERATIONS, Restarting
 from kembench_core.checking.optional_calls import OptionalCalls
+from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.results import Finding
 from kembench_core.vocabulary.subjects import OPTIONAL_FUNCTIONS, OPTIONAL_OPERATIONS
+from kembench_worker.build.library import build_library
 from kembench_worker.control import Control
 from kembench_x86 import host
 from kembench_x86.build import build_harness
 from kembench_x86.launch import Launcher
-from kembench_x86.library import build_library
 from kembench_x86.soaking import running
 from support.own_code import check, run_own, spec_of
 from support.wrapped import with_optional_calls, wrapped
@@ -181,7 +182,7 @@ int main(void)
 def test_a_library_exports_the_whole_groups_of_code_with_a_namespace(tmp_path):
     namespace = [f"crypto_kem_{name} toy_ref_{name}" for name in ("keypair", "enc", "dec")]
     files = with_optional_calls(*namespace, "NAMED(name) toy_ref_##name", "LACKS_A_SIZE")
-    build_library(spec_of(files), tmp_path, "my_")
+    SourceTree(build_library(spec_of(files), "my_")).write(tmp_path)
     (tmp_path / "main.c").write_text(USER)
     subprocess.run(["gcc", "-Wall", "-Werror", "main.c", "libkem.a"], cwd=tmp_path, check=True)
     assert subprocess.run([tmp_path / "a.out"]).returncode == 0

@@ -1,7 +1,6 @@
 """`kembench build`."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -15,11 +14,9 @@ from kembench_core.files import make_folder, replace_files
 from kembench_core.jobs.plan import plan_job
 from kembench_core.vocabulary.targets import DEFAULT_TARGET, target_named
 from kembench_core.vocabulary.toolchain import DEFAULT_COMPILER, DEFAULT_FLAGS
-from kembench_m4 import library as m4_library
-from kembench_worker.build.library import check_prefix
-from kembench_worker.build.spec import BuildSpec
+from kembench_worker.build.library import build_library, check_prefix
+from kembench_worker.build.spec import CORTEX_M4, X86, BuildSpec
 from kembench_worker.host.hostlock import host_lock
-from kembench_x86 import library as x86_library
 
 
 def build(
@@ -46,15 +43,12 @@ def build(
         )
     settings = own_settings(not no_sandbox)
     make_folder(output)
-    with (
-        progress_display() as control,
-        host_lock(settings.host_lock, control, exclusive=False),
-        TemporaryDirectory() as scratch,
-    ):
+    with progress_display() as control, host_lock(settings.host_lock, control, exclusive=False):
         control.progress(0, f"Building {implementation}")
-        made = Path(scratch)
         parts = run.implementation, plan.sources[run.source_digest], run.toolchain
-        library = m4_library if platform == "m4" else x86_library
-        library.build_library(BuildSpec(*parts, settings, control), made, prefix)
-        replace_files({output / path.name: path.read_bytes() for path in made.iterdir()})
+        wanted = BuildSpec(
+            *parts, settings, control, platform=CORTEX_M4 if platform == "m4" else X86
+        )
+        files = build_library(wanted, prefix)
+    replace_files({output / name: content for name, content in files.items()})
     say(f"Wrote {output / 'api.h'} and {output / 'libkem.a'}.")

@@ -20,7 +20,7 @@ from kembench_core.vocabulary.results import (
     Samples,
     setup_differences,
 )
-from kembench_worker.build.footprint import footprint
+from kembench_worker.build.elf import footprint
 from kembench_worker.findings import Findings
 
 ExchangeTimer = Callable[[], AbstractContextManager[Callable[[int], Mapping[str, int]]]]

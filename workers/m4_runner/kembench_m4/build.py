@@ -11,18 +11,22 @@ from kembench_core.schemes.sources import SourceTree
 from kembench_m4.image import STM32F407, Image, Memory
 from kembench_m4.kem import kem_operand_bytes
 from kembench_m4.kernels import kernel_operand_bytes
-from kembench_worker.build.elf import read_symbols
-from kembench_worker.build.errors import DOES_NOT_LINK, BuildError
-from kembench_worker.build.footprint import footprint
+from kembench_worker.build.elf import footprint, read_symbols
 from kembench_worker.build.pipeline import build_object
-from kembench_worker.build.platforms import CORTEX_M4
-from kembench_worker.build.spec import SECTION_FLAGS, BuildSpec, naming_lines
+from kembench_worker.build.spec import (
+    CORTEX_M4,
+    DOES_NOT_LINK,
+    SECTION_FLAGS,
+    BuildError,
+    BuildSpec,
+    naming_lines,
+)
 from kembench_worker.checks.places import Locator
 from kembench_worker.host.cache import cache_key, cached_folder
 from kembench_worker.sandbox.process import tool_version
 
 GCC = "arm-none-eabi-gcc"
-GCC_REMEDY = "apt install gcc-arm-none-eabi libnewlib-arm-none-eabi"
+GCC_REMEDY = CORTEX_M4.remedy
 CPU_FLAGS = CORTEX_M4.flags
 FIRMWARE_FOLDER = Path(__file__).parent / "firmware"
 

@@ -32,7 +32,7 @@ from kembench_m4.traced_figures import (
     note_times,
 )
 from kembench_m4.tracer import CallTree
-from kembench_worker.build.errors import BuildError
+from kembench_worker.build.spec import BuildError
 from kembench_worker.checks.further import HasReference, Makers, new_soak
 from kembench_worker.control import Control
 from kembench_worker.readings import Readings

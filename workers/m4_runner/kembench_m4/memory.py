@@ -12,8 +12,7 @@ from kembench_m4.device import Device
 from kembench_m4.image import FLASH, RAM, Image, Memory
 from kembench_m4.kem import FirmwareKem
 from kembench_m4.mailbox import Mailbox
-from kembench_worker.build.errors import BuildError
-from kembench_worker.build.spec import BuildSpec
+from kembench_worker.build.spec import BuildError, BuildSpec
 from kembench_worker.checks.places import Locator
 
 _WATCHED = Memory(len(RAM) // 8 * 7, len(FLASH))

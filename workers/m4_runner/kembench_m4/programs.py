@@ -20,8 +20,8 @@ from kembench_m4.kernels import FirmwareKernels
 from kembench_m4.mailbox import Mailbox
 from kembench_m4.memory import check_memory
 from kembench_m4.remote import start_emulator
-from kembench_worker.build.footprint import reached_size
-from kembench_worker.build.platforms import CORTEX_M4
+from kembench_worker.build.elf import reached_size
+from kembench_worker.build.spec import CORTEX_M4
 from kembench_worker.checks.further import Makers, PortableChecks
 from kembench_worker.checks.leaks import Suspect
 from kembench_worker.checks.places import Locator

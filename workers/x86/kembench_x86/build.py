@@ -1,7 +1,6 @@
 """Links an implementation with the harness."""
 
 import os
-import re
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -13,12 +12,10 @@ from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.subjects import OPTIONAL_FUNCTIONS, OPTIONAL_OPERATIONS
 from kembench_worker.build.crates import CARGO_REMEDY
-from kembench_worker.build.errors import DOES_NOT_LINK
-from kembench_worker.build.footprint import footprint
-from kembench_worker.build.linking import USUAL_OBJECT
-from kembench_worker.build.objects import exported_symbols, symbol_sizes, undefined_symbols
+from kembench_worker.build.elf import exported_symbols, footprint, symbol_sizes
+from kembench_worker.build.linking import USUAL_OBJECT, system_libraries
 from kembench_worker.build.pipeline import KEM_OBJECT, build_object
-from kembench_worker.build.spec import BuildSpec, naming_lines, of_language
+from kembench_worker.build.spec import DOES_NOT_LINK, BuildSpec, naming_lines, of_language
 from kembench_worker.harness.kem_harness import size_defines
 from kembench_worker.harness.kernel_harness import kernel_header, operand_limit
 from kembench_worker.harness.protocol import HARNESS_FOLDER
@@ -30,11 +27,6 @@ PLATFORM_FOLDER = Path(__file__).parent / "platform"
 _START, _END = "code_start.c", "code_end.c"
 _MACROS = "macros.txt"
 _WRAPPED = ("malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free")
-_SYSTEM_LIBRARIES = {
-    "crypto": re.compile(r"(EVP|AES|OPENSSL|OSSL|ERR|CRYPTO|BN|RAND|HMAC|SHA\d*|MD5)(_|$)"),
-    "stdc++": re.compile(r"_Z|__cxa_(?!atexit|finalize|thread)|__gxx_"),
-    "gmp": re.compile(r"__gmp"),
-}
 
 
 @dataclass(frozen=True)
@@ -94,13 +86,6 @@ def missing_tool(implementation: Implementation) -> str | None:
         if not any(host.has_cpp_header(name, header) for name in host.installed_compilers()):
             return f"The header <{header}> is needed: apt install {package}."
     return None
-
-
-def system_libraries(spec: BuildSpec, kem_object: Path) -> list[str]:
-    """Name the system's libraries that the manifest states, or that the code calls."""
-    needed = undefined_symbols(kem_object)
-    called = (name for name, sign in _SYSTEM_LIBRARIES.items() if any(map(sign.match, needed)))
-    return list(dict.fromkeys((*spec.variant.libraries, *called)))
 
 
 def library_options(spec: BuildSpec, kem_object: Path) -> list[str]:

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kembench_core.bundled import bundled
-from kembench_worker.build.errors import DOES_NOT_LINK
-from kembench_worker.build.spec import BuildSpec
+from kembench_worker.build.spec import DOES_NOT_LINK, BuildSpec
 from kembench_worker.harness.kem_harness import size_defines
 from kembench_worker.host.scratch import scratch_folder
 from kembench_worker.sandbox.process import CommandFailed

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from kembench_worker.build.objects import function_names, symbol_sizes
+from kembench_worker.build.elf import function_names, symbol_sizes
 from kembench_worker.build.spec import BuildSpec
 from kembench_worker.checks.leaks import Suspect, SuspectKind
 from kembench_worker.sandbox.process import tool_version

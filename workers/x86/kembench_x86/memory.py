@@ -8,9 +8,8 @@ from os.path import normpath
 
 from kembench_core.vocabulary.results import Check, Finding
 from kembench_core.vocabulary.toolchain import Toolchain
-from kembench_worker.build.errors import BuildError
 from kembench_worker.build.pipeline import build_object
-from kembench_worker.build.spec import BuildSpec
+from kembench_worker.build.spec import BuildError, BuildSpec
 from kembench_worker.sandbox.process import tool_version
 from kembench_x86.build import Build
 from kembench_x86.driving import FINISHED, PROGRAM, driver

@@ -14,9 +14,8 @@ from kembench_core.checking.optional_calls import OptionalCalls
 from kembench_core.errors import KembenchError, Unsupported
 from kembench_core.vocabulary.checks import conclude, skipped
 from kembench_core.vocabulary.results import Check
-from kembench_worker.build.footprint import reached_size
-from kembench_worker.build.platforms import X86
-from kembench_worker.build.spec import BuildSpec
+from kembench_worker.build.elf import reached_size
+from kembench_worker.build.spec import X86, BuildSpec
 from kembench_worker.checks.further import Makers, PortableChecks
 from kembench_worker.checks.leaks import Suspect
 from kembench_worker.checks.places import Locator

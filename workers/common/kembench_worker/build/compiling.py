@@ -12,10 +12,9 @@ from kembench_core.schemes.sources import matching_files
 from kembench_core.vocabulary.manifest import Part
 from kembench_worker.build import glue, supplied
 from kembench_worker.build.crates import fetch_crates
-from kembench_worker.build.errors import DOES_NOT_LINK, BuildError
 from kembench_worker.build.object_cache import ObjectCache
 from kembench_worker.build.projects import build_library
-from kembench_worker.build.spec import BuildSpec, for_language
+from kembench_worker.build.spec import DOES_NOT_LINK, BuildError, BuildSpec, for_language
 
 SHARED = "kembench-shared"
 """How the archives begin that do not make the code tuned."""

@@ -25,6 +25,8 @@ _QUOTED = re.compile(rb'"([\w./-]{1,200}\.\w{1,8})"')
 
 
 def _vendor(words: list[str], cwd: Path, settings: RunnerSettings, control: Control) -> str:
+    if not tool_version("cargo"):
+        raise InputError(f"cargo is needed to fetch this code's crates: {CARGO_REMEDY}.")
     # Cargo needs the user's proxy, mirror and certificate settings.
     env = {name: value for name, value in os.environ.items() if not name.startswith("KEMBENCH_")}
     command = ["cargo", "vendor", "--respect-source-config", *words]
@@ -49,8 +51,6 @@ def with_dependencies(tree: SourceTree, settings: RunnerSettings, control: Contr
     manifests = [name for name in every if sum(is_within(name, f) for f in folders) == 1]
     if not manifests or any(is_within(name, VENDORED) for name in every):
         return tree
-    if not tool_version("cargo"):
-        raise InputError(f"cargo is needed to fetch this crate's dependencies: {CARGO_REMEDY}.")
 
     def vendor(entry: Path) -> None:
         control.log("Fetching the crate's dependencies with cargo.")

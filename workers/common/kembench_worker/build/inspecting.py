@@ -5,9 +5,9 @@ from pathlib import Path
 from kembench_core.custom.needs import own_files
 from kembench_core.schemes.catalog import ENTRY_POINTS, Implementation
 from kembench_worker.build import machine_code, supplied
+from kembench_worker.build.elf import symbol_sizes
 from kembench_worker.build.linking import Linked
 from kembench_worker.build.machine_code import Survey, survey_of
-from kembench_worker.build.objects import symbol_sizes
 from kembench_worker.build.spec import BuildSpec
 
 

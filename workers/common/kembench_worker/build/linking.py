@@ -1,5 +1,6 @@
 """The third step of a build: links one object, which exports the calls under their usual names."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
@@ -12,11 +13,9 @@ from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.vocabulary.subjects import BATCHES, OPTIONAL_FUNCTIONS
 from kembench_worker.build import supplied
 from kembench_worker.build.compiling import SHARED, compile_archive
-from kembench_worker.build.errors import DOES_NOT_LINK
+from kembench_worker.build.elf import function_names, symbol_sizes, undefined_symbols
 from kembench_worker.build.glue import ADAPTED
-from kembench_worker.build.objects import Unit, function_names, read_units, symbol_sizes
-from kembench_worker.build.platforms import X86
-from kembench_worker.build.spec import BuildSpec
+from kembench_worker.build.spec import DOES_NOT_LINK, X86, BuildSpec, Unit, read_units
 from kembench_worker.harness.kernel_harness import DECRYPTOR, KERNEL_TABLE
 
 DERANDOMISED = ("crypto_kem_keypair_derand", "crypto_kem_enc_derand")
@@ -30,6 +29,11 @@ _TOGETHER = (
     ("prepared_pk_bytes", "prepare_pk", "encaps_prepared"),
     ("prepared_sk_bytes", "prepare_sk", "decaps_prepared"),
 )
+_SYSTEM_LIBRARIES = {
+    "crypto": re.compile(r"(EVP|AES|OPENSSL|OSSL|ERR|CRYPTO|BN|RAND|HMAC|SHA\d*|MD5)(_|$)"),
+    "stdc++": re.compile(r"_Z|__cxa_(?!atexit|finalize|thread)|__gxx_"),
+    "gmp": re.compile(r"__gmp"),
+}
 _VOID = """void {name}(void *, void *, void *);
 int kembench_{export}(void *a, void *b, void *c) {{ {name}(a, b, c); return 0; }}
 """
@@ -155,3 +159,10 @@ def _optional_calls(spec: BuildSpec, defined: set[str]) -> dict[str, str]:
             lacking = " and ".join(export for export in exports if export not in present)
             spec.control.log(f"Without {lacking}, {next(iter(present))} is not used.")
     return found
+
+
+def system_libraries(spec: BuildSpec, kem_object: Path) -> list[str]:
+    """Name the system's libraries that the manifest states, or that the code calls."""
+    needed = undefined_symbols(kem_object)
+    called = (name for name, sign in _SYSTEM_LIBRARIES.items() if any(map(sign.match, needed)))
+    return list(dict.fromkeys((*spec.variant.libraries, *called)))

@@ -12,7 +12,7 @@ from pydantic import Field
 from kembench_core.custom.includes import with_included
 from kembench_core.vocabulary.manifest import Strict
 from kembench_worker.build.disassembly import disassemble
-from kembench_worker.build.objects import Unit
+from kembench_worker.build.spec import Unit
 
 SURVEY = "survey.json"
 

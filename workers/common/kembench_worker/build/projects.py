@@ -18,9 +18,14 @@ from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.schemes.sources import matching_files
 from kembench_worker.build import glue, rust, supplied
 from kembench_worker.build.crates import CARGO_REMEDY
-from kembench_worker.build.errors import BuildError, NoLibrary
-from kembench_worker.build.objects import Unit, read_units
-from kembench_worker.build.spec import BuildSpec, of_language
+from kembench_worker.build.spec import (
+    BuildError,
+    BuildSpec,
+    NoLibrary,
+    Unit,
+    of_language,
+    read_units,
+)
 from kembench_worker.build.workspace import cached_step
 from kembench_worker.sandbox.process import HOST_TROUBLE, CommandFailed, tool_version
 

@@ -14,11 +14,9 @@ from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.manifest import MAX_KEY_BYTES, Sizes
 from kembench_worker.build import glue, projects
-from kembench_worker.build.errors import BuildError, NoLibrary
+from kembench_worker.build.elf import soname, symbol_sizes, value_of
 from kembench_worker.build.installed import find_installed
-from kembench_worker.build.objects import soname, symbol_bytes, symbol_sizes
-from kembench_worker.build.platforms import X86
-from kembench_worker.build.spec import BuildSpec
+from kembench_worker.build.spec import X86, BuildError, BuildSpec, NoLibrary
 from kembench_worker.build.workspace import cached_step, read_files
 from kembench_worker.host.cache import cached_folder
 
@@ -108,7 +106,7 @@ def _with_probe(spec: BuildSpec, probe: Path) -> BuildSpec:
     calls = sorted(name for name in found if re.match(r"kembench_call\d_", name))
     own_name = ""
     if "kembench_own_name" in found:
-        text = symbol_bytes(probe, "kembench_own_name")[:100].decode(errors="replace")
+        text = value_of(probe, "kembench_own_name")[:100].decode(errors="replace")
         own_name = re.sub(r'" *"|[^ -~]', "", text).strip('"')
     parameters = spec.implementation.parameters.model_copy(update={"known_sizes": sizes})
     spec = replace(spec, symbols=tuple(name.split("_", 2)[2] for name in calls))

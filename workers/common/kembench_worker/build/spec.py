@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, wraps
@@ -11,22 +12,63 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TextIO, TypeVar
 
 from kembench_core.custom.processors import X86_FLAGS
-from kembench_core.errors import Unsupported
+from kembench_core.errors import KembenchError, Unsupported
 from kembench_core.schemes.catalog import ENTRY_POINTS, Implementation
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.manifest import Part, Variant
 from kembench_core.vocabulary.toolchain import Toolchain
-from kembench_worker.build import supplied
-from kembench_worker.build.errors import BuildError
 from kembench_worker.build.installed import Linkage
-from kembench_worker.build.platforms import X86, BuildPlatform
 from kembench_worker.control import Control
 from kembench_worker.sandbox import Sandbox, is_confined
 from kembench_worker.sandbox.process import CommandFailed, run_command, tool_version
 from kembench_worker.settings import RunnerSettings
 
+DOES_NOT_LINK = "The code does not link"
+
+
+class BuildError(KembenchError):
+    """The code did not compile or link."""
+
+
+class NoLibrary(BuildError):
+    """A project's build went well, but it does not make the KEM's library."""
+
+
+@dataclass(frozen=True)
+class BuildPlatform:
+    keccak_source: str = "portable.c"
+    """The permutation that is supplied, as a file of impls/common/keccak."""
+    keccak_language: str = "portable C"
+    keccak_x4_source: str | None = None
+    supplied_options: tuple[str, ...] = ()
+    """Further options for the supplied functions."""
+    defines: Mapping[str, int] = field(default_factory=dict)
+    """The macros that the platform's usual framework defines."""
+    flags: tuple[str, ...] = ("-fPIC",)
+    tool_prefix: str = ""
+    """What comes before the names of its compiler and binutils."""
+    name: str = "x86"
+    remedy: str = "apt install gcc libc6-dev binutils"
+    """What installs its usual compiler."""
+
+
+X86 = BuildPlatform(keccak_x4_source="avx2_x4.S")
+CORTEX_M4 = BuildPlatform(
+    keccak_source="m4.S",
+    keccak_language="Cortex-M4 assembly",
+    supplied_options=("-DKECCAK_INTERLEAVED=1",),
+    defines={"MUPQ": 1, "PQM4": 1},
+    flags=("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"),
+    tool_prefix="arm-none-eabi-",
+    name="m4",
+    remedy="apt install gcc-arm-none-eabi libnewlib-arm-none-eabi",
+)
+
+
 SECTION_FLAGS = ("-ffunction-sections", "-fdata-sections")
 KERNEL_HEADERS = "kembench-include"
+SUPPLIED_HEADERS = "kembench-supplied/include"
+_NM_LINE = re.compile(r"(.+):[0-9a-f ]+ ([TWUa]) (.+)")
 _LINE_FLAGS = "-gdwarf-4 -fdebug-prefix-map={tree}=."  # Valgrind cannot read clang's DWARF 5
 _NO_SCRATCH_PATHS = "-ffile-prefix-map={tree}=."  # or no two builds would be identical
 _OUR_PATHS = re.compile(r"(?m)^/\S*/ld: |/\S*/kem\.o: ")
@@ -83,7 +125,7 @@ class BuildSpec:
     def compile_command(self, *, include: bool = True) -> list[str]:
         """Give the compiler with the run's flags, macros and include folders."""
         shared = (folder for part in self.parts if part.shared for folder in part.include_dirs)
-        folders = [*self.variant.include_dirs, *shared, KERNEL_HEADERS, supplied.HEADERS]
+        folders = [*self.variant.include_dirs, *shared, KERNEL_HEADERS, SUPPLIED_HEADERS]
         defines = {**self.platform.defines, **self.implementation.defines}
         return [
             *self.compiler,
@@ -97,7 +139,8 @@ class BuildSpec:
     def host(self) -> list[object]:
         """What decides an object besides the sources and the command."""
         if not (version := tool_version(self.compiler[0])):
-            raise Unsupported(f"{self.compiler[0]} is not installed here.")
+            usual = f"To have {self.tool('gcc')}: {self.platform.remedy}."
+            raise Unsupported(f"{self.compiler[0]} is not installed here. {usual}")
         return [version, tool_version(self.tool("ld")), _machine()]
 
     def with_lines(self) -> Self:
@@ -188,3 +231,31 @@ def _what_is_missing(output: str) -> str:
         if names := list(dict.fromkeys("".join(found) for found in pattern.findall(output))):
             return f"the {kind} {', '.join(names[:5])} is missing. "
     return ""
+
+
+@dataclass
+class Unit:
+    """What came of one source file."""
+
+    source: str | None = None
+    """The last part of its path. Assembly rarely states it."""
+    functions: set[str] = field(default_factory=set)
+    needs: set[str] = field(default_factory=set)
+
+
+def read_units(spec: BuildSpec, tree: Path, files: Sequence[str]) -> dict[str, Unit]:
+    """Describe each object, or each `archive:member`. What is no object is left out.
+
+    nm reads them, because under -flto only the compiler's plugin knows an object's symbols.
+    """
+    nm = ["sh", "-c", '"$@" || true', "sh", spec.tool("nm"), "--print-file-name", "--debug-syms"]
+    paths = [name if name.startswith("/") else f"./{name}" for name in files]
+    units: dict[str, Unit] = defaultdict(Unit)
+    with spec.listing([*nm, *paths], tree, "The library cannot be read") as listing:
+        for found in filter(None, (_NM_LINE.fullmatch(line.rstrip("\n")) for line in listing)):
+            origin, kind, name = found.groups()
+            if kind == "a":
+                units[origin].source = name.rpartition("/")[2]
+            else:
+                (units[origin].needs if kind == "U" else units[origin].functions).add(name)
+    return dict(units)

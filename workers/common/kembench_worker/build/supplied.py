@@ -7,7 +7,7 @@ from functools import cache
 from kembench_core.bundled import bundled
 from kembench_core.schemes.sources import SourceTree, matching_files
 from kembench_core.vocabulary.manifest import Variant
-from kembench_worker.build.platforms import BuildPlatform
+from kembench_worker.build.spec import BuildPlatform
 
 FOLDER = "kembench-supplied"
 HEADERS = f"{FOLDER}/include"

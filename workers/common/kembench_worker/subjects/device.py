@@ -12,9 +12,8 @@ from kembench_core.jobs.plan import BatchRequest
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.sources import SourceTree
 from kembench_worker.build.inspecting import inspect
-from kembench_worker.build.platforms import BuildPlatform
 from kembench_worker.build.resolving import resolve
-from kembench_worker.build.spec import BuildSpec
+from kembench_worker.build.spec import BuildPlatform, BuildSpec
 from kembench_worker.checks.further import Makers
 from kembench_worker.checks.leaks import Suspect
 from kembench_worker.checks.places import Locator

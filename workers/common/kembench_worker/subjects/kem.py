@@ -2,7 +2,7 @@
 
 from kembench_core.errors import KembenchError
 from kembench_core.vocabulary.checks import skipped
-from kembench_worker.build.errors import BuildError
+from kembench_worker.build.spec import BuildError
 from kembench_worker.subjects.device import AnyDevice
 from kembench_worker.subjects.functions import check_outputs
 
