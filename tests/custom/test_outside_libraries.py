@@ -12,7 +12,7 @@ from kembench_core.custom.projects import rustflags
 from kembench_core.custom.surroundings import read_code, watched_paths
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError
-from kembench_worker.build import crates, rust
+from kembench_worker.build import crates
 from kembench_worker.build.openssl import openssl_template
 from kembench_worker.settings import RunnerSettings
 from support.firmware import needs
@@ -323,8 +323,8 @@ def test_a_crates_own_flags_reach_rustc_and_its_other_settings_stay(tmp_path):
     files = read_code(tmp_path).files
     assert (len(files), b"secret" in files[".cargo/config.toml"]) == (2, False)
     other = {"other/.cargo/config.toml": config.encode()}
-    own = rust.own_flags(files | other, "cargo build")
-    flags = rust.environment(tmp_path, own, ["-O2"])["CARGO_ENCODED_RUSTFLAGS"]
+    own = crates.own_flags(files | other, "cargo build")
+    flags = crates.environment(tmp_path, own, ["-O2"])["CARGO_ENCODED_RUSTFLAGS"]
     assert flags.split("\x1f")[:3] == ["--cfg", "fast", "-Copt-level=2"]
     targets = '[target.x86_64-unknown-linux-gnu]\nrustflags = ["a"]\n'
     targets += "[target.'cfg(windows)']\nrustflags = ['b']\n"

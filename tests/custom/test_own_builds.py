@@ -6,8 +6,7 @@ import pytest
 
 from kembench_core.custom.template import crate_template
 from kembench_core.statistics.gate import judge
-from kembench_worker.build.crates import with_dependencies
-from kembench_worker.build.rust import rustc_flags
+from kembench_worker.build.crates import rustc_flags, with_dependencies
 from kembench_worker.control import Control
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import host
@@ -133,7 +132,7 @@ def test_the_same_projects_are_cross_compiled():
 def test_the_jobs_flags_reach_rustc():
     flags = rustc_flags(["-Os", "-march=native", "-mbmi", "-mno-avx2", "-DX", "-mtune=znver3"])
     features = ["-Ctarget-feature=+bmi1", "-Ctarget-feature=-avx2"]
-    assert flags == ["-Copt-level=s", "-Ctarget-cpu=native", *features]
+    assert list(flags) == ["-Copt-level=s", "-Ctarget-cpu=native", *features]
 
 
 def run_crate(name, **options):

@@ -10,7 +10,7 @@ import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from kembench_worker.build import supplied
-from kembench_worker.build.spec import X86
+from kembench_worker.build.spec import SUPPLIED_HEADERS, X86
 from support.builds import STRICT
 
 PROBE = Path(__file__).with_name("supplied_probe.c")
@@ -41,7 +41,7 @@ def expected(message):
 def test_every_function_at_every_block_boundary(command, tmp_path):
     supplied.supplied_sources().write(tmp_path)
     files = supplied.files_to_compile(PROBE.read_text().split(), X86)
-    options = [option for option in supplied.OPTIONS if option != "-w"]
+    options = supplied.options(X86)
     link = ["-ffunction-sections", "-Wl,--gc-sections", "-o", "probe"]
     subprocess.run(
         [*command.split(), *STRICT.split(), *options, PROBE, *files, *link],
@@ -55,7 +55,7 @@ def test_every_function_at_every_block_boundary(command, tmp_path):
 
 def test_sorting_at_every_length_and_with_both_signs(tmp_path):
     supplied.supplied_sources().write(tmp_path)
-    command = ["gcc", "-O2", "-shared", "-fPIC", *STRICT.split(), f"-I{supplied.HEADERS}"]
+    command = ["gcc", "-O2", "-shared", "-fPIC", *STRICT.split(), f"-I{SUPPLIED_HEADERS}"]
     subprocess.run([*command, f"{supplied.FOLDER}/sort.c", "-osort.so"], cwd=tmp_path, check=True)
     sort, chance = ctypes.CDLL(str(tmp_path / "sort.so")).kembench_sort, random.Random(1)
     for count in (*range(70), 761):

@@ -1,9 +1,8 @@
 """Cross-compiles an implementation, and links it with the firmware."""
 
-import shutil
 import tempfile
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from kembench_core.errors import Unsupported
@@ -11,18 +10,10 @@ from kembench_core.schemes.sources import SourceTree
 from kembench_m4.image import STM32F407, Image, Memory
 from kembench_m4.kem import kem_operand_bytes
 from kembench_m4.kernels import kernel_operand_bytes
-from kembench_worker.build.elf import footprint, read_symbols
-from kembench_worker.build.pipeline import build_object
-from kembench_worker.build.spec import (
-    CORTEX_M4,
-    DOES_NOT_LINK,
-    SECTION_FLAGS,
-    BuildError,
-    BuildSpec,
-    naming_lines,
-)
+from kembench_worker.build.elf import footprint, read_symbols, undefined_symbols
+from kembench_worker.build.pipeline import build_object, build_program
+from kembench_worker.build.spec import CORTEX_M4, SECTION_FLAGS, BuildError, BuildSpec
 from kembench_worker.checks.places import Locator
-from kembench_worker.host.cache import cache_key, cached_folder
 from kembench_worker.sandbox.process import tool_version
 
 GCC = "arm-none-eabi-gcc"
@@ -35,7 +26,7 @@ _FIRMWARE_COMPILER = (GCC, "-O2", *CPU_FLAGS, *SECTION_FLAGS)
 _POOL_BYTES = 8192
 _FIRMWARE_BYTES = 2048  # at most, of flash and of RAM, beside the pool and the operands
 _LEAST_STACK = 1024
-_SYSTEM_CALLS = {"_sbrk": "a heap", "_write": "files or a console"}
+_SYSTEM_CALLS = {"_write": "files or a console", "_sbrk": "a heap"}
 
 
 @cache
@@ -51,38 +42,38 @@ def compiler_version(name: str = "gcc") -> str:
     raise Unsupported(f"{GCC} is needed: {GCC_REMEDY}.")
 
 
-@naming_lines
 def build_firmware(
     spec: BuildSpec, memory: Memory = STM32F407, further: Sequence[str] = ()
 ) -> Image:
     """Link the code with the firmware and any `further` of its files, or find that in the cache."""
     compiler_version(spec.toolchain.compiler)
-    ours = firmware_sources().digest, Path(__file__).read_text()
 
     def runtime(tree: Path) -> list[str]:
         firmware_sources().write(own := tree / "kembench-firmware")
-        spec.run_step([*_FIRMWARE_COMPILER, "-c", "give_up.c"], own, DOES_NOT_LINK)
+        spec.run_step([*_FIRMWARE_COMPILER, "-c", "give_up.c"], own)
         return [str(own / "give_up.o"), "-lm", "-lc", "-lgcc"]
 
-    code = build_object(spec, runtime, ours).parent
-
-    def fill(entry: Path) -> None:
-        image = Image(Path(shutil.copytree(code, entry, dirs_exist_ok=True)))
-        _refuse_system_calls(image.kem_object)
-        sizes = {"FLASH": memory.flash, "RAM": memory.ram}
-        sizes["STACK"] = stack_bytes(spec, memory, image.kem_object)
-        link = [*_FIRMWARE_COMPILER, f"-DOPERAND_BYTES={_operand_bytes(spec)}"]
-        link += [f"-DPOOL_BYTES={_POOL_BYTES}", "-nostartfiles", "-Wl,-z,noexecstack"]
-        link += [*(f"-Wl,--defsym={kind}_BYTES={n}" for kind, n in sizes.items()), "-Tlink.ld"]
-        link += [str(image.kem_object), "core.S", "main.c", *further, "-o", str(image.elf)]
-        with tempfile.TemporaryDirectory(dir=entry.parent) as name:
+    def link(folder: Path) -> None:
+        image = Image(folder)
+        lacking = undefined_symbols(image.kem_object)
+        for what in (what for call, what in _SYSTEM_CALLS.items() if call in lacking):
+            raise BuildError(f"The code needs {what}, which the Cortex-M4 firmware lacks.")
+        stack = stack_bytes(spec, memory, image.kem_object)
+        sizes = {"FLASH": memory.flash, "RAM": memory.ram, "STACK": stack}
+        command = [*_FIRMWARE_COMPILER, f"-DOPERAND_BYTES={_operand_bytes(spec)}"]
+        command += [f"-DPOOL_BYTES={_POOL_BYTES}", "-nostartfiles", "-Wl,-z,noexecstack"]
+        command += [*(f"-Wl,--defsym={kind}_BYTES={n}" for kind, n in sizes.items()), "-Tlink.ld"]
+        command += [str(image.kem_object), "core.S", "main.c", *further, "-o", str(image.elf)]
+        with tempfile.TemporaryDirectory(dir=folder.parent) as name:
             firmware_sources().write(own := Path(name))
-            spec.run_step(link, own, DOES_NOT_LINK)
-            flatten = [spec.tool("objcopy"), "-O", "binary", str(image.elf), str(image.binary)]
-            spec.run_step(flatten, own, DOES_NOT_LINK)
+            spec.run_step(command, own)
+            spec.run_step(
+                [spec.tool("objcopy"), "-Obinary", str(image.elf), str(image.binary)], own
+            )
 
-    key = cache_key(code.name, _operand_bytes(spec), repr(memory), further)
-    return Image(cached_folder(spec.settings.cache_dir / "builds", key, fill))
+    version = firmware_sources().digest, Path(__file__).read_text()
+    build = partial(build_object, runtime=runtime, version=version)
+    return Image(build_program(spec, link, [_operand_bytes(spec), repr(memory), further], build))
 
 
 def locator_of(spec: BuildSpec, image: Image, memory: Memory) -> Locator:
@@ -111,9 +102,3 @@ def stack_bytes(spec: BuildSpec, memory: Memory, kem_object: Path) -> int:
                 f"free. The largest symbol is {largest.name}, of {largest['st_size']:,} bytes."
             )
     return (free - needs["static_ram"]) & ~63
-
-
-def _refuse_system_calls(kem_object: Path) -> None:
-    undefined = {s.name for s in read_symbols(kem_object) if s["st_shndx"] == "SHN_UNDEF"}
-    if wanted := [what for name, what in _SYSTEM_CALLS.items() if name in undefined]:
-        raise BuildError(f"The code needs {wanted[-1]}, which the Cortex-M4 firmware lacks.")

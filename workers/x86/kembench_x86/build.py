@@ -14,12 +14,11 @@ from kembench_core.vocabulary.subjects import OPTIONAL_FUNCTIONS, OPTIONAL_OPERA
 from kembench_worker.build.crates import CARGO_REMEDY
 from kembench_worker.build.elf import exported_symbols, footprint, symbol_sizes
 from kembench_worker.build.linking import USUAL_OBJECT, system_libraries
-from kembench_worker.build.pipeline import KEM_OBJECT, build_object
-from kembench_worker.build.spec import DOES_NOT_LINK, BuildSpec, naming_lines, of_language
+from kembench_worker.build.pipeline import KEM_OBJECT, build_program
+from kembench_worker.build.spec import X86, BuildSpec
 from kembench_worker.harness.kem_harness import size_defines
 from kembench_worker.harness.kernel_harness import kernel_header, operand_limit
 from kembench_worker.harness.protocol import HARNESS_FOLDER
-from kembench_worker.host.cache import cache_key, cached_folder
 from kembench_worker.sandbox.process import run_command, tool_version
 from kembench_x86 import host, vectors
 
@@ -71,15 +70,10 @@ def harness_sources() -> SourceTree:
     return SourceTree(files | kernel_header())
 
 
-@cache
-def _own_text() -> str:
-    return cache_key([Path(file).read_text() for file in (__file__, vectors.__file__)])
-
-
 def missing_tool(implementation: Implementation) -> str | None:
     """Name what keeps this machine from building the implementation with any compiler."""
     if not (shutil.which("objcopy") and host.installed_compilers()):
-        return "A C compiler and binutils are needed: apt install gcc libc6-dev binutils."
+        return f"A C compiler and binutils are needed: {X86.remedy}."
     if implementation.variant.cargo_project and not tool_version("cargo"):
         return f"cargo is needed to fetch this code: {CARGO_REMEDY}."
     for header, package in implementation.variant.system_headers.items():
@@ -94,31 +88,25 @@ def library_options(spec: BuildSpec, kem_object: Path) -> list[str]:
     return [*spec.linkage.link_options, *(f"-l{name}" for name in names)]
 
 
-@naming_lines
 def build_harness(spec: BuildSpec) -> Build:
     """Build the code and link it with its harness, or find the same build in the cache."""
     if missing := missing_tool(spec.implementation):
         raise Unsupported(missing)
-    code = build_object(spec).parent
     limit = f"-DKEMBENCH_OPERAND_BYTES={operand_limit(spec.implementation)}"
     main = ["kernels.c", limit] if spec.kernels else ["kem.c", "kem_calls.c", "kem_meter.c"]
 
-    def fill(entry: Path) -> None:
-        build = Build(Path(shutil.copytree(code, entry, dirs_exist_ok=True)))
-        compiler, *flags = spec.compiler
-        command = [
-            compiler,
-            *(flag for flag in spec.project_flags if flag.startswith("-m")),
-            *flags,
-        ]
-        command += ["-dM", "-E", "-x", "c", os.devnull, "-o", _MACROS]
-        spec.run_step(of_language(command, cpp=False), entry, "The compiler refused the flags")
+    def link(folder: Path) -> None:
+        build, project = Build(folder), spec.implementation.notes.get("build_flags", "").split()
+        features = [flag for flag in project if flag.startswith("-m")]
+        options = ["-dM", "-E", "-x", "c", os.devnull, "-o", _MACROS]
+        command = spec.compile_command(features, options, cpp=False)
+        spec.run_step(command, folder, "The compiler refused the flags")
         _link_harness(spec, main, build.kem_object, build.harness)
         vectors.note_places(build.harness, symbol_sizes(build.kem_object))
 
     libraries = [host.library_file(spec.toolchain.compiler, n) for n in spec.variant.libraries]
-    key = cache_key(code.name, main, libraries, harness_sources().digest, _own_text())
-    return Build(cached_folder(spec.settings.cache_dir / "builds", key, fill))
+    own_text = [Path(file).read_text() for file in (__file__, vectors.__file__)]
+    return Build(build_program(spec, link, [main, libraries, harness_sources().digest, own_text]))
 
 
 def link_throughput(spec: BuildSpec, build: Build, program: Path) -> None:
@@ -128,32 +116,27 @@ def link_throughput(spec: BuildSpec, build: Build, program: Path) -> None:
     _link_harness(spec, ["throughput.c", *subject], code, program)
 
 
-def _harness_objects(spec: BuildSpec, words: list[str]) -> Path:
+def _harness_objects(spec: BuildSpec, words: list[str]) -> list[Path]:
     """Compile the harness without the run's flags, so that it costs all candidates alike."""
-    command, timeout = (
-        [spec.toolchain.compiler, "-O2", "-fPIE", "-c", *words],
-        spec.settings.build_timeout,
-    )
+    command = [spec.toolchain.compiler, "-O2", "-fPIE", "-c", *words]
 
     def fill(entry: Path) -> None:
         harness_sources().write(entry)
-        run_command(command, cwd=entry, control=spec.control, timeout=timeout)
+        run_command(command, cwd=entry, control=spec.control, timeout=spec.settings.build_timeout)
 
-    key = cache_key(command, harness_sources().digest, spec.host)
-    return cached_folder(spec.settings.cache_dir / "builds", key, fill)
+    folder = spec.cached(fill, command, harness_sources().digest, spec.host)
+    return [(folder / word).with_suffix(".o") for word in words if word.endswith(".c")]
 
 
 def _link_harness(spec: BuildSpec, main: list[str], code: Path, program: Path) -> None:
     platform = sorted({path.name for path in PLATFORM_FOLDER.glob("*.c")} - {_START, _END})
     sizes = [] if "kernels.c" in main else size_defines(spec.implementation.parameters.sizes)
-    folders = [_harness_objects(spec, w) for w in ([*main, *sizes], [*platform, _START, _END])]
-    files = (name for name in (*main, *platform, _START, _END) if name.endswith(".c"))
-    *own, start, end = (f"{Path(name).stem}.o" for name in files)
-    command = [spec.toolchain.compiler, "-pie", *own, start, str(code), end]
-    command += [f"-Wl,--wrap={name}" for name in _WRAPPED]
-    command += ["-Wl,-z,now"]  # lazy binding would add kilobytes to the measured stack
-    command += [*library_options(spec, code), "-o", str(program)]
+    objects = _harness_objects(spec, main + sizes) + _harness_objects(
+        spec, [*platform, _START, _END]
+    )
     with tempfile.TemporaryDirectory(dir=program.parent) as scratch:
-        for path in (path for folder in folders for path in folder.glob("*.o")):
-            shutil.copy(path, scratch)
-        spec.run_step(command, Path(scratch), DOES_NOT_LINK)
+        *before, end = (Path(shutil.copy(path, scratch)).name for path in objects)
+        command = [spec.toolchain.compiler, "-pie", *before, str(code), end]
+        command += [f"-Wl,--wrap={name}" for name in _WRAPPED]
+        command += ["-Wl,-z,now"]  # lazy binding would add kilobytes to the measured stack
+        spec.run_step([*command, *library_options(spec, code), "-o", str(program)], Path(scratch))

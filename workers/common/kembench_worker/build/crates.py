@@ -1,16 +1,21 @@
-"""Fetches crates: those that carry other people's C code, and those that a user's crate needs.
-
-Cargo checks them against a lock file.
-"""
+"""Fetches crates, which Cargo checks against a lock file, and lets it build them offline."""
 
 import json
 import os
 import posixpath
 import re
+import shutil
 import tempfile
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from kembench_core.custom.projects import CARGO_MANIFEST, VENDORED, is_within
+from kembench_core.custom.projects import (
+    CARGO_CONFIG,
+    CARGO_MANIFEST,
+    VENDORED,
+    is_within,
+    rustflags,
+)
 from kembench_core.errors import InputError
 from kembench_core.schemes.sources import SourceTree
 from kembench_worker.control import Control
@@ -19,14 +24,16 @@ from kembench_worker.sandbox.process import CommandFailed, run_command, tool_ver
 from kembench_worker.settings import RunnerSettings
 
 CARGO_REMEDY = "./run installs it, or see https://rustup.rs"
-_CHECKSUMS = ".cargo-checksum.json"
 _UNUSED = re.compile(r"[^/]+/(?:tests|benches|examples|proofs|fuzz)/")
 _QUOTED = re.compile(rb'"([\w./-]{1,200}\.\w{1,8})"')
+_LEVELS = {"-O": "1", "-Og": "1", "-Ofast": "3"}
+_FEATURES = {"bmi": "bmi1", "pclmul": "pclmulqdq"}
 
 
 def _vendor(words: list[str], cwd: Path, settings: RunnerSettings, control: Control) -> str:
     if not tool_version("cargo"):
         raise InputError(f"cargo is needed to fetch this code's crates: {CARGO_REMEDY}.")
+    control.log("Fetching crates with cargo.")
     # Cargo needs the user's proxy, mirror and certificate settings.
     env = {name: value for name, value in os.environ.items() if not name.startswith("KEMBENCH_")}
     command = ["cargo", "vendor", "--respect-source-config", *words]
@@ -34,10 +41,9 @@ def _vendor(words: list[str], cwd: Path, settings: RunnerSettings, control: Cont
 
 
 def fetch_crates(project: Path, settings: RunnerSettings, control: Control) -> Path:
-    """Return a folder with one subfolder for each crate in the project's Cargo.lock."""
+    """Give a folder with a subfolder for each crate in the Cargo.lock of built-in code."""
 
     def vendor(folder: Path) -> None:
-        control.log("Fetching the pinned crates with cargo.")
         _vendor(["--quiet", "--locked", str(folder)], project, settings, control)
 
     key = cache_key((project / "Cargo.lock").read_text())
@@ -53,7 +59,6 @@ def with_dependencies(tree: SourceTree, settings: RunnerSettings, control: Contr
         return tree
 
     def vendor(entry: Path) -> None:
-        control.log("Fetching the crate's dependencies with cargo.")
         with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
             tree.write(copy := Path(scratch, "code"))
             words = [f"--sync={copy / name}" for name in manifests[1:]]
@@ -64,17 +69,16 @@ def with_dependencies(tree: SourceTree, settings: RunnerSettings, control: Contr
                 raise InputError(f"The crate's dependencies cannot be fetched: {failure}") from None
             _trimmed(Path(scratch, VENDORED, "vendor")).write(entry / VENDORED / "vendor")
             sources = re.findall(r"^\[source\..*(?:\n[\w-]+ = .*)+", printed, re.MULTILINE)
-            SourceTree({"config.toml": "\n".join(sources).encode()}).write(entry / VENDORED)
-            locks = {str(p.relative_to(copy)): p.read_bytes() for p in copy.rglob("Cargo.lock")}
-            SourceTree(locks).write(entry)
+            config = {f"{VENDORED}/config.toml": "\n".join(sources).encode()}
+            SourceTree(_files_in(copy, "Cargo.lock") | config).write(entry)
 
     stated = {n: text.hex() for n, text in tree.files.items() if n.endswith((".toml", ".lock"))}
     entry = cached_folder(settings.cache_dir / "crates", cache_key(stated, _UNUSED.pattern), vendor)
     return SourceTree({**tree.files, **_files_in(entry)})
 
 
-def _files_in(folder: Path) -> dict[str, bytes]:
-    paths = filter(Path.is_file, folder.rglob("*"))
+def _files_in(folder: Path, pattern: str = "*") -> dict[str, bytes]:
+    paths = filter(Path.is_file, folder.rglob(pattern))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
@@ -88,6 +92,41 @@ def _trimmed(vendored: Path) -> SourceTree:
     quoted = (path for name in code for path in _QUOTED.findall(files[name]))
     named = {posixpath.basename(path.decode("latin-1")) for path in quoted}
     kept = {n: files[n] for n in files if not _UNUSED.match(n) or posixpath.basename(n) in named}
-    for name in (name for name in kept if name.endswith(_CHECKSUMS)):
+    for name in (name for name in kept if name.endswith(".cargo-checksum.json")):
         kept[name] = json.dumps(json.loads(kept[name]) | {"files": {}}).encode()
     return SourceTree(kept)
+
+
+def rustc_flags(flags: Iterable[str]) -> Iterator[str]:
+    """Translate the options of a C compiler that rustc has too."""
+    for flag in flags:
+        if flag.startswith("-O"):
+            yield f"-Copt-level={_LEVELS.get(flag, flag[2:])}"
+        elif flag.startswith("-march="):
+            yield f"-Ctarget-cpu={flag.partition('=')[2]}"
+        elif flag.startswith("-m") and "=" not in flag:
+            sign, name = ("-", flag[5:]) if flag.startswith("-mno-") else ("+", flag[2:])
+            yield f"-Ctarget-feature={sign}{_FEATURES.get(name, name)}"
+        elif flag.startswith("-gdwarf"):
+            yield from ("-Cdebuginfo=1", "-Cstrip=none")
+
+
+def own_flags(files: Mapping[str, bytes], command: str) -> list[str]:
+    """Give the `rustflags` of the crate that a command builds, and of the folders above it.
+
+    Cargo would drop them, because its environment has the job's.
+    """
+    folders = (name.removesuffix(CARGO_CONFIG) for name in files if name.endswith(CARGO_CONFIG))
+    own = sorted(f for f in folders if "cargo" in command and f in command.replace(" &&", "/"))
+    return [flag for folder in own for flag in rustflags(files[folder + CARGO_CONFIG])]
+
+
+def environment(tree: Path, own: list[str], flags: Iterable[str]) -> dict[str, str]:
+    """Give Cargo's variables. Its build scripts are linked without the job's flags."""
+    options = [*own, *rustc_flags(flags), f"--remap-path-prefix={tree}=."]
+    return {
+        "CARGO_HOME": str(tree / VENDORED),
+        "CARGO_NET_OFFLINE": "true",
+        "CARGO_ENCODED_RUSTFLAGS": "\x1f".join(options),
+        "CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER": shutil.which("gcc") or "cc",
+    }

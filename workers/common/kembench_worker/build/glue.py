@@ -9,10 +9,11 @@ from kembench_core.custom.interfaces import SIZE_MACROS
 from kembench_core.custom.layouts import ARGUMENTS
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.vocabulary.manifest import Sizes, Variant
-from kembench_worker.build.spec import BuildSpec, for_language
+from kembench_worker.build.spec import BuildSpec
 
 ADAPTED = ("kembench_keypair", "kembench_enc", "kembench_dec")
 """The calls of impls/supplied/include/kembench_adapter.h."""
+PROBE = "probe.o"
 _BUFFER = re.compile(r"(?<![\w.>:])(?:(pk|sk|ct|ss|seed)\b|coins\[(\w+)\])")
 
 
@@ -22,8 +23,8 @@ def is_adapted(variant: Variant) -> bool:
     return not are_names or bool(variant.init or variant.seed or variant.key_objects)
 
 
-def compile_probe(spec: BuildSpec, tree: Path, output: Path, options: Sequence[str] = ()) -> None:
-    """Make an object that has an array of each size, and a variable named after each call."""
+def compile_probe(spec: BuildSpec, tree: Path, folder: Path, options: Sequence[str] = ()) -> None:
+    """Make the `PROBE`, which has an array of each size, and a variable named after each call."""
     variant, lines = spec.variant, ['#include "kembench_probe.h"']
     for name, size in zip(Sizes.model_fields, variant.size_macros or SIZE_MACROS, strict=True):
         lines.append(f"KEMBENCH_SIZE({name}, {size});")
@@ -32,7 +33,7 @@ def compile_probe(spec: BuildSpec, tree: Path, output: Path, options: Sequence[s
     calls = ADAPTED if is_adapted(variant) else variant.calls or ENTRY_POINTS
     lines += [f"KEMBENCH_CALL({index}, {name});" for index, name in enumerate(calls)]
     header = next((Path(name).name for name in variant.headers), "A size")
-    _compile(spec, tree, lines, output, options, f"{header} does not compile")
+    _compile(spec, tree, lines, folder / PROBE, options, f"{header} does not compile")
 
 
 def compile_adapter(spec: BuildSpec, tree: Path, output: Path, options: Sequence[str] = ()) -> None:
@@ -76,12 +77,12 @@ def _compile(
     failure: str,
 ) -> None:
     """`options` are those of the project's own build, which may choose the parameter set."""
-    headers, (compiler, *own) = spec.variant.headers, spec.compile_command()
-    cpp = any("++" in word for word in (*own, *options) if word.startswith("-std="))
+    headers = spec.variant.headers
+    cpp = any("++" in word for word in (*spec.compiler, *options) if word.startswith("-std="))
     cpp |= any(name.endswith((".hpp", ".hh", ".hxx")) for name in headers)
     source = f"kembench-{output.stem}.{'cpp' if cpp else 'c'}"
     includes = [f'#include "{name}"' for name in ("stddef.h", "stdint.h", *headers)]
     (tree / source).write_text("\n".join([*includes, *lines, ""]))
-    command = for_language([compiler, *options, *own], cpp=cpp)
+    command = spec.compile_command(options, spec.options(), cpp)
     command += ["-w", "-Wno-implicit-function-declaration", "-fno-lto"]
     spec.run_step([*command, "-c", source, "-o", str(output)], tree, failure)

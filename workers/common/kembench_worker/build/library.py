@@ -12,7 +12,7 @@ from kembench_worker.build import elf
 from kembench_worker.build.linking import DERANDOMISED, NEEDS, system_libraries
 from kembench_worker.build.pipeline import build_object
 from kembench_worker.build.resolving import resolve
-from kembench_worker.build.spec import DOES_NOT_LINK, X86, BuildSpec
+from kembench_worker.build.spec import X86, BuildSpec
 from kembench_worker.host.scratch import scratch_folder
 
 _API_HEADER = """\
@@ -103,7 +103,7 @@ def build_library(spec: BuildSpec, prefix: str = "") -> dict[str, bytes]:
         steps.append([spec.tool("ar"), "rcsD", "libkem.a", code.name])
         steps.append([spec.tool("objcopy"), "-D", *renaming, "libkem.a"])
         for command in steps:
-            spec.run_step(command, folder, DOES_NOT_LINK)
+            spec.run_step(command, folder)
         return {"api.h": header.encode(), "libkem.a": (folder / "libkem.a").read_bytes()}
 
 

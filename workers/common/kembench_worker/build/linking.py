@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from os.path import commonprefix
 from pathlib import Path
+from typing import NamedTuple
 
 from kembench_core.custom.interfaces import returns_nothing
 from kembench_core.custom.needs import own_files
 from kembench_core.custom.projects import VENDORED, is_within
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.vocabulary.subjects import BATCHES, OPTIONAL_FUNCTIONS
-from kembench_worker.build import supplied
+from kembench_worker.build import elf, supplied
 from kembench_worker.build.compiling import SHARED, compile_archive
-from kembench_worker.build.elf import function_names, symbol_sizes, undefined_symbols
 from kembench_worker.build.glue import ADAPTED
-from kembench_worker.build.spec import DOES_NOT_LINK, X86, BuildSpec, Unit, read_units
+from kembench_worker.build.spec import X86, BuildSpec
 from kembench_worker.harness.kernel_harness import DECRYPTOR, KERNEL_TABLE
 
 DERANDOMISED = ("crypto_kem_keypair_derand", "crypto_kem_enc_derand")
@@ -34,29 +33,25 @@ _SYSTEM_LIBRARIES = {
     "stdc++": re.compile(r"_Z|__cxa_(?!atexit|finalize|thread)|__gxx_"),
     "gmp": re.compile(r"__gmp"),
 }
-_VOID = """void {name}(void *, void *, void *);
-int kembench_{export}(void *a, void *b, void *c) {{ {name}(a, b, c); return 0; }}
-"""
-_FORWARD = """int {name}(void *, void *, void *);
-int kembench_{export}(void *a, void *b, void *c) {{ return {name}(a, b, c); }}
+_WRAPPER = """{result} {name}(void *, void *, void *);
+int kembench_{export}(void *a, void *b, void *c) {{ return {name}(a, b, c){instead}; }}
 """
 
 
-@dataclass(frozen=True)
-class Linked:
+class Linked(NamedTuple):
     path: Path
     """The object with the three usual calls alone."""
     functions: set[str]
     """With those of assembly that are global and state no type, which no later symbol shows."""
-    units: list[Unit]
-    """The code's own that the linker took."""
+    sources: set[str | None]
+    """Those of the code's own units that the linker took."""
 
 
 def link_object(spec: BuildSpec, tree: Path, inputs: Sequence[str], output: Path) -> Linked:
     """Drop what the entry points do not reach, and make every other symbol local."""
-    units = read_units(spec, tree, [name for name in inputs if not name.startswith(("-", "/"))])
-    defined = set[str]().union(*(unit.functions for unit in units.values()))
-    needed = set[str]().union(*(unit.needs for unit in units.values()))
+    units = spec.read_units(tree, [name for name in inputs if not name.startswith(("-", "/"))])
+    defined = {name for unit in units.values() for name in unit.functions}
+    needed = {name for unit in units.values() for name in unit.needs}
     if spec.kernels:
         tables = [KERNEL_TABLE, *[DECRYPTOR] * bool(spec.variant.core_decryption)]
         exports, further, adapters = {name: name for name in tables}, {}, list[str]()
@@ -75,43 +70,37 @@ def link_object(spec: BuildSpec, tree: Path, inputs: Sequence[str], output: Path
     link += [f"-Wl,--require-defined={name}" for name in exports.values()]
     optional = (*DERANDOMISED, NEEDS) if spec.library else ()
     link += [f"-Wl,--undefined={name}" for name in optional]
-    link += ["-Wl,--start-group", *adapters, *inputs, *_supplied(spec, tree, lacking, defined)]
-    link += ["-Wl,--end-group"]
+    group = [*adapters, *inputs, *_supplied(spec, tree, lacking, defined)]
+    link += ["-Wl,--start-group", *group, "-Wl,--end-group"]
     usual = output.with_name(USUAL_OBJECT) if further else output
-    spec.run_step([*link, "-o", str(usual)], tree, DOES_NOT_LINK)
+    spec.run_step([*link, "-o", str(usual)], tree)
     if further:
         link += [f"-Wl,--require-defined={name}" for name in further.values()]
-        spec.run_step([*link, "-o", str(output)], tree, DOES_NOT_LINK)
+        spec.run_step([*link, "-o", str(output)], tree)
+    functions = elf.function_names(usual)
 
-    functions = function_names(usual)
-    _rename(spec, tree, output, exports | further, optional)
-    own = (unit for origin, unit in units.items() if not origin.startswith(f"./{SHARED}"))
-    return Linked(usual, functions, [unit for unit in own if unit.functions & functions])
-
-
-def _rename(
-    spec: BuildSpec, tree: Path, output: Path, exports: dict[str, str], optional: Sequence[str]
-) -> None:
     renamed = {"__wrap_randombytes": "randombytes", "randombytes": "own_randombytes"}
-    defined = symbol_sizes(output).keys()
-    for export, name in exports.items():
-        if name != export:
-            renamed |= {name: export, export: f"own_{export}"}
+    for export, name in (exports := exports | further).items():
+        renamed |= {name: export, export: f"own_{export}"} if name != export else {}
     edits = [f"--redefine-sym={old}={new}" for old, new in renamed.items()]
     edits += [f"--keep-global-symbol={name}" for name in (*exports, *optional[:2])]
-    edits += [f"--strip-symbol={name}" for name in set(optional) - defined]
+    edits += [f"--strip-symbol={name}" for name in optional if name not in elf.symbol_sizes(output)]
     edits += [f"--remove-section={name}" for name in (".llvmbc", ".llvmcmd")]  # Rust's
-    spec.run_step([spec.tool("objcopy"), *edits, str(output)], tree, DOES_NOT_LINK)
+    spec.run_step([spec.tool("objcopy"), *edits, str(output)], tree)
+    own = (unit for origin, unit in units.items() if not origin.startswith(f"./{SHARED}"))
+    return Linked(usual, functions, {unit.source for unit in own if unit.functions & functions})
 
 
 def _supplied(spec: BuildSpec, tree: Path, lacking: set[str], defined: set[str]) -> list[str]:
     """Give an archive of the supplied functions. The code's own of the same names win."""
-    files = supplied.files_to_compile(lacking, spec.platform)
-    options = [*supplied.OPTIONS, *spec.platform.supplied_options]
-    archives = compile_archive(spec, tree, options, files, f"{SHARED}-supplied", False)
-    ours = (unit.functions for unit in read_units(spec, tree, archives).values()) if files else ()
-    if weak := [f"--weaken-symbol={name}" for name in sorted(set[str]().union(*ours) & defined)]:
-        spec.run_step([spec.tool("objcopy"), *weak, *archives], tree, DOES_NOT_LINK)
+    files, options = (
+        supplied.files_to_compile(lacking, spec.platform),
+        supplied.options(spec.platform),
+    )
+    archives = compile_archive(spec, tree, options, files, f"{SHARED}-supplied")
+    ours = spec.read_units(tree, archives).values() if archives else ()
+    if weak := sorted(f"--weaken-symbol={n}" for unit in ours for n in unit.functions & defined):
+        spec.run_step([spec.tool("objcopy"), *weak, *archives], tree)
     return archives
 
 
@@ -128,18 +117,21 @@ def _usual_calls(
         if name.endswith((".c", ".cpp", ".cc", ".rs")) and not is_within(name, VENDORED)
         if spec.symbols != ADAPTED
     ]
-    exports, source = dict(zip(ENTRY_POINTS, spec.symbols, strict=True)), ""
-    for export, name in exports.items():
-        is_void = returns_nothing(name, texts)
-        if is_void or (name not in defined and spec.linkage.files and name != export):
-            source += (_VOID if is_void else _FORWARD).format(name=name, export=export)
+    exports, source = {}, ""
+    for export, name in zip(ENTRY_POINTS, spec.symbols, strict=True):
+        is_void, is_outside = (
+            returns_nothing(name, texts),
+            spec.linkage.files and name not in defined,
+        )
+        if is_void or (is_outside and name != export):
+            result, instead = ("void", ", 0") if is_void else ("int", "")
+            source += _WRAPPER.format(name=name, export=export, result=result, instead=instead)
             exports[export] = f"kembench_{export}"
-        elif name not in defined and spec.linkage.files:
-            exports[export] = ""  # the program calls it directly
+        elif not is_outside:  # or else the program calls it directly
+            exports[export] = name
     (tree / "kembench-wrappers.c").write_text(source)
     files = ["kembench-wrappers.c"] if source else []
-    archive = compile_archive(spec, tree, [], files, "kembench-wrappers", False)
-    return {export: name for export, name in exports.items() if name}, archive
+    return exports, compile_archive(spec, tree, [], files, "kembench-wrappers")
 
 
 def _optional_calls(spec: BuildSpec, defined: set[str]) -> dict[str, str]:
@@ -147,22 +139,17 @@ def _optional_calls(spec: BuildSpec, defined: set[str]) -> dict[str, str]:
     stem, found = commonprefix(spec.symbols), dict[str, str]()  # noqa: RUF071, for no paths
     for group in _TOGETHER:
         exports = [OPTIONAL_FUNCTIONS[name] for name in group]
-        present = {
-            export: name
-            for export in exports
-            for name in (export, export.replace("crypto_kem_", stem))
-            if name in defined
-        }
-        if len(present) == len(exports):
+        names = ((e, name) for e in exports for name in (e, e.replace("crypto_kem_", stem)))
+        present = {export: name for export, name in names if name in defined}
+        if not (lacking := [export for export in exports if export not in present]):
             found |= present
         elif present:
-            lacking = " and ".join(export for export in exports if export not in present)
-            spec.control.log(f"Without {lacking}, {next(iter(present))} is not used.")
+            spec.control.log(f"Without {' and '.join(lacking)}, {next(iter(present))} is not used.")
     return found
 
 
 def system_libraries(spec: BuildSpec, kem_object: Path) -> list[str]:
     """Name the system's libraries that the manifest states, or that the code calls."""
-    needed = undefined_symbols(kem_object)
+    needed = elf.undefined_symbols(kem_object)
     called = (name for name, sign in _SYSTEM_LIBRARIES.items() if any(map(sign.match, needed)))
     return list(dict.fromkeys((*spec.variant.libraries, *called)))

@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 
@@ -16,43 +17,35 @@ from kembench_core.vocabulary.manifest import Variant
 from kembench_worker.build.installed import find_installed
 from kembench_worker.control import Control
 from kembench_worker.sandbox.process import run_command
-from kembench_worker.settings import RunnerSettings
 
 _LENGTHS = ("PK_LENGTH", "SK_LENGTH", "CT_LENGTH", "SS_LENGTH")
+_REMEDY = "Put the bin folder of an OpenSSL 3.5 or later first on PATH."
 
 
 def openssl_template() -> SourceTree:
     """Give a manifest with a set for each KEM. The library itself tells their names and sizes."""
-    program = shutil.which("openssl")
-    prefix, folder = (
-        Path(program or "/").resolve().parent.parent,
-        bundled("impls") / "installed/openssl",
-    )
-    remedy = "Put the bin folder of an OpenSSL 3.5 or later first on PATH."
+    program, folder = shutil.which("openssl"), bundled("impls") / "installed/openssl"
+    prefix = Path(program or "/").resolve().parent.parent
     if not (program and (prefix / "include/openssl/evp.h").is_file()):
-        raise InputError(f"No OpenSSL with its headers was found. {remedy}")
-    installed = Variant(prefix=str(prefix), libraries=("crypto",))
-    found = find_installed(installed, RunnerSettings(prefixes="*"))
+        raise InputError(f"No OpenSSL with its headers was found. {_REMEDY}")
+    found = find_installed(Variant(prefix=str(prefix), libraries=("crypto",)), "*")
     with tempfile.TemporaryDirectory() as scratch:
         link = ["gcc", "-O1", *found.compile_options, str(folder / "sizes.c"), *found.link_options]
         run_command(link, cwd=Path(scratch), control=Control(), timeout=60)
         listing = run_command(["./a.out"], cwd=Path(scratch), control=Control(), timeout=60)
-    rows = map(str.split, listing.splitlines())
-    sets = {"-".join(re.findall("[a-z0-9]+", row[0].lower())): _set(*row) for row in rows}
+    sets: dict[str, Any] = {}
+    for name, *sizes in map(str.split, listing.splitlines()):
+        defines = {"ALGORITHM": f'"{name}"', **dict(zip(_LENGTHS, map(int, sizes), strict=True))}
+        # A hybrid such as X25519MLKEM768 only joins two secrets, and leaves it to TLS to bind them
+        # to the ciphertext. Alone, it gives the same secret if X25519's top bit is flipped.
+        notion = {"notion": "IND-CPA"} if "MLKEM" in name else {}
+        key = "-".join(re.findall("[a-z0-9]+", name.lower()))
+        sets[key] = {"scheme": name, **notion, "defines": defines}
     if not sets:
-        raise InputError(f"The OpenSSL in {prefix} has no KEM whose keys are plain bytes. {remedy}")
-    head = (
-        (folder / "variant.toml")
-        .read_text()
-        .replace('"/usr"', json.dumps(str(prefix), ensure_ascii=False))
+        raise InputError(f"The OpenSSL in {prefix} has no KEM with keys of plain bytes. {_REMEDY}")
+    head, quoted = (
+        (folder / "variant.toml").read_text(),
+        json.dumps(str(prefix), ensure_ascii=False),
     )
-    manifest = head + tomli_w.dumps({"sets": sets})
+    manifest = head.replace('"/usr"', quoted) + tomli_w.dumps({"sets": sets})
     return SourceTree({MANIFEST: manifest.encode(), "kem.h": (folder / "kem.h").read_bytes()})
-
-
-def _set(name: str, *sizes: str) -> dict[str, object]:
-    defines = {"ALGORITHM": f'"{name}"', **dict(zip(_LENGTHS, map(int, sizes), strict=True))}
-    # A hybrid such as X25519MLKEM768 only joins two secrets, and leaves it to TLS to bind them to
-    # the ciphertext. Alone, it gives the same secret if X25519's top bit is flipped.
-    notion = {"notion": "IND-CPA"} if "MLKEM" in name else {}
-    return {"scheme": name, **notion, "defines": defines}

@@ -6,110 +6,127 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from kembench_core.custom.interfaces import find_calls
 from kembench_core.custom.layouts import SOURCE_SUFFIXES
 from kembench_core.custom.projects import MAKEFILES, VENDORED
-from kembench_core.errors import HostFault, KembenchError, Unsupported
+from kembench_core.errors import HostFault, KembenchError
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.schemes.sources import matching_files
-from kembench_worker.build import glue, rust, supplied
-from kembench_worker.build.crates import CARGO_REMEDY
-from kembench_worker.build.spec import (
-    BuildError,
-    BuildSpec,
-    NoLibrary,
-    Unit,
-    of_language,
-    read_units,
-)
+from kembench_worker.build import crates, glue
+from kembench_worker.build.spec import SUPPLIED_HEADERS, BuildError, BuildSpec, in_tree, of_language
 from kembench_worker.build.workspace import cached_step
+from kembench_worker.sandbox import rust_sysroot
 from kembench_worker.sandbox.process import HOST_TROUBLE, CommandFailed, tool_version
 
-_SHIMS = "kembench-tools"
+FACTS = "facts.json"
+"""It has the symbols of the calls, and the setup's fields on the build."""
+
 _LOG = "kembench-calls"
-_SEPARATOR = "\x1f"
-_MOST_ARCHIVES = 64
-_MOST_OBJECTS = 2000
-_C_NAMES, _CPP_NAMES = ("cc", "gcc", "clang", "c99"), ("c++", "g++", "clang++")
-_REMEDIES = {"make": "apt install make", "cmake": "apt install cmake", "cargo": CARGO_REMEDY}
+_MOST_ARCHIVES, _MOST_OBJECTS = 64, 2000
 _FIXED_COMPILER = re.compile(rb"^[ \t]*CC[ \t]*:?=[ \t]*+(?!(?:cc|gcc|clang)\s)", re.MULTILINE)
 _TAKES_A_PATH = ("-isystem", "-iquote", "-include", "-I")
 _SHAPES_THE_CODE = ("-D", "-U", "-m", "-f", "-std=")
+_OFFLINE = " The sandbox has no network. `kembench run` and `submit` send a crate's dependencies."
 
 # It notes each call, and adds the job's flags last, so that they win. A cross compiler has no
 # "native" processor.
 _SHIM = """#!/bin/sh
-printf '%s\\037' "$PWD" "$0" "$@" >{log}/$$
 for word; do
   shift
   case $word in {dropped}) ;; *) set -- "$@" "$word" ;; esac
 done
+printf '%s\\037' "$PWD" "$0" "$@" >{log}/$$
 exec {compiler} "$@" {flags}
 """
-_CROSS_TOOLCHAIN = """set(CMAKE_SYSTEM_NAME Generic)
-set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
-"""
+_CROSS_CMAKE = "set(CMAKE_SYSTEM_NAME Generic)\nset(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)\n"
 
 
-@dataclass(frozen=True)
-class Library:
-    """A finished build in the cache."""
-
-    folder: Path
-    symbols: tuple[str, ...]
-    flags: tuple[str, ...]
-    """Those with which the project compiles the file of key generation."""
-
-    @property
-    def inputs(self) -> list[Path]:
-        """What to link, in order."""
-        return sorted(self.folder.glob("kembench-*.[ao]"))
+class NoLibrary(BuildError):
+    """A project's build went well, but it does not make the KEM's library."""
 
 
-def tool_versions(command: str) -> dict[str, str]:
-    """Give the version of each known tool that a command names."""
-    tools = {tool: tool_version(tool) for tool in _REMEDIES if re.search(rf"\b{tool}\b", command)}
-    if missing := next((tool for tool, version in tools.items() if not version), None):
-        raise Unsupported(f"{missing} is needed to build this code: {_REMEDIES[missing]}.")
-    tools |= {"rustc": tool_version("rustc")} if "cargo" in tools else {}
-    return {tool: version or "" for tool, version in tools.items()}
-
-
-def build_library(spec: BuildSpec) -> Library:
-    """Build, or find the same build in the cache."""
-    entry = cached_step(spec, partial(_build, spec), tool_versions(spec.variant.build or ""))
-    return Library(entry, *map(tuple, json.loads((entry / "facts.json").read_text())))
+def build_project(spec: BuildSpec) -> Path:
+    """Give a folder with the `FACTS`, any probe, and what to link, as kembench-*.[ao]."""
+    return cached_step(spec, partial(_build, spec), "project")
 
 
 def _build(spec: BuildSpec, tree: Path, entry: Path) -> None:
-    variant = spec.variant
-    spec.control.log(f"Building with: {variant.build}")
+    variant, command = spec.variant, spec.variant.build or ""
+    spec.control.log(f"Building with: {command}")
     spec.control.progress(0, "running the project's build")
-    environment = _prepare(spec, tree)
+    rustflags = crates.own_flags(spec.sources.files, command)
+    env = _prepare(spec, tree) | crates.environment(tree, rustflags, spec.toolchain.flags.split())
     try:
-        script = f"exec >kembench.log 2>&1\n{variant.build}"
-        spec.run_tool(["sh", "-ec", script], tree, environment)
+        spec.run_tool(["sh", "-ec", f"exec >kembench.log 2>&1\n{command}"], tree, env)
     except CommandFailed as failure:
         raise _blamed(tree, failure) from None
     libraries = _libraries(spec, tree)
-    units = read_units(spec, tree, libraries)
-    symbols, first = _calls_among(units, spec)
-    origin = next((name for name, unit in units.items() if first in unit.functions), "")
-    options = _options_of(spec, tree, first, origin)
+    units = spec.read_units(tree, libraries).items()
+    origins = {name: origin for origin, unit in reversed(units) for name in unit.functions}
+    symbols, first = _calls_among(set(origins), spec)
+    options = _options_of(spec, tree, first, origin := origins.get(first, ""))
     if variant.finds_its_sizes:
-        glue.compile_probe(spec, tree, entry / "probe.o", options)
+        glue.compile_probe(spec, tree, entry, options)
     if glue.is_adapted(variant):
         glue.compile_adapter(spec, tree, entry / "kembench-adapter.o", options)
     libraries.sort(key=lambda name: not origin.startswith(f"./{name}:"))
     for number, name in enumerate(libraries):
         shutil.copy(tree / name, entry / f"kembench-library-{number:02}.a")
-    flags = [word for word in options if word.startswith(_SHAPES_THE_CODE)]
-    flags += rust.own_flags(spec.sources.files, variant.build or "")
-    (entry / "facts.json").write_text(json.dumps([symbols, flags]))
+    flags = [word for word in options if word.startswith(_SHAPES_THE_CODE)] + rustflags
+    rustc = tool_version("rustc") if re.search(r"\bcargo\b", command) else None
+    notes = {"build": command, "build_flags": " ".join(flags), "compiler": rustc or ""}
+    (entry / FACTS).write_text(json.dumps([symbols, notes]))
+
+
+def _prepare(spec: BuildSpec, tree: Path) -> dict[str, str]:
+    """Put the job's compiler under every usual name, and give the build's environment."""
+    shims, prefix, files = tree / "kembench-tools", spec.platform.tool_prefix, spec.sources.files
+    for folder in (shims, tree / _LOG):
+        folder.mkdir(exist_ok=True)
+    cc, *flags = in_tree([*spec.compiler, *spec.options(include=False)], tree)
+    flags += ["-Wno-error", "-idirafter", str(tree / SUPPLIED_HEADERS)]
+    cxx = cc.replace("gcc", "g++").replace("clang", "clang++")
+    scripts = {
+        name: _SHIM.format(
+            log=shlex.quote(str(tree / _LOG)),
+            dropped="-m*=native" if prefix else "''",
+            compiler=shlex.quote(shutil.which(cxx if "++" in name else cc) or "false"),
+            flags=shlex.join(of_language(flags, cpp="++" in name)),
+        )
+        for name in (cc, "cc", "gcc", "clang", "c99", cxx, "c++", "g++", "clang++")
+    }
+    # The toolchain's own folder is on the path, because rustup's proxies need the user's home.
+    rust = [root / "bin" for root in [rust_sysroot()] if root and root != Path("/usr")]
+    env = {"HOME": str(tree), "CC": cc, "CXX": cxx, "SOURCE_DATE_EPOCH": "0"}
+    env["PATH"] = os.pathsep.join(map(str, [shims, *rust, *os.get_exec_path()]))
+    env["CMAKE_BUILD_PARALLEL_LEVEL"] = str(len(os.sched_getaffinity(0)))
+    if any(_FIXED_COMPILER.search(files[n]) for n in files if n.endswith((*MAKEFILES, ".mk"))):
+        env["MAKEFLAGS"] = f"CC={cc}"
+    if prefix:
+        scripts |= {tool: f'#!/bin/sh\nexec {prefix}{tool} "$@"\n' for tool in ("ar", "ranlib")}
+        scripts["cross.cmake"] = _CROSS_CMAKE
+        env["CMAKE_TOOLCHAIN_FILE"] = str(shims / "cross.cmake")
+    for name, script in scripts.items():
+        (shims / name).write_text(script)
+    # A source tree has no permissions.
+    for path in (*shims.iterdir(), *(tree / n for n in files if files[n].startswith(b"#!"))):
+        path.chmod(0o755)
+    return env
+
+
+def _blamed(tree: Path, failure: CommandFailed) -> KembenchError:
+    """Give the error of a failed build, with the log's first cause and then its end."""
+    log = tree / "kembench.log"
+    text = log.read_bytes()[-(1 << 20) :].decode(errors="replace") if log.is_file() else ""
+    if trouble := HOST_TROUBLE.search(text):
+        return HostFault(f"The host ended the project's build.\n{trouble[0][:300]}")
+    first = re.search(r"^(?!.*-Werror ).*(?:\berror\b|Error|not found|\*\*\*).*", text, re.M)
+    hint = _OFFLINE * ("offline" in text and not (tree / VENDORED / "vendor").exists())
+    cause = first[0][:300] if first else failure
+    return BuildError(f"The project's own build failed.{hint}\n{cause}\n\n{text[-4000:]}".strip())
 
 
 def _libraries(spec: BuildSpec, tree: Path) -> list[str]:
@@ -140,66 +157,11 @@ def _static_twin(spec: BuildSpec, tree: Path, shared: str) -> str | None:
     return None
 
 
-def _blamed(tree: Path, failure: CommandFailed) -> KembenchError:
-    """Give the error of a failed build, with the log's first cause and then its end."""
-    log = tree / "kembench.log"
-    text = log.read_bytes()[-(1 << 20) :].decode(errors="replace") if log.is_file() else ""
-    if trouble := HOST_TROUBLE.search(text):
-        return HostFault(f"The host ended the project's build.\n{trouble[0][:300]}")
-    first = re.search(r"^(?!.*-Werror ).*(?:\berror\b|Error|not found|\*\*\*).*", text, re.M)
-    hint = rust.NOT_VENDORED * ("offline" in text and not (tree / VENDORED / "vendor").exists())
-    cause = first[0][:300] if first else failure
-    return BuildError(f"The project's own build failed.{hint}\n{cause}\n\n{text[-4000:]}".strip())
-
-
-def _prepare(spec: BuildSpec, tree: Path) -> dict[str, str]:
-    """Put the job's compiler under every usual name, and give the build's environment."""
-    shims, prefix = tree / _SHIMS, spec.platform.tool_prefix
-    for folder in (shims, tree / _LOG):
-        folder.mkdir(exist_ok=True)
-    compiler, *flags = spec.compile_command(include=False)
-    flags += ["-Wno-error", "-idirafter", str(tree / supplied.HEADERS)]
-    flags = [flag.replace("={tree}=", f"={tree}=") for flag in flags]
-    cpp = compiler.replace("gcc", "g++").replace("clang", "clang++")
-    scripts = {
-        name: _SHIM.format(
-            log=shlex.quote(str(tree / _LOG)),
-            dropped="-m*=native" if prefix else "''",
-            compiler=shlex.quote(shutil.which(real) or "false"),
-            flags=shlex.join(of_language(flags, cpp=names is _CPP_NAMES)),
-        )
-        for real, names in ((compiler, _C_NAMES), (cpp, _CPP_NAMES))
-        for name in (real, *names)
-    }
-    if prefix:
-        scripts |= {tool: f'#!/bin/sh\nexec {prefix}{tool} "$@"\n' for tool in ("ar", "ranlib")}
-    for name, script in scripts.items():
-        (shims / name).write_text(script)
-        (shims / name).chmod(0o755)
-    for name, content in spec.sources.files.items():  # a source tree has no permissions
-        if content.startswith(b"#!"):
-            (tree / name).chmod(0o755)
-
-    environment = {"HOME": str(tree), "CC": compiler, "CXX": cpp, "SOURCE_DATE_EPOCH": "0"}
-    environment["CMAKE_BUILD_PARALLEL_LEVEL"] = str(len(os.sched_getaffinity(0)))
-    makefiles = (text for n, text in spec.sources.files.items() if n.endswith((*MAKEFILES, ".mk")))
-    if any(map(_FIXED_COMPILER.search, makefiles)):
-        environment["MAKEFLAGS"] = f"CC={compiler}"
-    if prefix:
-        (shims / "cross.cmake").write_text(_CROSS_TOOLCHAIN)
-        environment["CMAKE_TOOLCHAIN_FILE"] = str(shims / "cross.cmake")
-    path = [shims, *rust.tool_folders(), *os.get_exec_path()]
-    environment["PATH"] = os.pathsep.join(map(str, path))
-    own = rust.own_flags(spec.sources.files, spec.variant.build or "")
-    return environment | rust.environment(tree, own, spec.toolchain.flags.split())
-
-
-def _calls_among(units: dict[str, Unit], spec: BuildSpec) -> tuple[Sequence[str], str]:
+def _calls_among(functions: set[str], spec: BuildSpec) -> tuple[Sequence[str], str]:
     """Give the symbols of the calls, and a function of the library's that generates keys.
 
     If macros have renamed the calls, the library must have only one KEM.
     """
-    functions = {name for unit in units.values() for name in unit.functions}
     named = spec.variant.calls or [spec.variant.symbol_prefix + name for name in ENTRY_POINTS]
     if glue.is_adapted(spec.variant):
         return glue.ADAPTED, next((w for w in re.findall(r"\w+", named[0]) if w in functions), "")
@@ -214,16 +176,15 @@ def _calls_among(units: dict[str, Unit], spec: BuildSpec) -> tuple[Sequence[str]
 def _calls(tree: Path) -> Iterator[tuple[Path, list[str]]]:
     """Give the folder and the command of each call of the compiler."""
     for file in sorted((tree / _LOG).glob("*")):
-        folder, *words = file.read_text(errors="replace").split(_SEPARATOR)
+        folder, *words = file.read_text(errors="replace").split("\x1f")
         yield Path(folder), words[:-1] or [""]
 
 
 def _compilations(tree: Path) -> Iterator[tuple[Path, list[str]]]:
     """Give the object and the options of each compilation, with absolute paths."""
     for folder, words in _calls(tree):
-        if not any(word.endswith(SOURCE_SUFFIXES) for word in words):
-            continue
-        options, outputs, rest = [], [], iter(words)
+        outputs = [f"{Path(word).stem}.o" for word in words if word.endswith(SOURCE_SUFFIXES)]
+        options, rest = [], iter(words if outputs else ())
         for word in rest:
             if word.startswith("-o"):
                 outputs = [word[2:] or next(rest, "")]
@@ -231,22 +192,17 @@ def _compilations(tree: Path) -> Iterator[tuple[Path, list[str]]]:
                 options += [kind, str(Path(folder, word.removeprefix(kind) or next(rest, "")))]
             elif word.startswith(_SHAPES_THE_CODE):
                 options.append(word + next(rest, "") if word in ("-D", "-U") else word)
-            elif word.endswith(SOURCE_SUFFIXES) and "-o" not in words:
-                outputs.append(f"{Path(word).stem}.o")
         yield from ((Path(folder, output), options) for output in outputs)
 
 
 def _options_of(spec: BuildSpec, tree: Path, call: str, origin: str) -> list[str]:
     """Find the project's options for the file that defines a call. They may set the sizes."""
-    member = origin.rpartition(":")[2]
-    if member.endswith(rust.OBJECT_SUFFIX):
+    if (member := origin.rpartition(":")[2]).endswith(".rcgu.o"):  # rustc has made it
         return []
-    compiled = list(_compilations(tree))
-    if not compiled:
+    if not (compiled := list(_compilations(tree))):
         raise BuildError("The build did not use the job's compiler. Let it call $(CC), cc or gcc.")
     # A shared library's member is all of it, and CMake first compiles its own tests.
     likely = [one for one in compiled if one[0].name == member] or compiled[::-1]
-    units = read_units(spec, tree, [str(output) for output, _ in likely[:_MOST_OBJECTS]])
-    defining = (one for one in likely if call in units.get(str(one[0]), Unit()).functions)
-    options = next(defining, likely[0])[1]
-    return [w for w in options if not (spec.platform.tool_prefix and w.endswith("=native"))]
+    units = spec.read_units(tree, [str(output) for output, _ in likely[:_MOST_OBJECTS]])
+    defining = {origin for origin, unit in units.items() if call in unit.functions}
+    return next((options for output, options in likely if str(output) in defining), likely[0][1])
