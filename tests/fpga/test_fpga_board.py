@@ -14,7 +14,7 @@ from kembench_core.custom.template import adapter_template
 from kembench_core.errors import KembenchError
 from kembench_fpga import board, model
 from kembench_fpga.kem_calls import CoreKem
-from kembench_fpga.multiplier_checks import MultiplierChecker
+from kembench_fpga.multiplier import MultiplierChecker
 from support import designs
 from support.builds import CATALOG
 from support.designs import computed, figures, project_of, run_designs, verdicts
@@ -27,11 +27,9 @@ A = np.arange(model.N)
 
 
 def build_top(project, folder):
-    files = [
-        *project.write(folder),
-        *project.board_files,
-        str(designs.BENCHES / "rtl/kembench_pll.sv"),
-    ]
+    project.tree().write(folder)
+    pll = str(designs.BENCHES / "rtl/kembench_pll.sv")
+    files = [*project.arguments, *project.board_files, pll]
     return designs.build_bench(folder, "uart_bench.cpp", "kembench_ulx3s", files)
 
 
@@ -107,7 +105,7 @@ def test_a_silent_board(monkeypatch):
 
 
 def openocd_config(folder, text):
-    needs(board.OPENOCD)
+    needs("openocd")
     (folder / "probe.cfg").write_text(text)
     return str(folder / "probe.cfg")
 
@@ -165,7 +163,7 @@ def test_the_ulx3s_driver_is_told_to_restore_the_serial_port(tmp_path):
 
 
 def test_without_a_board_nothing_is_built(monkeypatch, tmp_path):
-    needs(board.OPENOCD)
+    needs("openocd")
     monkeypatch.delenv("KEMBENCH_FPGA_PORT", raising=False)
     (run,) = run_designs(CATALOG, "fpga-board", SMALL)
     assert run.status == "unsupported"

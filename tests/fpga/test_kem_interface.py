@@ -2,7 +2,6 @@
 
 import gzip
 from functools import partial
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -13,8 +12,9 @@ from kembench_core.errors import InputError
 from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_core.vocabulary.subjects import OPERATIONS
+from kembench_fpga.kem import EXCHANGES, busy_cycles, timed_exchanges
 from kembench_fpga.kem_calls import CoreKem
-from kembench_fpga.kem_timing import CoreTimer
+from kembench_fpga.kem_leaks import check_constant_time
 from kembench_fpga.link import Outcome, Streams
 from support.designs import BENCHES, artifact, catalog_of, figures, run_designs, verdicts
 from support.marks import in_ci
@@ -85,12 +85,12 @@ class TimedLink:
 
     def run(self, call, **_):
         if call.operation != "decaps" and not call.draws:
-            return Outcome(b"", False, 0, 0, 0, 0, 64)
+            return Outcome(call, b"", False, 0, 0, 0, 0, 64)
         seed = b"".join(call.draws)
         output = {"keygen": seed, "encaps": seed, "decaps": bytes(32)}[call.operation]
         matrix = 0 if call.operation == "decaps" else (call.given or seed)[0] % 16
         cycles = 100 + matrix + (self.delay(seed) if call.operation == "keygen" else 0)
-        return Outcome(output, False, cycles, 0, cycles, 0, None)
+        return Outcome(call, output, False, cycles, 0, cycles, 0, None)
 
 
 @pytest.mark.parametrize(
@@ -104,8 +104,8 @@ class TimedLink:
 )
 def test_key_generation_may_vary_only_as_encapsulation_does(delay, verdict):
     sizes = Sizes(public_key=32, secret_key=32, ciphertext=32, shared_secret=32)
-    timer = CoreTimer.of(CoreKem(TimedLink(delay), sizes), SimpleNamespace(top="core"))
-    check = timer.check_constant_time(seed=1)
+    kem = CoreKem(TimedLink(delay), sizes)
+    check = check_constant_time(kem, "core", timed_exchanges(kem, EXCHANGES), seed=1)
     assert (check.status, check.partial) == verdict, check.detail
 
 
@@ -117,20 +117,21 @@ class RememberingLink:
 
     def run(self, call, **_):
         if call.operation != "decaps" and not call.draws:
-            return Outcome(b"", False, 0, 0, 0, 0, 32)
+            return Outcome(call, b"", False, 0, 0, 0, 0, 32)
         key, before = call.given[:32] or call.draws[0], self.key
         self.key, cycles = key, 1 if key == before else 100
         return Outcome(
-            key * (1 if call.operation == "decaps" else 2), False, cycles, 0, cycles, 0, None
+            call, key * (1 if call.operation == "decaps" else 2), False, cycles, 0, cycles, 0, None
         )
 
 
 def test_a_core_that_keeps_the_last_key_pays_for_each():
     sizes = Sizes(public_key=32, secret_key=32, ciphertext=32, shared_secret=32)
-    design = SimpleNamespace(marks_busy=True, activity=["sampler"])
-    timer = CoreTimer.of(CoreKem(RememberingLink(), sizes), design)
-    assert {one.total for op in OPERATIONS for one in timer.outcomes(op)} == {100}
-    assert timer.busy_cycles() == {"sampler": dict.fromkeys(OPERATIONS, 100)}
+    timed = timed_exchanges(CoreKem(link := RememberingLink(), sizes), EXCHANGES)
+    for operation in OPERATIONS:
+        outcomes = [one.outcomes[operation] for one in timed]
+        assert {one.total for one in outcomes} == {100}
+        assert [busy_cycles(link, outcomes, bit) for bit in (0, 1)] == [100, 100]
 
 
 UNMARKED = (

@@ -8,8 +8,8 @@ import pytest
 
 from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS
 from kembench_fpga import model
-from kembench_fpga.multiplier_checks import MultiplierChecker, call_with, extreme_polynomials
-from kembench_fpga.residue import differences
+from kembench_fpga.kem_leaks import differences
+from kembench_fpga.multiplier import MultiplierChecker, call_with, extreme_polynomials
 from kembench_fpga.simulation import simulated
 from support.builds import CATALOG
 from support.designs import (
@@ -68,9 +68,9 @@ def test_any_12_bit_input_gives_the_right_result_in_the_same_time(butterflies):
     with simulated(project_of(CATALOG, f"kyber-polymul/k2red-{butterflies}"), flow) as link:
         assert MultiplierChecker(link, flow.control).check_arithmetic(seed=1).status == "passed"
         for index, operation in product(range(len(inputs)), DESIGN_OPERATIONS):
-            operands = [inputs[index], inputs[index - 1]][: model.operand_count(operation)]
+            operands = [inputs[index], inputs[index - 1]][: model.OPERANDS[operation]]
             result, cycles, _ = computed(link, operation, *operands)
-            assert result == list(model.expected(operation, *operands))
+            assert result == list(model.DEFINITIONS[operation](*operands))
             assert cycles == CYCLES[butterflies][operation]
 
 

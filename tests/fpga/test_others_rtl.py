@@ -68,7 +68,7 @@ def test_vhdl_is_synthesised_and_its_own_files_go_to_vivado(tmp_path):
     needs_sandbox()
     (run,) = run_designs(example(tmp_path), "fpga-xc7", NAME)
     assert figures(run, "lut")[None] > 0, run.error
-    script = SourceTree.from_zip(artifact(run, vivado.ARCHIVE)).files[vivado.SCRIPT]
+    script = SourceTree.from_zip(artifact(run, "vivado.zip")).files["vivado.tcl"]
     assert b"read_vhdl -vhdl2008 {example_core.vhd}" in script
 
 
@@ -136,7 +136,7 @@ def test_the_vivado_scripts_reports_name_the_design(tmp_path):
     """OpenOCD's Tcl runs the script, with Vivado's commands replaced. That shows no more."""
     needs("openocd")
     name, folder = "ml-kem-768/rtl", tmp_path / "unpacked"
-    archive = vivado.archive(name, project_of(CATALOG, name), "d1gest", tmp_path)
+    archive = vivado.archive(name, project_of(CATALOG, name), "d1gest")
     SourceTree.from_zip(archive).write(folder)
     stand_ins = f"""
         set argc 0
@@ -146,10 +146,10 @@ def test_the_vivado_scripts_reports_name_the_design(tmp_path):
         proc report_utilization args {{ return {{{REPORT}}} }}
         proc report_timing_summary args {{ report_utilization }}
     """
-    command = ["openocd", "-c", stand_ins, "-f", folder / vivado.SCRIPT, "-c", "shutdown"]
+    command = ["openocd", "-c", stand_ins, "-f", folder / "vivado.tcl", "-c", "shutdown"]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "-top ml_kem" in output
     assert "-generic K=3" in output
 
-    (record,) = reports.read((folder / vivado.REPORT).read_text(), None)
+    (record,) = reports.read((folder / "vivado.rpt").read_text(), None)
     assert (record.implementation, record.setup["build_digest"]) == (name, "d1gest")

@@ -12,7 +12,7 @@ from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS
 from kembench_fpga import simulation
-from kembench_fpga.multiplier_checks import MultiplierChecker
+from kembench_fpga.multiplier import MultiplierChecker
 from kembench_fpga.simulation import simulated
 from kembench_fpga.verilator import lint
 from kembench_worker.control import Cancelled, Control
@@ -52,12 +52,12 @@ def test_the_counter_reads_the_latency_that_a_design_is_known_to_have(toys):
 
 
 def test_warnings_go_to_a_file_and_their_number_to_the_verdict(tmp_path):
-    lines, files, catalog = [], {}, toy_catalog(tmp_path, toy_with("logic spare, other;"))
+    lines, catalog = [], toy_catalog(tmp_path, toy_with("logic spare, other;"))
     flow, project = designs.new_flow(Control(log=lines.append)), project_of(catalog, "toy-core/ok")
-    check = lint(project, flow, lambda name, about, content, _: files.update({name: content}))
+    check, warnings = lint(project, flow)
     assert check.status == "passed"
     assert check.detail == "Verilator -Wall has 2 warnings, in verilator.log."
-    assert (b"spare" in files["verilator.log"], lines) == (True, [])
+    assert ("spare" in warnings, lines) == (True, [])
 
 
 UNSOUND = {
@@ -89,7 +89,7 @@ def test_a_second_run_starts_no_simulator_and_a_longer_one_catches_up(toys, monk
 
     assert not mistake_after(new, *[zero] * 998)
     assert mistake_after(new, *[zero] * 999)  # which shows only if the first 999 were replayed
-    monkeypatch.setattr(simulation, "converse", None)
+    monkeypatch.setattr(simulation, "converse", lambda *_, **__: None)
     assert mistake_after(new, *[zero] * 999)
 
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from kembench_core.custom.template import adapter_template
 from kembench_core.errors import KembenchError
 from kembench_fpga import ecp5, synthesis, xc7
-from kembench_fpga.clocking import Clock
-from kembench_fpga.yowasp import YOSYS
+from kembench_fpga.project import Clock
+from kembench_fpga.synthesis import YOSYS
 from kembench_worker.control import Cancelled, Control
 from kembench_worker.host.hostlock import quiet_host
 from support import designs
@@ -67,15 +67,10 @@ def test_memories_and_shift_registers_count_as_luts():
 
 
 def test_the_ends_of_a_carry_chain_belong_to_its_owner():
-    def lut(carry_in, carry_out):
-        return {"type": "TRELLIS_COMB", "connections": {"FCI": carry_in, "FCO": carry_out}}
-
     core = "u_host.u_driver.u_core."
-    cells = {
-        **{"$a0": lut([], [1]), "$a1": lut([1], [2]), f"{core}sum": lut([2], [])},
-        **{"$b0": lut([], [3]), "u_uart.timer": lut([3], [])},
-        f"{core}ram": {"type": "TRELLIS_RAMW", "connections": {}},
-    }
+    carries = {"$a0": [1], "$a1": [1, 2], f"{core}sum": [2], "$b0": [3], "u_uart.timer": [3]}
+    cells = {name: ("TRELLIS_COMB", nets) for name, nets in carries.items()}
+    cells[f"{core}ram"] = ("TRELLIS_RAMW", [])
     assert ecp5.core_resources(cells, core) == {"lut": 5, "ff": 0, "dsp": 0, "bram": 0}
 
 
@@ -102,10 +97,11 @@ def test_a_long_step_pauses_for_timing_and_can_be_cancelled(tmp_path):
     (tmp_path / "forever.ys").write_text(
         "read_verilog +/xilinx/cells_sim.v; design -reset\n" * 9999
     )
-    control, started = Control(), threading.Event()
+    started = threading.Event()
+    control = Control(progress=lambda *_: started.set())
     flow = designs.new_flow(control)
     with ThreadPoolExecutor() as pool:
-        step = pool.submit(YOSYS.run, ["-q", "-s", "forever.ys"], tmp_path, flow, started.set)
+        step = pool.submit(YOSYS.run, ["-q", "-s", "forever.ys"], tmp_path, flow)
         try:
             assert started.wait(60)
             (tool,) = (p for p in psutil.Process().children() if "forever.ys" in p.cmdline())
@@ -169,7 +165,7 @@ def test_a_design_that_does_not_fit(tmp_path):
     project = designs.project_of(toy_catalog(tmp_path, source), "toy-core/ok")
     netlist = synthesis.synthesise(project, flow)
     with pytest.raises(ecp5.DoesNotFit, match=r"LFE5U-85F-6BG381: it needs 160 MULT18X18D of 156"):
-        ecp5.place_and_route(netlist, ecp5.synthesise_top(netlist, flow), 1, "heap", flow)
+        ecp5.place_and_route(netlist, ecp5.synthesise_top(netlist, flow), 1, flow)
 
 
 @pytest.mark.slow

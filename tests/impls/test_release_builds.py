@@ -8,7 +8,7 @@ from kembench_core.checking.kernels import check_kernels
 from kembench_core.checking.ring_checks import check_ring
 from kembench_core.vocabulary.targets import target_named
 from kembench_fpga.kem_calls import CoreKem
-from kembench_fpga.multiplier_checks import MultiplierChecker
+from kembench_fpga.multiplier import MultiplierChecker
 from kembench_fpga.simulation import simulated
 from kembench_m4.build import GCC
 from kembench_worker.harness.kernel_harness import KernelHarness

@@ -6,10 +6,10 @@ from kembench_core.custom.archives import read_path
 from kembench_core.custom.manifests import UploadedFamily
 from kembench_core.jobs.plan import BatchRequest, JobSpec, plan_job
 from kembench_core.schemes.catalog import Catalog
-from kembench_fpga.benches import BENCHES as KINDS
 from kembench_fpga.flow import Flow, FpgaSettings
-from kembench_fpga.multiplier_checks import call_with, coefficients
+from kembench_fpga.multiplier import call_with, coefficients
 from kembench_fpga.project import Project
+from kembench_fpga.runners import SUBJECTS
 from kembench_fpga.verilator import CXX, VERILATOR, compile_model, lint
 from kembench_worker.control import Control
 from kembench_worker.runner import load_runner, run_batch
@@ -53,11 +53,11 @@ def with_design(catalog, name, **changes):
 
 def project_of(catalog, name):
     entry = catalog.implementation(name)
-    return Project(entry.design, catalog.sources(entry), KINDS[entry.kind].streams(entry))
+    return Project(entry.design, catalog.sources(entry), SUBJECTS[entry.kind].streams(entry))
 
 
 def linted(project, flow):
-    return lint(project, flow, lambda *_: None)
+    return lint(project, flow)[0]
 
 
 def computed(link, operation, *operands):

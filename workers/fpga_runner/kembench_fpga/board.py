@@ -13,15 +13,14 @@ import serial
 
 from kembench_core.checking.kem import KemDied
 from kembench_core.errors import HostFault
-from kembench_fpga.clocking import BAUD
 from kembench_fpga.ecp5 import SVF
 from kembench_fpga.flow import Flow
 from kembench_fpga.link import Link, Wire
-from kembench_fpga.project import Project
+from kembench_fpga.project import BAUD, Project
 from kembench_worker.control import Control
 from kembench_worker.harness.protocol import ChannelClosed
 from kembench_worker.host.hostlock import host_share
-from kembench_worker.host.openocd import OPENOCD as OPENOCD
+from kembench_worker.host.openocd import OPENOCD
 from kembench_worker.sandbox.process import CommandFailed, run_command
 
 CHARACTER_DEVICES = "/sys/dev/char"
@@ -93,62 +92,55 @@ def ask_if_simulated(link: Link) -> bool:
         raise HostFault(str(fault)) from None
 
 
-class SerialChannel:
-    """A `Channel` over a serial port."""
+class SerialChannel(serial.Serial):
+    """A `Channel` over a serial port, whose reads wait for one poll."""
 
-    def __init__(self, port: serial.Serial, control: Control) -> None:
-        self._port = port
-        self._control = control
+    control: Control
 
     def send(self, data: bytes, deadline: float) -> None:
-        with self._watched():
-            self._port.write(data)
+        with _channel_errors():
+            self.write(data)
 
     def receive(self, length: int, deadline: float) -> bytes:
+        """The polls are counted, so that a pause at a checkpoint takes none of the time."""
         data = b""
-        while len(data) < length:
-            paused = self._control.activity.paused_seconds
-            self._control.checkpoint()
-            deadline += self._control.activity.paused_seconds - paused
-            with self._watched():
-                data += self._port.read(length - len(data))
-            if len(data) < length and time.monotonic() > deadline:
-                raise TimeoutError
-        return data
+        for _ in range(1 + int((deadline - time.monotonic()) / _POLL_SECONDS)):
+            self.control.checkpoint()
+            with _channel_errors():
+                data += self.read(length - len(data))
+            if len(data) == length:
+                return data
+        raise TimeoutError
 
-    def resynchronise(self, longest: int) -> None:
-        """Loading may have left noise on the line, which the board may even be answering."""
-        with self._watched():
-            self._port.write(bytes(2 + longest))
-            self._port.read(1 << 16)
 
-    @contextmanager
-    def _watched(self) -> Iterator[None]:
-        try:
-            yield
-        except serial.SerialTimeoutException:
-            raise TimeoutError from None
-        except OSError as error:
-            raise ChannelClosed(f"was disconnected: {error}") from None
+@contextmanager
+def _channel_errors() -> Iterator[None]:
+    try:
+        yield
+    except serial.SerialTimeoutException:
+        raise TimeoutError from None
+    except OSError as error:
+        raise ChannelClosed(f"was disconnected: {error}") from None
 
 
 @contextmanager
 def connected(port: Path, project: Project, flow: Flow) -> Iterator[Link]:
-    """Open the port, and send enough zeros to end any command that noise has begun."""
-    streams = project.streams
-    control, patience = flow.control, flow.settings.call_timeout
+    streams, control, patience = project.streams, flow.control, flow.settings.call_timeout
     deadline = time.monotonic() + patience
     while not port.exists() and time.monotonic() < deadline:  # it returns a moment after loading
         control.stop.wait(_POLL_SECONDS)
         control.checkpoint()
     try:
-        opened = serial.Serial(
+        channel = SerialChannel(
             str(port), BAUD, timeout=_POLL_SECONDS, write_timeout=patience, exclusive=True
         )
     except OSError as error:
         raise HostFault(f"Cannot open the board's serial port {port}: {error}") from None
-    with opened, host_share(flow.settings.host_lock, control):
-        channel = SerialChannel(opened, control)
-        with suppress(TimeoutError, ChannelClosed):  # the first request reports these
-            channel.resynchronise(streams.beat_bytes << streams.address_bits(streams.longest + 1))
+    channel.control = control
+    with channel, host_share(flow.settings.host_lock, control):
+        # Loading may have left noise on the line. Zeros end any command that it has begun, and
+        # the board's answer to that is dropped.
+        with suppress(OSError):  # the first request reports it
+            channel.write(bytes(2 + (streams.beat_bytes << streams.buffer_bits)))
+            channel.read(1 << 16)
         yield Link(Wire(channel, streams, project.build_id, "The board", patience), streams)

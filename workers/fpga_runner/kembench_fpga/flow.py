@@ -8,12 +8,15 @@ from typing import Any
 from pydantic import PositiveFloat
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from kembench_core.schemes.sources import SourceTree
 from kembench_worker.control import Control
 from kembench_worker.host.cache import cache_key, cached_folder
 from kembench_worker.host.hostlock import host_lock, host_share
 from kembench_worker.sandbox import Sandbox
-from kembench_worker.sandbox.process import run_command
+from kembench_worker.sandbox.process import run_command, tool_version
 from kembench_worker.settings import RunnerSettings
+
+PRINTED = "kembench-printed.txt"
 
 
 class FpgaSettings(BaseSettings):
@@ -50,6 +53,16 @@ class Flow:
         purpose = f"doing the same step ({step})"
         with host_lock(root / f"{key}.lock", self.control, exclusive=True, purpose=purpose):
             return cached_folder(root, key, fill)
+
+    def made(self, command: Sequence[str], files: SourceTree, *inputs: object) -> Path:
+        """Give the folder in which a command has run among these files. PRINTED has its output."""
+
+        def fill(folder: Path) -> None:
+            files.write(folder)
+            (folder / PRINTED).write_text(self.compile(command, folder))
+
+        tool = command[0]
+        return self.cached(tool, fill, tool_version(tool), command, files.digest, *inputs)
 
     def compile(self, command: Sequence[str], cwd: Path, *readable: Path, **options: Any) -> str:
         """Run a tool, in the sandbox if the design is a user's. `options` are `run_command`'s."""

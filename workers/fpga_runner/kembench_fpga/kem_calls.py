@@ -1,7 +1,7 @@
 """A KEM core's three calls, as the checks make them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 from kembench_core.checking import calls
@@ -12,18 +12,24 @@ from kembench_fpga.link import MOST_DRAWS, MOST_RANDOM_BYTES, Call, Link, Outcom
 _BUFFERS = (calls.PK, calls.SK, calls.CT, calls.SS)
 
 
+@dataclass(frozen=True)
+class Exchange:
+    pk: bytes
+    sk: bytes
+    ct: bytes
+    outcomes: dict[str, Outcome]
+
+
 def _no_random(length: int) -> bytes:
     raise KemFault("In decaps, the core asked for random bytes.")
 
 
 @dataclass
 class CoreKem:
-    """`last` has the latest call, and what came of it."""
-
     link: Link
     sizes: Sizes
-    last: tuple[Call, Outcome] | None = None
     alignment: int = 1
+    _latest: dict[str, Outcome] = field(default_factory=dict)
 
     def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
         return self._call("keygen", b"", random, self.sizes.public_key, self.sizes.secret_key)
@@ -34,6 +40,12 @@ class CoreKem:
     def decaps(self, sk: bytes, ct: bytes) -> bytes:
         return self._call("decaps", sk + ct, _no_random, 0, self.sizes.shared_secret)[1]
 
+    def exchange(self, random: RandomBytes) -> Exchange:
+        pk, sk = self.keygen(random)
+        ct, _ = self.encaps(pk, random)
+        self.decaps(sk, ct)
+        return Exchange(pk, sk, ct, dict(self._latest))
+
     def make_call(
         self, operation: str, memory: bytes, offsets: Sequence[int], manner: calls.Manner
     ) -> calls.Reply:
@@ -42,13 +54,13 @@ class CoreKem:
         names = (*calls.OUTPUTS[operation], *calls.INPUTS[operation])
         places = {n: slice(at, at + lengths[n]) for n, at in zip(names, offsets, strict=True)}
         given = b"".join(memory[places[name]] for name in reversed(calls.INPUTS[operation]))
-        _, outcome = self.complete(Call(operation, given), Random(manner.seed).randbytes)
+        outcome = self.complete(Call(operation, given), Random(manner.seed).randbytes)
         left, output = bytearray(memory), outcome.output
         for name in calls.OUTPUTS[operation]:
             left[places[name]], output = output[: lengths[name]], output[lengths[name] :]
         return calls.Reply(int(outcome.refused), bytes(left), b"")
 
-    def complete(self, call: Call, random: RandomBytes) -> tuple[Call, Outcome]:
+    def complete(self, call: Call, random: RandomBytes) -> Outcome:
         """Start the call again with each draw that it lacks, so that the last run never waits."""
         while (wanted := (outcome := self.link.run(call, hurried=True)).wanted) is not None:
             total = wanted + sum(map(len, call.draws))
@@ -59,16 +71,14 @@ class CoreKem:
                     f"{MOST_DRAWS} draws, none of them empty."
                 )
             call = Call(call.operation, call.given, (*call.draws, random(wanted)))
-        return call, outcome
+        return outcome
 
     def _call(
         self, operation: str, given: bytes, random: RandomBytes, first: int, second: int
     ) -> tuple[bytes, bytes]:
-        _, outcome = self.last = self.complete(Call(operation, given), random)
-        if (length := len(outcome.output)) != first + second:
-            raise KemFault(
-                f"In {operation}, the core gave {length:,} bytes, not {first + second:,}."
-            )
+        outcome = self._latest[operation] = self.complete(Call(operation, given), random)
+        if (length := len(outcome.output)) != (right := first + second):
+            raise KemFault(f"In {operation}, the core gave {length:,} bytes, not {right:,}.")
         if outcome.refused:
             raise ErrorCode(f"`out_tuser_o` of {operation}", 1, outcome.output[first:])
         return outcome.output[:first], outcome.output[first:]

@@ -13,17 +13,16 @@ from kembench_worker.harness.protocol import Channel, ChannelClosed
 MOST_RANDOM_BYTES, MOST_DRAWS = 4095, 64
 """For one operation."""
 LONGEST_PACKET = (1 << 16) - 2
-LONGEST_RECOVERY = 1 << 16
 BUSY, FIRST_ACTIVITY = 0, 8
 """What the host interface can watch: `busy_o`, or a bit of `activity_o`."""
 READ_REGISTERS = b"\x10"
 
 _IDENTITY, _REGISTERS = b"KEM3", struct.Struct("<4s6I2H")
 _INPUT, _RANDOM, _HURRY, _RUN, _THROTTLE, _WATCH = 0x20, 0x21, 0x02, 0x30, 0x04, 0x40
-_WANTS_RANDOM, _NEVER_ENDED, _REFUSED, _SIMULATED = 1, 3, 8, 1 << 8
+_WANTS_RANDOM, _REFUSED, _SIMULATED = 1, 8, 1 << 8
 _FAULTS = {
-    2: f"did not take the operation in {1 << 22:,} cycles",
-    _NEVER_ENDED: f"did not end in {1 << 22:,} cycles",
+    2: "did not take the operation in 4,194,304 cycles",
+    3: "did not end in 4,194,304 cycles. Data moved in {:,} of them, and it gave {:,} bytes",
     4: "changed or withdrew what it offered on `out` or `draw` before it was taken",
     5: "ended before it had taken all of its input and its random bytes",
     6: "gave more bytes than any result has, without `out_tlast_o`",
@@ -39,6 +38,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Outcome:
+    call: Call
     output: bytes
     refused: bool
     total: int
@@ -48,10 +48,6 @@ class Outcome:
     recovery: int
     wanted: int | None
     """The length of a draw that the call lacked, at which the core was stopped."""
-
-
-Answers = list[tuple[Call, Outcome]]
-"""Calls whose results have been checked, so that other forms of the design can be held to them."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +74,10 @@ class Streams:
     def beat_bytes(self) -> int:
         """On the way to and from the host."""
         return self.width + bool(self.keep_bits)
+
+    @property
+    def buffer_bits(self) -> int:
+        return self.address_bits(self.longest + 1)
 
     def address_bits(self, length: int) -> int:
         """Size a buffer for this many bytes, in beats that are on average at least half full."""
@@ -163,11 +163,9 @@ class Link:
             _, _, status, total, moved, watched, recovery, _, wanted = _REGISTERS.unpack_from(reply)
             output = self._streams.kept_bytes(reply[_REGISTERS.size :])
             if fault := _FAULTS.get(status & 7):
-                if status & 7 == _NEVER_ENDED:
-                    fault += f". Data moved in {moved:,} of them, and it gave {len(output):,} bytes"
-                raise KemDied(f"In {call.operation}, the core {fault}.")
+                raise KemDied(f"In {call.operation}, the core {fault.format(moved, len(output))}.")
         except KemDied:
             self.note_fault()
             raise
-        lacked = wanted if status & 7 == _WANTS_RANDOM else None
-        return Outcome(output, bool(status & _REFUSED), total, moved, watched, recovery, lacked)
+        refused, lacked = bool(status & _REFUSED), wanted if status & 7 == _WANTS_RANDOM else None
+        return Outcome(call, output, refused, total, moved, watched, recovery, lacked)

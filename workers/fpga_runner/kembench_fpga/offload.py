@@ -15,7 +15,6 @@ from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS
 from kembench_core.vocabulary.toolchain import DEFAULT_COMPILER, DEFAULT_FLAGS
 from kembench_fpga.flow import Flow
 from kembench_fpga.model import N, Poly
-from kembench_worker.sandbox.process import tool_version
 
 _BACK_END = "ml-kem/ref/transform.c"
 _Coefficients = ctypes.c_int16 * N
@@ -38,13 +37,7 @@ def build_library(flow: Flow) -> Path:
         *(f"-I{folder}" for folder in kem.variant.include_dirs),
         *sorted(name for name in sources.files if name.endswith(".c")),
     ]
-
-    def fill(folder: Path) -> None:
-        sources.write(folder)
-        flow.compile(command, folder)
-
-    inputs = (sources.digest, command, tool_version(DEFAULT_COMPILER))
-    return flow.cached("kem", fill, *inputs) / "kem.so"
+    return flow.made(command, sources) / "kem.so"
 
 
 class OffloadedKem:
@@ -56,22 +49,19 @@ class OffloadedKem:
         self._sizes = checking_kem().parameters.sizes
 
     def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
-        pk, sk = map(ctypes.create_string_buffer, (self._sizes.public_key, self._sizes.secret_key))
-        self._call("crypto_kem_keypair", random, pk, sk)
-        return pk.raw, sk.raw
+        pk, sk = self._call("keypair", random, (self._sizes.public_key, self._sizes.secret_key))
+        return pk, sk
 
     def encaps(self, pk: bytes, random: RandomBytes) -> tuple[bytes, bytes]:
-        ct = ctypes.create_string_buffer(self._sizes.ciphertext)
-        ss = ctypes.create_string_buffer(self._sizes.shared_secret)
-        self._call("crypto_kem_enc", random, ct, ss, pk)
-        return ct.raw, ss.raw
+        ct, ss = self._call("enc", random, (self._sizes.ciphertext, self._sizes.shared_secret), pk)
+        return ct, ss
 
     def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        ss = ctypes.create_string_buffer(self._sizes.shared_secret)
-        self._call("crypto_kem_dec", bytes, ss, ct, sk)
-        return ss.raw
+        return self._call("dec", bytes, (self._sizes.shared_secret,), ct, sk)[0]
 
-    def _call(self, name: str, random: RandomBytes, *buffers: object) -> None:
+    def _call(
+        self, name: str, random: RandomBytes, sizes: tuple[int, ...], *inputs: bytes
+    ) -> list[bytes]:
         errors: list[BaseException] = []
 
         def arithmetic(code: int, a: int, b: int | None) -> None:
@@ -88,8 +78,10 @@ class OffloadedKem:
 
         callbacks = _Arithmetic(arithmetic), _Random(draw)
         self._library.offload_connect(*callbacks)
-        code = self._library[name](*buffers)
+        outputs = list(map(ctypes.create_string_buffer, sizes))
+        code = self._library[f"crypto_kem_{name}"](*outputs, *inputs)
         if errors:
             raise errors[0]
         if code:
-            raise KemFault(f"{name} returned {code}.")
+            raise KemFault(f"crypto_kem_{name} returned {code}.")
+        return [output.raw for output in outputs]

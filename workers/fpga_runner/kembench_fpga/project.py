@@ -1,20 +1,24 @@
-"""A design together with the RTL that kembench puts around it."""
+"""A design together with the RTL and the clock that kembench puts around it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from pathlib import Path
+from itertools import product
+from pathlib import Path, PurePosixPath
 
+from kembench_core.custom.patterns import FileIndex
 from kembench_core.schemes.sources import SourceTree, matching_files
 from kembench_core.vocabulary.manifest import Design
-from kembench_fpga.clocking import Clock
 from kembench_fpga.link import MOST_RANDOM_BYTES, Streams
 from kembench_worker.host.cache import cache_key
 
 HARNESS = "kembench-harness"
 """The folder of a build that holds our files."""
+BAUD = 1_000_000
 
-HOST_FILES = tuple(f"{HARNESS}/rtl/kembench_{name}.sv" for name in ("source", "driver", "host"))
+_CRYSTAL_MHZ = 25
+_MULTIPLIERS, _DIVIDERS = range(16, 33), range(1, 129)  # the oscillator runs at 400 to 800 MHz
+_BAUD_TOLERANCE = 0.015
 
 
 @cache
@@ -25,22 +29,60 @@ def harness_sources() -> SourceTree:
 
 
 @dataclass(frozen=True)
+class Clock:
+    """A setting of the ULX3S's PLL."""
+
+    multiplier: int
+    divider: int
+
+    @classmethod
+    def at_most(cls, mhz: float) -> "Clock":
+        """Choose the fastest that the serial link can divide, with the oscillator mid-range."""
+        clocks = (cls(*pair) for pair in product(_MULTIPLIERS, _DIVIDERS))
+        errors = {c: abs(c.bit_cycles * BAUD / (c.mhz * 1e6) - 1) for c in clocks if c.mhz <= mhz}
+        usable = (clock for clock, error in errors.items() if error <= _BAUD_TOLERANCE)
+        return max(usable, key=lambda clock: (clock.mhz, -abs(clock.multiplier - 24)))
+
+    @property
+    def mhz(self) -> float:
+        return _CRYSTAL_MHZ * self.multiplier / self.divider
+
+    @property
+    def bit_cycles(self) -> int:
+        return round(self.mhz * 1e6 / BAUD)
+
+
+@dataclass(frozen=True)
 class Project:
     design: Design
     sources: SourceTree
     streams: Streams
 
-    @property
-    def host_files(self) -> tuple[str, ...]:
-        if self.design.bare:
-            return ()
-        socket = self.streams.socket
-        return (*HOST_FILES, f"{HARNESS}/rtl/{socket}.sv") if socket else HOST_FILES
+    @cached_property
+    def files(self) -> list[str]:
+        """The design's sources, each once, in the order in which tools read them."""
+        index = FileIndex(self.sources.files)
+        found = (index.matches(str(PurePosixPath(pattern))) for pattern in self.design.sources)
+        return list(dict.fromkeys(n for names in found for n in sorted(names, key=PurePosixPath)))
 
     @property
-    def board_files(self) -> tuple[str, ...]:
+    def folders(self) -> set[str]:
+        return {*self.design.include_dirs, *(str(PurePosixPath(f).parent) for f in self.files)}
+
+    @property
+    def arguments(self) -> list[str]:
+        """Those with which any tool reads the design."""
+        return [*(f"-I{folder}" for folder in sorted({HARNESS, *self.folders})), *self.files]
+
+    @property
+    def host_files(self) -> list[str]:
+        names = ("kembench_source", "kembench_driver", "kembench_host", self.streams.socket)
+        return [f"{HARNESS}/rtl/{name}.sv" for name in names if name and not self.design.bare]
+
+    @property
+    def board_files(self) -> list[str]:
         around = (f"{HARNESS}/rtl/kembench_uart.sv", f"{HARNESS}/ulx3s/kembench_ulx3s.sv")
-        return (*self.host_files, *around)
+        return [*self.host_files, *around]
 
     @property
     def core_path(self) -> str:
@@ -49,7 +91,7 @@ class Project:
 
     @cached_property
     def digest(self) -> str:
-        """Covers all that `write` writes."""
+        """Covers all of `tree`."""
         settings = self.design.model_dump(exclude={"description", "placement_seed", "clock_mhz"})
         files = (self.sources.digest, harness_sources().digest)
         return cache_key(*files, settings, vars(self.clock), vars(self.streams))
@@ -73,12 +115,9 @@ class Project:
         design = self.design.model_copy(update={"sources": tuple(files), **changes})
         return replace(self, design=design, sources=SourceTree(files))
 
-    def write(self, tree: Path, *, as_netlist: bool = False) -> list[str]:
-        """Write every file. Returns the include options and the design's files, for any tool."""
-        instance = self.design.top if as_netlist else self.instantiation
-        self.sources.write(tree)
-        files, streams = matching_files(tree, self.design.sources), self.streams
-        harness_sources().write(tree)
+    def tree(self, netlist: Mapping[str, bytes] | None = None) -> SourceTree:
+        """Give every file that a tool reads. A `netlist` is added, and has no parameters left."""
+        instance, streams = self.design.top if netlist else self.instantiation, self.streams
         macros = {
             "DESIGN": instance,
             "SOCKET": streams.socket or instance,
@@ -89,13 +128,12 @@ class Project:
             "DATA_BITS": streams.bits,
             "BEAT_BITS": streams.bits + streams.keep_bits,
             "HAS_KEEP": streams.keep_bits,
-            "BUFFER_BITS": streams.address_bits(streams.longest + 1),
+            "BUFFER_BITS": streams.buffer_bits,
             "RANDOM_BITS": streams.address_bits(MOST_RANDOM_BYTES),
             "MARKS_BUSY": int(self.design.marks_busy),
             "HAS_BUSY": int(self.design.marks_busy or bool(streams.socket)),
             "ACTIVITIES": len(self.design.activity),
         }
         lines = (f"`define KEMBENCH_{name} {value}\n" for name, value in macros.items() if value)
-        (tree / HARNESS / "kembench_design.svh").write_text("".join(lines))
-        folders = {HARNESS, *self.design.include_dirs, *(str(Path(f).parent) for f in files)}
-        return [*(f"-I{folder}" for folder in sorted(folders)), *files]
+        made = {f"{HARNESS}/kembench_design.svh": "".join(lines).encode(), **(netlist or {})}
+        return SourceTree({**self.sources.files, **harness_sources().files, **made})

@@ -1,53 +1,59 @@
 """The four FPGA targets."""
 
 import hashlib
+import json
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from kembench_core.errors import HostFault
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.schemes.catalog import Implementation
+from kembench_core.schemes.sources import SourceTree
+from kembench_core.statistics import stats
 from kembench_core.vocabulary.checks import skipped
-from kembench_core.vocabulary.results import Check
 from kembench_core.vocabulary.toolchain import DEFAULT_COMPILER
-from kembench_fpga import board, ecp5, verilator, vhdl, vivado, xc7
-from kembench_fpga.benches import BENCHES, examine_in_simulation
-from kembench_fpga.figures import DesignReadings
+from kembench_fpga import board, ecp5, kem, multiplier, verilator, vhdl, vivado, xc7
+from kembench_fpga.bench import Bench, Subject
 from kembench_fpga.flow import Flow, FpgaSettings
 from kembench_fpga.link import Link
 from kembench_fpga.project import Project, harness_sources
-from kembench_fpga.simulation import check_netlist
-from kembench_fpga.synthesis import LOG, Netlist, synthesise
-from kembench_fpga.yowasp import NEXTPNR, YOSYS
+from kembench_fpga.synthesis import CELLS, YOSYS, synthesise
 from kembench_worker.batch import BatchRunner
 from kembench_worker.control import Control
 from kembench_worker.host.hostlock import host_lock
 from kembench_worker.host.openocd import openocd_requirement
-from kembench_worker.host.scratch import scratch_folder
+from kembench_worker.readings import Readings
 from kembench_worker.runner import Requirement, sandbox_requirement
 from kembench_worker.sandbox import is_confined
 from kembench_worker.sandbox.process import tool_version
 from kembench_worker.settings import RunnerSettings
 
-
-def _tool(name: str, needed_for: str) -> Requirement:
-    return Requirement(name, tool_version(name), needed_for, f"apt install {name}", True)
+SUBJECTS: dict[str, Subject] = {"kem": kem, "fpga": multiplier}
 
 
-class FpgaRunner(BatchRunner[DesignReadings]):
-    _compares_cycles = False
+class _DesignReadings(Readings):
+    def note_setup(self, **platform_fields: str) -> None:
+        super().note_setup(**platform_fields)
+        for name in ("flags", "variant_flags", "hash_backend", "tuning"):  # they are a compiler's
+            del self.setup[name]
+
+
+def _tool(name: str, needed_for: str, *, essential: bool = True) -> Requirement:
+    return Requirement(name, tool_version(name), needed_for, f"apt install {name}", essential)
+
+
+class FpgaRunner(BatchRunner[Readings]):
+    _GIVES_AREA = False
     """Where a clock or an area is the point, a ratio of cycles would mislead."""
-    _synthesises = False
 
     def __init__(self, settings: RunnerSettings) -> None:
         super().__init__(settings)
         self._fpga = FpgaSettings()
 
     @abstractmethod
-    def _examine(self, run: DesignReadings, project: Project, flow: Flow) -> None:
+    def _examine(self, bench: Bench) -> None:
         """Check a design that has passed the linter, and then measure it."""
 
     def requirements(self) -> list[Requirement]:
@@ -55,7 +61,7 @@ class FpgaRunner(BatchRunner[DesignReadings]):
             _tool(verilator.VERILATOR, "lint and simulation"),
             _tool(verilator.CXX, "the simulator"),
             _tool(DEFAULT_COMPILER, "the ML-KEM that checks a multiplier"),
-            Requirement(vhdl.GHDL, tool_version(vhdl.GHDL), "designs in VHDL", "apt install ghdl"),
+            _tool(vhdl.GHDL, "designs in VHDL", essential=False),
             sandbox_requirement(),
         ]
 
@@ -65,36 +71,36 @@ class FpgaRunner(BatchRunner[DesignReadings]):
     def obstacle(self, implementation: Implementation) -> str | None:
         if not implementation.design:
             return "It is not an FPGA design."
-        if implementation.design.bare and not self._synthesises:
+        if implementation.design.bare and not self._GIVES_AREA:
             return (
                 "With no adapter it cannot be run. fpga-xc7 and fpga-ecp5 give its area, and "
                 "`kembench init DIR --from adapter/kem` writes an adapter."
             )
         return self._lack
 
-    def begin(self, request: BatchRequest, workdir: Path, control: Control) -> list[DesignReadings]:
-        return list(map(DesignReadings, request.runs))
+    def begin(self, request: BatchRequest, workdir: Path, control: Control) -> list[Readings]:
+        return list(map(_DesignReadings, request.runs))
 
-    def examine(self, run: DesignReadings, request: BatchRequest, control: Control) -> None:
+    def examine(self, run: Readings, request: BatchRequest, control: Control) -> None:
         confined = is_confined(run.request.implementation, self._settings)
         flow = Flow(self._settings, self._fpga, control, confined)
-        project = self._open(run, request, flow)
-        run.accept([verilator.lint(project, flow, run.keep)], control)
-        self._examine(run, project, flow)
+        bench = self._open(run, request.sources[run.request.source_digest], flow)
+        verdict, warnings = verilator.lint(bench.project, flow)
+        if warnings:
+            run.keep(verilator.LOG, "Verilator's warnings", warnings.encode(), control)
+        bench.accept(verdict)
+        self._examine(bench)
 
     def interval(
-        self, run: DesignReadings, operation: str, baseline: DesignReadings, against: str
+        self, run: Readings, operation: str, baseline: Readings, against: str
     ) -> Mapping[str, object] | None:
-        if not self._compares_cycles:
-            return None
-        return super().interval(run, operation, baseline, against)
+        return None if self._GIVES_AREA else super().interval(run, operation, baseline, against)
 
-    def _open(self, run: DesignReadings, request: BatchRequest, flow: Flow) -> Project:
-        implementation, digest = run.request.implementation, run.request.source_digest
-        design = implementation.design
+    def _open(self, run: Readings, sources: SourceTree, flow: Flow) -> Bench:
+        code = run.request.implementation
+        design, subject = code.design, SUBJECTS[code.kind]
         assert design
-        streams = BENCHES[implementation.kind].streams(implementation)
-        project = original = Project(design, request.sources[digest], streams)
+        project = original = Project(design, sources, subject.streams(code))
         if design.marks_busy:
             run.setup["cycles"] = "those that the design itself marks as busy"
         if design.core:
@@ -103,163 +109,112 @@ class FpgaRunner(BatchRunner[DesignReadings]):
             project = vhdl.translated(project, flow)
             run.setup["ghdl"] = tool_version(vhdl.GHDL) or ""
         run.setup |= {
-            "source_digest": digest,
+            "source_digest": sources.digest,
             "build_digest": project.digest,
             "design": original.instantiation,
             "harness": harness_sources().digest[:12],
             "verilator": tool_version(verilator.VERILATOR) or "",
         }
-        if self._synthesises:
-            with scratch_folder(self._settings.cache_dir / "work") as scratch:
-                files = vivado.archive(implementation.name, original, project.digest, scratch)
+        if self._GIVES_AREA:
+            run.setup["synthesis"] = YOSYS.version
+            files = vivado.archive(code.name, original, project.digest)
             about = "The sources with a script for Vivado, which has not been tried"
-            run.keep(vivado.ARCHIVE, about, files, flow.control)
-        return project
-
-
-@contextmanager
-def _checked_netlist(run: DesignReadings, project: Project, flow: Flow) -> Iterator[Netlist]:
-    """Check the RTL and give its netlist, which is checked too while the caller maps it."""
-    run.setup["synthesis"] = YOSYS.version
-    if project.design.bare:
-        reason = "With no adapter, nothing has checked what this circuit computes."
-        run.accept([skipped("netlist", reason)], flow.control)
-        yield synthesise(project, flow)
-        return
-    answers = examine_in_simulation(run, project, flow.part(0, 0.9))
-    netlist = synthesise(project, flow.part(0.9, 1))
-    with ThreadPoolExecutor() as pool:
-        check = pool.submit(check_netlist, project, netlist.as_project, answers, flow.silent)
-        yield netlist
-    run.accept([check.result()], flow.control)
-
-
-def _place(
-    run: DesignReadings, netlist: Netlist, mapped: Path, flow: Flow
-) -> tuple[ecp5.Placement, list[ecp5.Placement]]:
-    """Give the median placement, so that more seeds cannot flatter a design, and all of them."""
-    control, count = flow.control, run.request.placements
-    run.setup |= {"device": ecp5.DEVICE, "place_and_route": NEXTPNR.version}
-    run.keep_file(mapped / LOG, "The log of synthesis", control)
-    parts = [flow.part(done / count, (done + 1) / count) for done in range(count)]
-
-    def place_with(placer: str) -> list[ecp5.Placement]:
-        run.setup["placer"] = placer
-        seeds = enumerate(parts, netlist.project.design.placement_seed)
-        return [ecp5.place_and_route(netlist, mapped, seed, placer, part) for seed, part in seeds]
-
-    try:
-        placements = place_with(ecp5.placer_for(mapped))
-    except ecp5.Unsettled:
-        placements = place_with("heap")
-    chosen = sorted(placements, key=lambda placement: placement.fmax)[(count - 1) // 2]
-    run.setup["placement_seed"] = str(chosen.seed)
-    if count > 1:
-        run.setup["fmax_by_seed"] = ", ".join(f"{p.seed}: {p.fmax:.2f} MHz" for p in placements)
-    control.log(f"{run.label}: the critical path runs {chosen.critical_path or 'between ports'}.")
-    run.keep_file(chosen.folder / ecp5.ROUTING_LOG, "The log of place and route", control)
-    return chosen, placements
-
-
-def _bitstream(run: DesignReadings, project: Project, chosen: ecp5.Placement, flow: Flow) -> Path:
-    """Give the folder of the bitstream, if the placement reaches the design's clock."""
-    control, clock = flow.control, project.clock.mhz
-    run.setup["clock"] = f"{clock:g} MHz"
-    found = f"With seed {chosen.seed} it routes at {chosen.fmax:.2f} MHz"
-    if chosen.fmax < clock:
-        detail = (
-            f"{found}, below its clock of {clock:g} MHz. Lower clock_mhz in impl.toml, "
-            f"or shorten the critical path.\nIt runs {chosen.critical_path}."
-        )
-        run.accept([Check(name="timing", status="failed", detail=detail)], control)
-    detail = f"{found}, and its clock is {clock:g} MHz."
-    run.accept([Check(name="timing", status="passed", detail=detail)], control)
-
-    packed = ecp5.pack(chosen, flow)
-    run.keep_file(packed / ecp5.BITSTREAM, "The bitstream for a ULX3S 85F", control)
-    run.keep_file(packed / ecp5.SVF, "The same bitstream, for OpenOCD", control)
-    run.keep("pins.lpf", "The pin constraints", harness_sources().files[ecp5.PINS], control)
-    return packed
+            run.keep("vivado.zip", about, files, flow.control)
+        return Bench(run, subject, project, flow)
 
 
 class SimulationRunner(FpgaRunner):
-    _compares_cycles = True
-
-    def _examine(self, run: DesignReadings, project: Project, flow: Flow) -> None:
-        examine_in_simulation(run, project, flow)
+    def _examine(self, bench: Bench) -> None:
+        bench.simulate()
 
 
 class Xc7Runner(FpgaRunner):
-    _synthesises = True
+    _GIVES_AREA = True
 
-    def _examine(self, run: DesignReadings, project: Project, flow: Flow) -> None:
+    def _examine(self, bench: Bench) -> None:
+        run = bench.run
         run.setup["device"] = "Xilinx 7 series"
-        with _checked_netlist(run, project, flow.part(0, 0.4)) as netlist:
-            modules, log = xc7.estimate(netlist, flow.part(0.4, 1))
-        run.keep_file(log, "The log of synthesis", flow.control)
+        with bench.part(0, 0.4).checked_netlist() as netlist:
+            mapped = netlist.mapped(xc7.SCRIPT.format(netlist.core), bench.flow.part(0.4, 1))
+        bench.keep(mapped / YOSYS.log, "The log of synthesis")
+        cells = json.loads((mapped / CELLS).read_text())["modules"][netlist.core]["cells"]
+        modules = xc7.module_areas(cells, netlist.core)
         totals = {name: sum(usage.resources[name] for usage in modules) for name in xc7.RESOURCES}
-        run.add_area(totals, "synthesized")
-        run.add_modules(modules)
+        bench.add_area(totals, "synthesized")
+        timed = {usage.module: usage for usage in run.modules}  # with the cycles in which they work
+        for usage in modules:
+            usage.busy = timed.pop(usage.module, usage).busy
+        run.modules = [*modules, *timed.values()]
 
 
 class Ecp5Runner(FpgaRunner):
-    _synthesises = True
+    _GIVES_AREA = True
 
-    def _examine(self, run: DesignReadings, project: Project, flow: Flow) -> None:
-        with _checked_netlist(run, project, flow.part(0, 0.2)) as netlist:
-            mapped = ecp5.synthesise_top(netlist, flow.part(0.2, 0.35))
+    def _examine(self, bench: Bench) -> None:
+        run, design = bench.run, bench.project.design
+        with bench.part(0, 0.2).checked_netlist() as netlist:
+            mapped = ecp5.synthesise_top(netlist, bench.flow.part(0.2, 0.35))
         try:
-            chosen, placements = _place(run, netlist, mapped, flow.part(0.35, 0.97))
+            chosen, placements = bench.part(0.35, 0.97).place(netlist, mapped)
         except ecp5.DoesNotFit as excess:
-            if not project.design.bare or project.design.core:
+            if not design.bare or design.core:
                 raise
-            run.accept([skipped("timing", str(excess))], flow.control)
-            run.add_area(excess.resources, "synthesized")
+            bench.accept(skipped("timing", str(excess)))
+            bench.add_area(excess.resources, "synthesized")
             return
-        if not project.design.bare:
-            _bitstream(run, project, chosen, flow.part(0.97, 1))
-        run.add_routed(chosen, placements)
+        if not design.bare:
+            bench.part(0.97, 1).bitstream(chosen)
+        bench.add_area(chosen.resources, "routed")
+        if not chosen.fmax:
+            return
+        run.add(None, "fmax", round(chosen.fmax, 2), "mhz", "routed")
+        if len(placements) > 1:
+            q1, _, q3 = stats.quartiles([round(100 * p.fmax) for p in placements])
+            fmax = run.measurements[-1]
+            fmax.q1, fmax.q3, fmax.sample_count = q1 / 100, q3 / 100, len(placements)
+        luts, flip_flops = chosen.resources["lut"], chosen.resources["ff"]
+        for operation, latency in bench.add_latencies(chosen.fmax, "routed").items():
+            run.add(operation, "area_time", round(luts * latency), "lut_microseconds", "routed")
+        if run.samples:
+            score = round(1000 * chosen.fmax / (luts + flip_flops), 2)
+            run.add(None, "up_score", score, "khz_per_cell", "routed")
 
 
 class BoardRunner(FpgaRunner):
-    _compares_cycles = True
-
     def requirements(self) -> list[Requirement]:
         port = str(self._fpga.port) if self._fpga.port else None
         remedy = "set KEMBENCH_FPGA_PORT to its serial port, under /dev/serial/by-id"
-        return [
-            Requirement("A ULX3S", port, "every run", remedy, True),
-            openocd_requirement("loading"),
-            *super().requirements(),
-        ]
+        ulx3s = Requirement("A ULX3S", port, "every run", remedy, True)
+        return [ulx3s, openocd_requirement("loading"), *super().requirements()]
 
-    def _examine(self, run: DesignReadings, project: Project, flow: Flow) -> None:
-        port, control = self._fpga.port, flow.control
+    def _examine(self, bench: Bench) -> None:
+        port, flow = self._fpga.port, bench.flow
         assert port
         if not port.exists():
             raise HostFault(f"There is no {port}. Check the board and KEMBENCH_FPGA_PORT.")
-        run.setup |= {"synthesis": YOSYS.version, "testbed": self._settings.testbed}
-        netlist = synthesise(project, flow.part(0, 0.02))
+        bench.run.setup |= {"synthesis": YOSYS.version, "testbed": self._settings.testbed}
+        netlist = synthesise(bench.project, flow.part(0, 0.02))
         mapped = ecp5.synthesise_top(netlist, flow.part(0.02, 0.1))
-        chosen, _ = _place(run, netlist, mapped, flow.part(0.1, 0.48))
-        bitstream = _bitstream(run, project, chosen, flow.part(0.48, 0.5))
+        chosen, _ = bench.part(0.1, 0.48).place(netlist, mapped)
+        bitstream = bench.part(0.48, 0.5).bitstream(chosen)
         name = hashlib.sha256(bytes(port.resolve())).hexdigest()[:12]
         lock = self._settings.host_lock.with_name(f"kembench-port-{name}.lock")
-        with host_lock(lock, control, exclusive=True, purpose="using the board"):
-            control.progress(0.5, "loading the bitstream")
+        with host_lock(lock, flow.control, exclusive=True, purpose="using the board"):
+            flow.control.progress(0.5, "loading the bitstream")
             board.load_bitstream(bitstream, port, flow)
-            with board.connected(port, project, flow) as link:
-                _examine_on_board(run, link, project, flow.part(0.6, 1))
-        run.add_latencies(project.clock.mhz, run.provenance)
+            with board.connected(port, bench.project, flow) as link:
+                _examine_on_board(bench.part(0.6, 1), link)
 
 
-def _examine_on_board(run: DesignReadings, link: Link, project: Project, flow: Flow) -> None:
-    simulated, earlier_checks = board.ask_if_simulated(link), list(run.checks)
-    run.provenance = "simulated" if simulated else "measured"
+def _examine_on_board(bench: Bench, link: Link) -> None:
+    run, simulated = bench.run, board.ask_if_simulated(link)
+    bench = replace(bench, provenance="simulated" if simulated else "measured")
     run.setup["machine"] = "simulated ULX3S" if simulated else "ULX3S"
+    earlier_checks = list(run.checks)
     try:
-        BENCHES[run.request.implementation.kind].examine(run, link, project, flow)
+        bench.subject.examine(bench, link)
     finally:  # a lost connection is no verdict on the design
         checks, run.checks = run.checks, earlier_checks
         board.ask_if_simulated(link)
         run.checks = checks
+    bench.add_latencies(bench.project.clock.mhz, bench.provenance)

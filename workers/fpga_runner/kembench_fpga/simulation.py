@@ -12,7 +12,7 @@ from pathlib import Path
 from kembench_core.checking.kem import KemFault
 from kembench_core.vocabulary.results import Check
 from kembench_fpga.flow import Flow
-from kembench_fpga.link import Answers, Link, Wire
+from kembench_fpga.link import Link, Outcome, Wire
 from kembench_fpga.project import Project
 from kembench_fpga.verilator import SIMULATOR, Purpose, build_simulator
 from kembench_worker.host.hostlock import host_share
@@ -37,15 +37,14 @@ def simulated(
     """
     folder = build_simulator(project, flow, purpose)
     store = flow.cached("replies", lambda _: None, folder.name) / "replies.db"
+    sandbox = Sandbox(None, (folder,), PROCESSES, MEMORY_BYTES) if flow.confined else None
+    command = [str(folder / SIMULATOR), str(start)]
+    program = converse(command, cwd=folder, control=flow.control, sandbox=sandbox)
     history, unsent, fresh = hashlib.sha256(bytes([start])), [], dict[bytes, bytes]()
 
     @cache
     def wire() -> Wire:
-        sandbox = Sandbox(None, (folder,), PROCESSES, MEMORY_BYTES) if flow.confined else None
-        command = [str(folder / SIMULATOR), str(start)]
-        channel = stack.enter_context(
-            converse(command, cwd=folder, control=flow.control, sandbox=sandbox)
-        )
+        channel = stack.enter_context(program)
         return Wire(channel, project.streams, project.build_id, "The simulator", _PATIENCE_SECONDS)
 
     def transport(request: bytes, subject: str) -> bytes:
@@ -81,15 +80,15 @@ def trace(project: Project, requests: bytes, flow: Flow, purpose: Purpose = "wav
         return vcd.read_bytes() if vcd.exists() else b""
 
 
-def check_power_up(project: Project, answers: Answers, flow: Flow) -> Check:
+def check_power_up(project: Project, answers: list[Outcome], flow: Flow) -> Check:
     """Make each operation the first after a reset, from every start."""
     for (start, values), first in product(enumerate(_STARTS), range(len(answers))):
         try:
             with simulated(project, flow, start) as link:
-                for call, right in (*answers[first:], *answers[:first]):
-                    found = link.run(call, hurried=True)
+                for right in (*answers[first:], *answers[:first]):
+                    found = link.run(right.call, hurried=True)
                     if (found.output, found.refused) != (right.output, right.refused):
-                        raise KemFault(f"Then {call.operation} gave a wrong result.")
+                        raise KemFault(f"Then {right.call.operation} gave a wrong result.")
         except KemFault as fault:
             detail = (
                 f"The registers started with {values}, and so did every 'x. {fault} "
@@ -103,9 +102,9 @@ def check_power_up(project: Project, answers: Answers, flow: Flow) -> Check:
     return Check(name="power-up", status="passed", detail=detail)
 
 
-def check_netlist(project: Project, netlist: Project, answers: Answers, flow: Flow) -> Check:
+def check_netlist(project: Project, netlist: Project, answers: list[Outcome], flow: Flow) -> Check:
     """Hold what synthesis has made of a design to the results and the cycles of its RTL."""
-    calls = [(call, throttled) for throttled in (False, True) for call, _ in answers]
+    calls = [(one.call, throttled) for throttled in (False, True) for one in answers]
     try:
         with simulated(project, flow) as rtl, simulated(netlist, flow, purpose="look") as link:
             for call, throttled in calls:

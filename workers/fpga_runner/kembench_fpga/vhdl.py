@@ -1,10 +1,8 @@
 """Turns a design's VHDL into SystemVerilog with GHDL, so that later steps see one language."""
 
 import glob
-from pathlib import Path
 
 from kembench_core.errors import KembenchError, Unsupported
-from kembench_core.schemes.sources import matching_files
 from kembench_core.vocabulary.fpga import is_vhdl
 from kembench_fpga.flow import Flow
 from kembench_fpga.ghdl_netlist import as_verilog
@@ -14,6 +12,7 @@ from kembench_worker.sandbox.process import CommandFailed, tool_version
 GHDL = "ghdl"
 TRANSLATION = "kembench-vhdl.sv"
 _DUMP = "kembench-vhdl.dump"
+_INTO_DUMP = ("sh", "-c", f'exec "$@" >{_DUMP}', "sh")
 _OPTIONS = ("synth", "--std=08", "-fsynopsys", "-frelaxed", "--no-formal", "--out=dump")
 # The style of a netlist is not the user's.
 _QUIET = ("DECLFILENAME", "UNUSED", "UNDRIVEN", "WIDTH", "UNOPTFLAT", "UNSIGNED", "CMPCONST")
@@ -31,24 +30,17 @@ def translated(project: Project, flow: Flow) -> Project:
     generics = design.parameters if entity == design.top else {}
     if not (version := tool_version(GHDL)):
         raise Unsupported("This worker has no GHDL, which reads VHDL: apt install ghdl.")
-
-    def fill(folder: Path) -> None:
-        flow.control.progress(0, "translating VHDL")
-        project.sources.write(folder)
-        files = filter(is_vhdl, matching_files(folder, design.sources))
-        values = (f"-g{name}={value}" for name, value in generics.items())
-        command = [GHDL, *_OPTIONS, *values, *files, "-e", entity]
-        flow.compile(["sh", "-c", f'exec "$@" >{_DUMP}', "sh", *command], folder)
-
+    flow.control.progress(0, "translating VHDL")
+    values = (f"-g{name}={value}" for name, value in generics.items())
+    command = [GHDL, *_OPTIONS, *values, *filter(is_vhdl, project.files), "-e", entity]
     try:
-        inputs = (project.sources.digest, design.sources, entity, generics, version, _OPTIONS)
-        folder = flow.cached("vhdl", fill, *inputs)
+        folder = flow.made([*_INTO_DUMP, *command], project.sources, version)
     except CommandFailed as failure:
         raise KembenchError(f"GHDL cannot translate {entity}:\n{failure.output}") from None
-    others = [name for name in matching_files(folder, design.sources) if not is_vhdl(name)]
+    others = [glob.escape(name) for name in project.files if not is_vhdl(name)]
     verilog = _PREAMBLE + as_verilog((folder / _DUMP).read_text("latin-1"))
     return project.made_of(
         {**project.sources.files, TRANSLATION: verilog.encode()},
-        sources=tuple(dict.fromkeys((*map(glob.escape, others), TRANSLATION))),
+        sources=(*others, TRANSLATION),
         parameters={} if generics else design.parameters,
     )

@@ -1,28 +1,25 @@
 """Writes a Vivado script for a design. No Vivado has run it."""
 
-from pathlib import Path, PurePosixPath
-
-from kembench_core.schemes.sources import SourceTree, matching_files
+from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.fpga import VIVADO_MARK, is_vhdl
 from kembench_fpga.project import Project
 
-ARCHIVE, SCRIPT, CONSTRAINTS, REPORT = "vivado.zip", "vivado.tcl", "vivado.xdc", "vivado.rpt"
-_PART, _MHZ = "xc7a200tsbg484-3", 200
+_MHZ = 200
 _CELLS = " -cells [get_cells -hier -filter {{REF_NAME == {0} || ORIG_REF_NAME == {0}}}]"
 
 _SCRIPT = """\
 # Synthesises, places and routes {name} out of context. This script has not been tried.
 #
-#   vivado -mode batch -source {script} [-tclargs PART]
-#   kembench import {report}
+#   vivado -mode batch -source vivado.tcl [-tclargs PART]
+#   kembench import vivado.rpt
 #
-# Vivado stops improving a design once it meets the clock of {constraints}. To find its limit,
+# Vivado stops improving a design once it meets the clock of vivado.xdc. To find its limit,
 # shorten that period until the slack is just negative.
 cd [file dirname [file normalize [info script]]]
-set part [expr {{$argc > 0 ? [lindex $argv 0] : "{part}"}}]
+set part [expr {{$argc > 0 ? [lindex $argv 0] : "xc7a200tsbg484-3"}}]
 
 {reading}
-read_xdc -mode out_of_context {constraints}
+read_xdc -mode out_of_context vivado.xdc
 synth_design -mode out_of_context -part $part -top {top} -verilog_define SYNTHESIS \\
   -include_dirs {{{folders}}}{generics}
 opt_design
@@ -31,7 +28,7 @@ phys_opt_design
 route_design
 
 # The last line of each report tells the importer which design it belongs to.
-set report [open {report} w]
+set report [open vivado.rpt w]
 foreach command {{{{report_utilization{cells}}} report_timing_summary}} {{
   puts $report [eval $command -return_string]
   puts $report {{| {mark} : {name} {digest}}}
@@ -46,28 +43,21 @@ def _command(file: str) -> str:
     return f"read_verilog {'-sv ' * (not file.endswith('.v'))}{{{file}}}"
 
 
-def archive(name: str, project: Project, build_digest: str, scratch: Path) -> bytes:
+def archive(name: str, project: Project, build_digest: str) -> bytes:
     """Give the design's own sources with a script and constraints, as a zip archive."""
     design = project.design
-    project.sources.write(scratch)
-    files = matching_files(scratch, design.sources)
-    folders = {*design.include_dirs, *(str(PurePosixPath(file).parent) for file in files)}
     script = _SCRIPT.format(
         name=name,
         digest=build_digest,
         mark=VIVADO_MARK,
         top=design.top,
-        part=_PART,
         cells=_CELLS.format(design.core) if design.core else "",
-        reading="\n".join(map(_command, files)),
-        folders=" ".join(sorted(folders)),
+        reading="\n".join(map(_command, project.files)),
+        folders=" ".join(sorted(project.folders)),
         generics="".join(f" -generic {key}={value}" for key, value in design.parameters.items()),
-        script=SCRIPT,
-        constraints=CONSTRAINTS,
-        report=REPORT,
     )
     period = 1000 / max(_MHZ, design.clock_mhz)
     ports = "-nocase -regexp {.*cl(oc)?k(_i)?}" if design.bare else "clk_i"
     clock = f"create_clock -name clk_i -period {period:.3f} [get_ports {ports}]\n"
-    added = {SCRIPT: script.encode(), CONSTRAINTS: clock.encode()}
+    added = {"vivado.tcl": script.encode(), "vivado.xdc": clock.encode()}
     return SourceTree({**project.sources.files, **added}).to_zip()

@@ -1,16 +1,13 @@
 """Yosys's estimate of a design's resources in a Xilinx 7-series device."""
 
-import json
 from collections import Counter, defaultdict, deque
 from collections.abc import Container, Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from kembench_core.errors import KembenchError
 from kembench_core.vocabulary.results import ModuleUsage
-from kembench_fpga.flow import Flow
-from kembench_fpga.synthesis import CELLS, LOG, Netlist
 
+SCRIPT = "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -top {}"
 RESOURCES = ("lut", "ff", "dsp", "bram")
 
 # A distributed RAM takes a LUT for every 64 words of each read port.
@@ -37,32 +34,20 @@ def count_resources(cells: Mapping[str, int]) -> dict[str, float]:
     return totals
 
 
-def estimate(netlist: Netlist, flow: Flow) -> tuple[list[ModuleUsage], Path]:
-    """Give what each module of the core takes, and Yosys's log."""
-    script = f"synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -top {netlist.core}"
-    folder = netlist.mapped(script, flow)
-    cells = json.loads((folder / CELLS).read_text())["modules"][netlist.core]["cells"]
-    modules = {"": netlist.core} | {
-        path: cell["attributes"]["module"]
-        for path, cell in cells.items()
-        if cell["type"] == "$scopeinfo"
-    }
+def module_areas(cells: Mapping[str, Any], core: str) -> list[ModuleUsage]:
+    """Give what each module takes of the mapped core's cells, the largest first."""
+    scopes = {path: cell for path, cell in cells.items() if cell["type"] == "$scopeinfo"}
+    modules = {"": core} | {path: scope["attributes"]["module"] for path, scope in scopes.items()}
     modules = {path: name.partition("$")[0] for path, name in modules.items()}
     owners, types = _owners(cells, modules), defaultdict[str, Counter[str]](Counter)
-    for name, cell in cells.items():
-        if cell["type"] != "$scopeinfo":
-            types[modules[owners.get(name, "")]][cell["type"]] += 1
+    for name in cells.keys() - scopes.keys():
+        types[modules[owners.get(name, "")]][cells[name]["type"]] += 1
     usages = (
-        ModuleUsage(
-            module=name,
-            instances=count,
-            resources=count_resources(types[name]),
-            provenance="synthesized",
-        )
+        ModuleUsage(module=name, instances=count, resources=area, provenance="synthesized")
         for name, count in Counter(modules.values()).items()
-        if types[name]
+        if types[name] and (area := count_resources(types[name]))
     )
-    return sorted(usages, key=lambda usage: -usage.resources["lut"]), folder / LOG
+    return sorted(usages, key=lambda usage: -usage.resources["lut"])
 
 
 def _owners(cells: Mapping[str, Any], instances: Container[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Checks and times a multiplier, over a link to a simulator or to a board."""
+"""A multiplier: its checks and its cycles, over a link to a simulator or to a board."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,13 +15,10 @@ from kembench_core.vocabulary.checks import skipped
 from kembench_core.vocabulary.fpga import CHECKING_KEM
 from kembench_core.vocabulary.results import Check
 from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS
-from kembench_fpga import model
-from kembench_fpga.figures import DesignReadings
-from kembench_fpga.flow import Flow
-from kembench_fpga.link import Answers, Call, Link, Streams
-from kembench_fpga.model import N, Poly, Q
+from kembench_fpga.bench import Bench
+from kembench_fpga.link import Call, Link, Outcome, Streams
+from kembench_fpga.model import DEFINITIONS, OPERANDS, N, Poly, Q
 from kembench_fpga.offload import OffloadedKem, build_library, kem_sources
-from kembench_fpga.project import Project
 from kembench_worker.control import Control
 
 RANDOM_CASES = 32
@@ -33,23 +30,22 @@ _ALL_OPERATIONS = 8600  # roughly, for the progress bar
 _OFFLOADED = "ML-KEM's"
 
 
-def multiplier_streams(implementation: Implementation) -> Streams:
+def streams(implementation: Implementation) -> Streams:
     return Streams(DESIGN_OPERATIONS, bits=12, longest=4 * N, socket="kembench_multiplier")
 
 
-def examine_multiplier(run: DesignReadings, link: Link, project: Project, flow: Flow) -> Answers:
+def examine(bench: Bench, link: Link) -> list[Outcome]:
+    run, checker = bench.run, MultiplierChecker(link, bench.flow.control)
     run.setup["checked_with"] = f"{CHECKING_KEM} {kem_sources().digest[:12]}"
-    checker = MultiplierChecker(link, flow.control)
-    checks = [checker.check_arithmetic(run.build_seed)]
-    checks += checker.check_kem(build_library(flow), run.build_seed, quick=run.request.quick)
-    run.accept(checks, flow.control)
-    for operation, answers in checker.timed.items():
-        outcomes = [outcome for _, outcome in answers]
-        run.add_cycles(operation, "cycles", [one.watched for one in outcomes])
+    bench.accept(
+        checker.check_arithmetic(run.build_seed),
+        *checker.check_kem(build_library(bench.flow), run.build_seed, quick=run.request.quick),
+    )
+    for operation, timed in checker.timed.items():
         # The cycle of `start_i` is neither work nor a transfer.
-        transfers = [one.total - one.watched - 1 for one in outcomes]
-        run.add_cycles(operation, "transfer_cycles", transfers)
-    return [answers[0] for answers in checker.timed.values()]
+        moving = [one.total - one.watched - 1 for one in timed]
+        bench.add_cycles(operation, cycles=[one.watched for one in timed], transfer_cycles=moving)
+    return [timed[0] for timed in checker.timed.values()]
 
 
 def call_with(operation: str, *operands: Poly) -> Call:
@@ -69,7 +65,7 @@ def extreme_polynomials(top: int = Q - 1) -> list[Poly]:
 
 
 def _cases(operation: str, random: np.random.Generator) -> Iterator[tuple[str, list[Poly]]]:
-    count, extremes = model.operand_count(operation), extreme_polynomials()
+    count, extremes = OPERANDS[operation], extreme_polynomials()
     for _ in range(RANDOM_CASES):
         yield "random", list(random.integers(Q, size=(count, N)))
     for index, shift in product(range(len(extremes)), range(count)):
@@ -82,7 +78,7 @@ def _cases(operation: str, random: np.random.Generator) -> Iterator[tuple[str, l
 class MultiplierChecker:
     link: Link
     control: Control
-    timed: dict[str, Answers] = field(default_factory=lambda: defaultdict(list))
+    timed: dict[str, list[Outcome]] = field(default_factory=lambda: defaultdict(list))
 
     _operations: int = 0
     _first_fault: str | None = None
@@ -135,8 +131,8 @@ class MultiplierChecker:
         call = call_with(operation, *operands)
         outcome = self.link.run(call, throttled=kind == "throttled", hurried=kind == _OFFLOADED)
         if kind == "random":
-            self.timed[operation].append((call, outcome))
-        result, right = coefficients(outcome.output), model.expected(operation, *operands)
+            self.timed[operation].append(outcome)
+        result, right = coefficients(outcome.output), DEFINITIONS[operation](*operands)
         if (wrong := np.flatnonzero(result != right)).size and not self._first_fault:
             self.link.note_fault()
             self._first_fault = (
