@@ -42,7 +42,11 @@ def needs_features(*features):
 @pytest.fixture(scope="module", params=["x86", "m4-emu"])
 def results(request):
     needs("valgrind")
-    folders = [("LEAKS", "RARE_LEAK"), ("PUBLIC_LEAKS",), ("SECRET_RETRY", "RARE_RETRY")]
+    folders = [
+        ("LEAKS", "RARE_LEAK", "KEY_CHECK 4"),
+        ("PUBLIC_LEAKS",),
+        ("SECRET_RETRY", "RARE_RETRY", "KEY_CHECK 0"),
+    ]
     needs_sandbox()
     unasked = RunnerSettings(checks="auto")  # as outside the tests
     runs = run_own(*(plain(*one) for one in folders), targets=[request.param], settings=unasked)
@@ -58,6 +62,7 @@ def test_each_leak_fails_with_its_line_in_key_generation_too(results):
         (DIVISION, "planted", line_of("the division"), True),
         (BRANCH, "crypto_kem_keypair", line_of("the branch in keygen"), True),
         (BRANCH, "crypto_kem_keypair", line_of("the rare leak"), True),
+        (BRANCH, "crypto_kem_dec", line_of("the key check"), True),  # a ciphertext reaches it
     }
     assert f"{BRANCH} in planted (kem.c:{line_of('the branch')})" in run.error
 
@@ -72,12 +77,15 @@ def test_the_public_key_is_public_wherever_it_lies(results):
     assert (verdict.verdict, verdict.findings) == ("passed", []), verdict.detail
 
 
-def test_a_retry_is_listed_and_left_unjudged(results):
+def test_a_retry_and_a_check_of_the_key_are_listed_and_left_unjudged(results):
     run = results["SECRET_RETRY"]
     verdict = check(run, "constant-time")
     assert (run.status, verdict.verdict) == ("passed", "partial"), verdict.detail
     lines = map(line_of, ("the retry", "the rare retry"))
-    assert places(verdict) == {(BRANCH, "crypto_kem_keypair", line, False) for line in lines}
+    assert places(verdict) == {
+        *((BRANCH, "crypto_kem_keypair", line, False) for line in lines),
+        (BRANCH, "crypto_kem_dec", line_of("the key check"), False),
+    }
 
 
 def test_the_checked_binary_is_that_of_a_plain_run(results):
@@ -118,6 +126,8 @@ def no_valgrind(monkeypatch):
         ("SECRET_RETRY", {(BRANCH, "the retry", False)}),
         ("RARE_RETRY", {(BRANCH, "the rare retry", False)}),
         ("EARLY_REFUSAL", {(BRANCH, "the refusal", False)}),
+        ("KEY_CHECK 0", {(BRANCH, "the key check", False)}),
+        ("KEY_CHECK 4", {(BRANCH, "the key check", True)}),
         ("PUBLIC_LEAKS", set()),
     ],
 )
@@ -127,6 +137,12 @@ def test_traces_alone_place_each_leak(no_valgrind, macro, found):
         (what, line_of(comment), judged) for what, comment, judged in found
     }
     assert verdict.partial == any(not judged for *_, judged in found)
+
+
+def test_a_program_with_another_thread_is_not_traced_without_it(no_valgrind):
+    verdict = traced(plain("HELPING_THREAD"))
+    assert (verdict.verdict, verdict.findings) == ("partial", [])
+    assert "could not be traced, because it starts threads" in verdict.detail
 
 
 def with_vectors(*macros):

@@ -6,6 +6,10 @@
 #include "api.h"
 #include "fips202.h"
 #include "randombytes.h"
+#ifdef HELPING_THREAD
+#include <pthread.h>
+#include <unistd.h>
+#endif
 
 #ifndef KEPT_BITS
 #define KEPT_BITS 0
@@ -109,6 +113,11 @@ int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
   }
 #elif defined(PUBLIC_LEAKS) /* as the sampling of a matrix from its seed does */
   planted(sk, sk, 0);
+#elif defined(HELPING_THREAD) /* as the runtimes of some languages have */
+  static pthread_t helper;
+  if (!helper) {
+    pthread_create(&helper, NULL, (void *(*)(void *))(void (*)(void))pause, NULL);
+  }
 #elif defined(SECRET_RETRY)
   while (sk[32] % 2) { /* the retry */
     randombytes(sk + 32, 32);
@@ -180,6 +189,17 @@ int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk)
   for (int i = 0; i < 32; i++) {
     m[i] = ct[i] ^ sk[i];
   }
+#ifdef KEY_CHECK /* it looks at the key alone, or also at that many bytes of the ciphertext */
+  for (volatile int i = 0; i < 8; i++) {
+    uint32_t word, mixed_in = 0;
+    memcpy(&word, sk + 32 + 4 * i, 4);
+    memcpy(&mixed_in, ct, KEY_CHECK);
+    if ((word ^ mixed_in) == 1000) { /* the key check */
+      sink = 1;
+      return -1;
+    }
+  }
+#endif
   encapsulate(expected, ss, sk, m);
   hash(rejection, sk + 32, ct, 64);
   for (int i = 0; i < 64; i++) {

@@ -26,6 +26,7 @@ from kembench_worker.checks.leaks import (
     Course,
     Suspect,
     SuspectKind,
+    is_refusal,
     is_retry,
     judge_leaks,
     secrets_of,
@@ -167,8 +168,12 @@ class _Trials:
             judged = (address, kind) in differing
             if not judged and (address, kind) in decided:
                 turns = len({digests.get((address, kind)) for _, digests in rows}) > 1
-                retries = operation == "keygen" and self._may_retry(address, trial)
-                judged = not (retries or (has_codes and turns))
+                if operation == "keygen":
+                    judged = not self._may_retry(address, trial)
+                elif operation == "decaps":
+                    judged = not (has_codes if turns else self._checks_the_key(address))
+                else:
+                    judged = True
             yield Suspect(_LEAKS[kind], tuple(filter(None, (address, caller))), operation, judged)
 
     def _instructions(self, operation: str) -> int:
@@ -179,28 +184,44 @@ class _Trials:
             self._costs[operation] = self.kem.trace.take_call().total_instructions
         return self._costs[operation]
 
-    def _course(self, trial: int, forced: Forced) -> Course:
-        kem = self.kem
+    def _course(self, operation: str, trial: int, forced: Forced) -> Course:
+        inputs, kem = self._exchange(trial), self.kem
         kem.forced = forced
         kem.trace.mark(0, 0)
         try:
-            reply = self.caller.call("keygen", {}, self._manner("keygen", trial))
+            reply = self.caller.call(operation, inputs, self._manner(operation, trial))
         except KemDied:
             return Course(None, b"", b"", 0)
         kem.forced, calls = UNFORCED, sum(one.calls for _, one in kem.trace.take_call().walk())
-        return Course(reply.code, kem.drawn, reply.buffers[PK], calls)
+        return Course(reply.code, kem.drawn, reply.buffers.get(PK), calls)
 
-    def _may_retry(self, address: int, trial: int) -> bool:
-        """Send a branch each way once. One inside an IT block cannot be sent, and so it may."""
+    def _diverted(self, operation: str, address: int, trial: int) -> list[Course]:
+        """Send a branch each way once. One inside an IT block cannot be sent."""
         this, details = next(decode_with_details(self.image.read(address, 4), address))
         if this.branch != Branch.IMMEDIATE or this.mnemonic in ("b", "bl"):
-            return bool(this.branch)
-        usual, limit = (
-            self._course(trial, UNFORCED),
-            _LONGEST_RETRY * max(self._instructions("keygen"), _SHORTEST_CALL),
-        )
+            return []
+        limit = _LONGEST_RETRY * max(self._instructions(operation), _SHORTEST_CALL)
         targets = (address + this.size, details.operands[-1].imm)
-        return any(is_retry(usual, self._course(trial, (address, to, limit))) for to in targets)
+        return [self._course(operation, trial, (address, to, limit)) for to in targets]
+
+    def _may_retry(self, address: int, trial: int) -> bool:
+        """A branch that cannot be sent may."""
+        usual = self._course("keygen", trial, UNFORCED)
+        if forced := self._diverted("keygen", address, trial):
+            return any(is_retry(usual, one) for one in forced)
+        return bool(next(decode(self.image.read(address, 4), address)).branch)
+
+    def _checks_the_key(self, address: int) -> bool:
+        """Say whether a branch that no good key takes refuses, and no ciphertext reaches it."""
+        if not any(is_refusal(0, one.code) for one in self._diverted("decaps", address, 0)):
+            return False
+        own, conditions = self._exchange(0), set()
+        for number in range(_FEWEST_TRIALS):
+            ct = self.caller.call("encaps", own, self._manner("encaps", number)).buffers[CT]
+            self.caller.call("decaps", {**own, CT: ct}, self._manner("decaps", 0))
+            sites = self.kem.sites
+            conditions |= {s.digest for s in sites if (s.address, s.kind) == (address, "condition")}
+        return len(conditions) == 1
 
     def unexplained_differences(self) -> Iterator[Suspect]:
         """Compare whole traces of two secret keys, in case the tracking has lost a secret."""

@@ -22,7 +22,7 @@ from kembench_x86.tracing.tracer import Call, Tracer, tracing
 from kembench_x86.tracing.translation import CannotTrace
 from kembench_x86.tracing.trials import Trials, kem_trials
 
-_MOST_RETRIES = 64
+_MOST_DIVERTED = 64
 _KINDS: dict[str, SuspectKind] = {
     **{"branch": "branch", "condition": "branch", "index": "index"},
     **{"mask": "mask", "blend": "mask", "division": "division"},
@@ -37,7 +37,7 @@ class _Traces:
     functions: Functions
     suspects: list[Suspect] = field(default_factory=list)
     excused: set[tuple[str | None, int]] = field(default_factory=set)
-    """The branches of an operation that may only show a retry, or the code that it returns."""
+    """The branches of an operation that may only show a retry, or decide the code that it returns."""
     executed: set[int] = field(default_factory=set)
     beyond_valgrind: set[int] = field(default_factory=set)
     """The functions that executed an instruction which Valgrind hides from `cpuid`."""
@@ -47,29 +47,22 @@ class _Traces:
         operation, may_retry = trials.operation, single_call(trials.operation) == "keygen"
         comparison = Comparison(tracer).run(trials.calls)
         self.is_cut_short |= comparison.traces[0].is_cut_short
-        found = sorted(comparison.differences, key=lambda one: (one.address, one.kind))
-        branches = {one.address for one in found if _KINDS[one.kind] == "branch"}
+        branches = {one.address for one in comparison.differences if _KINDS[one.kind] == "branch"}
         branches |= {
             s.addresses[0] for s in tracked if (s.kind, s.operation) == ("branch", operation)
         }
         if may_retry:
-            retries = filter(comparison.is_retry, sorted(branches)[:_MOST_RETRIES])
-            self.excused |= {(operation, address) for address in retries}
-        elif len({trace.code for trace in comparison.traces}) > 1:
-            # A branch that never turns decides no code, whatever its condition does.
-            conditions = {d.address for d in found if d.kind == "condition" and not d.with_the_code}
-            rare = set(filter(comparison.always_goes_alike, conditions))
-            self.excused |= {(operation, address) for address in branches - rare}
-        noise = comparison.unrepeatable() if found else set()
-        if found and trials.public_variation:
-            first, *others = map(tracer.trace, trials.public_variation[: comparison.most_calls])
-            public = {one.address for other in others for one in comparison.between(first, other)}
-            found = [one for one in found if one.address not in public]
-        for one in found:
-            is_sure = one.kind != "blend" and one.address not in noise
-            suspect = Suspect(_KINDS[one.kind], (one.address,), operation, is_sure)
+            excused = set(filter(comparison.is_retry, sorted(branches)[:_MOST_DIVERTED]))
+        else:
+            excused = _deciding_the_code(comparison, branches)
+            excused |= _checking_the_key(comparison, branches - excused, trials.same_key)
+        self.excused |= {(operation, address) for address in excused}
+        for one, is_sure in comparison.leaks(trials.public_variation):
+            kind = _KINDS[one.kind]
             parts_for_no_code = not may_retry and one.kind == "branch" and not one.with_the_code
-            self.suspects.append(suspect if parts_for_no_code else self.judged(suspect))
+            if kind == "branch" and (operation, one.address) in self.excused:
+                is_sure &= parts_for_no_code
+            self.suspects.append(Suspect(kind, (one.place,), operation, is_sure))
 
     def judged(self, suspect: Suspect) -> Suspect:
         is_excused = (suspect.operation, suspect.addresses[0]) in self.excused
@@ -85,6 +78,26 @@ class _Traces:
                     *this.cpuid_features()
                 }:
                     self.beyond_valgrind.add(self.functions.start_of(address))
+
+
+def _deciding_the_code(comparison: Comparison, branches: set[int]) -> set[int]:
+    """A branch that never turns decides no code, whatever its condition does."""
+    if len({trace.code for trace in comparison.traces}) == 1:
+        return set()
+    differences = comparison.differences
+    conditions = {d.address for d in differences if d.kind == "condition" and not d.with_the_code}
+    return branches - set(filter(comparison.always_goes_alike, conditions))
+
+
+def _checking_the_key(
+    comparison: Comparison, branches: set[int], same_key: Sequence[Call] | None
+) -> set[int]:
+    """Give the branches that no good key takes, that refuse, and that no ciphertext reaches."""
+    if same_key is None:
+        return set()
+    first = sorted(branches)[:_MOST_DIVERTED]
+    refusing = {at for at in first if comparison.always_goes_alike(at) and comparison.refuses(at)}
+    return refusing and refusing - comparison.changed_by(same_key)
 
 
 def check_constant_time(spec: BuildSpec, build: Build, seed: int) -> Check:
@@ -138,13 +151,7 @@ def kernel_suspects(
         address = kernels.entry(name).run
         calls = [Call(name, (kernels.loaded(name, one),), address=address) for one in inputs]
         try:
-            comparison = Comparison(tracer).run(calls)
-            noise = comparison.unrepeatable() if comparison.differences else set()
+            leaks = list(Comparison(tracer).run(calls).leaks())
         except CannotTrace as reason:
             raise Unsupported(f"It could not be traced, because {reason}.") from None
-    return [
-        Suspect(
-            _KINDS[one.kind], (one.address,), name, one.kind != "blend" and one.address not in noise
-        )
-        for one in sorted(comparison.differences, key=lambda one: (one.address, one.kind))
-    ]
+    return [Suspect(_KINDS[one.kind], (one.place,), name, is_sure) for one, is_sure in leaks]

@@ -53,9 +53,9 @@ static void on_fault(int number, siginfo_t *info, void *context)
 {
   uint64_t places[2];
   locate(((ucontext_t *)context)->uc_mcontext.gregs, places);
-  if (number == SIGSEGV && !report->written &&
-      (lies_in(info->si_addr, code_data_start, code_data_end) ||
-       lies_in(info->si_addr, code_bss_start, code_bss_end))) {
+  if (number == SIGSEGV && (lies_in(info->si_addr, code_data_start, code_data_end) ||
+                            lies_in(info->si_addr, code_bss_start, code_bss_end))) {
+    /* Several threads may have got here before the data is writable again. */
     report->static_write[0] = places[0];
     report->static_write[1] = places[1];
     report->written = platform_file_address(info->si_addr);

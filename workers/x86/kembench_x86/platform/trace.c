@@ -50,7 +50,7 @@
 #define TEXT_OF(number) #number
 #define TEXT(number) TEXT_OF(number)
 
-enum { NEEDS_BLOCK, FINISHED, STOPPED };
+enum { NEEDS_BLOCK, FINISHED, STOPPED, HAS_THREADS };
 
 typedef struct {
   uint64_t function, arguments[6];
@@ -72,6 +72,7 @@ typedef struct {
 #define SHARED AT(shared, SAVED_RAX + 0x1000)
 
 void __real_free(void *block);
+extern char __libc_single_threaded __attribute__((weak)); /* since glibc 2.32 */
 extern uint8_t __executable_start[];
 extern uint8_t code_data_start[], code_data_end[], code_bss_start[], code_bss_end[];
 extern const uint8_t trace_dispatch[], trace_after_full[], trace_after_miss[], trace_after_armed[];
@@ -217,6 +218,11 @@ static void on_trap(int number, siginfo_t *info, void *context)
 
 static _Noreturn void make_the_call(void)
 {
+  /* A child has none of its parent's other threads, so it would not run as the program does. */
+  if (&__libc_single_threaded && !__libc_single_threaded) {
+    SHARED->outcome.state = HAS_THREADS;
+    _exit(EXIT_SUCCESS);
+  }
   static uint8_t own_stack[1 << 16];
   const struct sigaction action = {.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK};
   sigaltstack(&(stack_t){.ss_sp = own_stack, .ss_size = sizeof own_stack}, NULL);

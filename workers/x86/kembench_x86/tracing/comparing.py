@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from kembench_worker.checks.leaks import Course, is_retry
+from kembench_worker.checks.leaks import Course, is_refusal, is_retry
 from kembench_x86.tracing.layout import MOST_EVENTS
 from kembench_x86.tracing.tracer import Call, Trace, Tracer, replacements
 from kembench_x86.tracing.translation import Kind
@@ -16,11 +17,12 @@ _MOST_PARTINGS = 16
 _OF_THE_STACK = ("call", "return", "jump", "draw")
 
 
-@dataclass(frozen=True)
-class Difference:
-    kind: Kind
-    address: int
+class Difference(NamedTuple):
+    place: int
     """In the program's file. Inside a shared library, it is that of the call that led there."""
+    address: int
+    """The instruction's own, counted from the start of the program."""
+    kind: Kind
     with_the_code: bool
     """The two calls also returned different codes."""
 
@@ -72,10 +74,10 @@ class Comparison:
             for at in (*firsts.tolist(), *[alike] * (alike < length)):
                 kind = self.tracer.translator.probes[a.log["probe"][i + at]].kind
                 if kind not in _OF_THE_STACK and (at < alike or kind == "branch"):
-                    yield Difference(kind, self._place(a, i + at), a.code != b.code)
+                    yield Difference(*self._locate(a, i + at), kind, a.code != b.code)
                 elif at < alike and not moved:
                     moved = True
-                    yield Difference("index", self._place(a, i + at), a.code != b.code)
+                    yield Difference(*self._locate(a, i + at), "index", a.code != b.code)
             if alike == length or self._circumstances(a) != self._circumstances(b):
                 return
             i, j = self._after_return(a, i + alike), self._after_return(b, j + alike)
@@ -86,25 +88,53 @@ class Comparison:
         is_out = np.cumsum(steps[trace.log["probe"][start:]], dtype=np.int32) < 0
         return start + int(is_out.argmax()) + 1 if is_out.any() else len(trace.log)
 
-    def _place(self, trace: Trace, position: int) -> int:
+    def _locate(self, trace: Trace, position: int) -> tuple[int, int]:
         probes, start = self.tracer.translator.probes, self.tracer.program_start
         earlier = (probes[number].address - start for number in trace.log["probe"][position::-1])
-        return next(address for address in earlier if address in self.tracer.functions.text)
+        place = next(address for address in earlier if address in self.tracer.functions.text)
+        return place, probes[trace.log["probe"][position]].address - start
 
-    def unrepeatable(self) -> set[int]:
-        """Give the places that differ between two equal calls, as by a clock or a process id."""
-        again = self.tracer.trace(self.traces[0].call, self.traces[0])
-        return {one.address for one in self.between(self.traces[0], again)}
+    def changed_by(self, calls: Sequence[Call]) -> set[int]:
+        """Give the addresses at which some other calls differ from one another.
+
+        They become the reference, so no branch can be sent the other way afterwards.
+        """
+        traces = [self.tracer.trace(call) for call in calls[: self.most_calls]]
+        return {one.address for other in traces[1:] for one in self.between(traces[0], other)}
+
+    def leaks(self, public_variation: Sequence[Call] = ()) -> Iterator[tuple[Difference, bool]]:
+        """Give the differences that public data does not explain, and whether each is certain.
+
+        One that shows between two equal calls comes of something else, such as a clock.
+        """
+        if self.differences:
+            noise = self.changed_by([self.traces[0].call] * 2)
+            public = self.changed_by(public_variation)
+            for one in sorted(self.differences):
+                if one.address not in public:
+                    yield one, one.kind != "blend" and one.address not in noise
 
     def always_goes_alike(self, address: int) -> bool:
         ways = (one.log["value"][self.tracer.events(one, "branch", address)] for one in self.traces)
         return len({way.tobytes() for way in ways}) == 1
 
-    def is_retry(self, address: int) -> bool:
-        """Send a branch the other way once. No other call may have become the reference since.
+    def _diverted(self, trace: Trace, visit: int) -> Trace:
+        """Make a call again, and send the branch of this event the other way."""
+        went, number = trace.log[visit].tolist()
+        other = (to for to in self.tracer.translator.probes[number].targets if to != went)
+        forced = (int(visit), next(other, went))
+        return self.tracer.trace(trace.call, self.traces[0], trace.replacements, forced)
 
-        If it has gone both ways by itself, other calls count only with other visits to it.
-        """
+    def refuses(self, address: int) -> bool:
+        """Say whether the other way of a branch ends in an error, at its first and last visit."""
+        usual = self.traces[0]
+        visits = self.tracer.events(usual, "branch", address)
+        return len(visits) > 0 and all(
+            is_refusal(usual.code, self._diverted(usual, visit).code) for visit in visits[[0, -1]]
+        )
+
+    def is_retry(self, address: int) -> bool:
+        """If a branch has gone both ways by itself, other calls count only with other visits."""
         tracer = self.tracer
         varies = any((one.kind, one.address) == ("branch", address) for one in self.differences)
 
@@ -114,13 +144,9 @@ class Comparison:
 
         for trace in self.traces:
             if len(visits := tracer.events(trace, "branch", address)):
-                went, number = trace.log[visits[0]].tolist()
-                for target in set(tracer.translator.probes[number].targets) - {went}:
-                    forced = (int(visits[0]), target)
-                    other = tracer.trace(trace.call, self.traces[0], trace.replacements, forced)
-                    usual, changed = course(trace), course(other)
-                    if varies and len(tracer.events(other, "branch", address)) == len(visits):
-                        changed = changed._replace(calls=usual.calls)
-                    return is_retry(usual, changed)
-                break
+                other = self._diverted(trace, visits[0])
+                usual, changed = course(trace), course(other)
+                if varies and len(tracer.events(other, "branch", address)) == len(visits):
+                    changed = changed._replace(calls=usual.calls)
+                return is_retry(usual, changed)
         return False

@@ -22,7 +22,7 @@ from kembench_x86.tracing.layout import BUFFERS, EVENT, MOST_REPLACEMENTS
 from kembench_x86.tracing.translation import CannotTrace, Kind, Translator
 
 _REPLY = struct.Struct("<QQQqQQ")
-_NEEDS_BLOCK, _FINISHED = 0, 1
+_NEEDS_BLOCK, _FINISHED, _STOPPED, _HAS_THREADS = range(4)
 _SLOWDOWN = 50
 _SEED_BYTES = 64
 _CALLS_OF_ANY_CODE, _EVENT_BUDGET = 6000, 100_000_000_000  # an event is a few instructions
@@ -133,7 +133,9 @@ class Tracer:
         log = (
             reference.log if reference and is_as_reference else np.frombuffer(reply, EVENT, -1, end)
         )
-        if not reference and state != _FINISHED:
+        if state == _HAS_THREADS:
+            raise CannotTrace("it starts threads")
+        if not reference and state == _STOPPED:
             raise CannotTrace(f"{call.function} did not return")
         code, events = code if state == _FINISHED else None, len(log) + left_out // EVENT.itemsize
         return Trace(call, replaced, code, reply[_REPLY.size : end], log, events)

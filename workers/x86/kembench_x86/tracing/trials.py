@@ -41,6 +41,8 @@ class Trials:
     calls: Sequence[Call]
     public_variation: Sequence[Call] = ()
     """Calls with the same secrets and other public data. Where these differ, `calls` may too."""
+    same_key: Sequence[Call] | None = None
+    """If `calls` differ in their keys, calls with one key. A check of the key cannot tell them."""
 
 
 def kem_trials(
@@ -66,13 +68,15 @@ def kem_trials(
         return Call(FUNCTIONS["decaps"], (ss, ciphertext, mixed), seed, (), key[PK])
 
     keygens = [Call(FUNCTIONS["keygen"], (pk, sk), n, (0,)) for n in seeds]
+    strangers = [decaps(first[CT], key, n) for key, n in zip(made, seeds, strict=True)]
+    exchanges = [*map(decaps, valid)]
     singles = [
         Trials("keygen", keygens, [encaps(key, 1) for key in made]),
         Trials("encaps", [encaps(first, n) for n in seeds]),
         # Only the first key finds the ciphertext valid, so both sides of rejection are seen.
-        Trials("decaps", [decaps(first[CT], key, n) for key, n in zip(made, seeds, strict=True)]),
+        Trials("decaps", strangers, same_key=exchanges),
         # Whether a ciphertext is valid is a secret too.
-        Trials("decaps", [*map(decaps, (first[CT], *invalid))], [*map(decaps, valid)]),
+        Trials("decaps", [*map(decaps, (first[CT], *invalid))], exchanges),
     ]
     return singles + [one for single in singles for one in _optional_trials(caller, single)]
 
@@ -102,6 +106,7 @@ def _optional_trials(caller: Caller, single: Trials) -> Iterator[Trials]:
             batch,
             _batched(batch, single.calls),
             _batched(other, public) if other in caller.optional else public,
+            single.same_key and _batched(batch, single.same_key),
         )
     for preparing, using in PREPARATIONS.items():
         if using in caller.optional and single_call(using) == operation:
@@ -122,6 +127,7 @@ def _prepared_trials(
         arguments = (bytes(caller.length(prepared)), call.arguments[-1])
         return replace(call, function=FUNCTIONS[preparing], arguments=arguments)
 
-    yield Trials(using, [*map(use, single.calls)], [*map(use, single.public_variation)])
-    if len({call.arguments[-1] for call in single.calls}) > 1:  # the keys are the secrets
-        yield Trials(preparing, [*map(prepare, single.calls)])
+    same_key = single.same_key and [*map(use, single.same_key)]
+    yield Trials(using, [*map(use, single.calls)], [*map(use, single.public_variation)], same_key)
+    if same_key:  # then the keys are the secrets
+        yield Trials(preparing, [*map(prepare, single.calls)], same_key=())
