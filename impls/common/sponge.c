@@ -145,11 +145,13 @@ static void copy_out(uint8_t *out, const sponge *s, size_t length)
     out += head;
     length -= head;
   }
-  for (; length >= 8; length -= 8, out += 8) {
+  const uint64_t *const end = word + length / 8;
+  UNROLL_BY_FOUR
+  for (; word != end; out += 8) {
     store_le(out, keccak_lane_of_word(*word++), 8);
   }
-  if (length > 0) {
-    store_le(out, keccak_lane_of_word(*word), length);
+  if (length % 8 != 0) {
+    store_le(out, keccak_lane_of_word(*word), length % 8);
   }
 }
 

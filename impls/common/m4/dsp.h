@@ -34,7 +34,7 @@ DSP_PLAIN(uadd16) DSP_PLAIN(usub16) DSP_PLAIN(usub8) DSP_PLAIN(ssax)
 DSP_PLAIN(smulbb) DSP_PLAIN(smulbt) DSP_PLAIN(smultt) DSP_PLAIN(smultb) DSP_PLAIN(smulwb) DSP_PLAIN(smulwt)
 DSP_PLAIN(smuad) DSP_PLAIN(smuadx) DSP_PLAIN(smusd)
 DSP_3(smlabb) DSP_3(smlabt) DSP_3(smlatb) DSP_3(smlatt) DSP_3(smlawb) DSP_3(smlawt)
-DSP_3(smladx) DSP_3(smlsd)
+DSP_3(smlad) DSP_3(smladx) DSP_3(smlsd)
 
 /* The bottom lane comes from a, and the top lane from b. */
 DSP_2(bottom_and_top, "pkhbt %0, %1, %2")

@@ -1,14 +1,21 @@
 /* The steps of decryption's product over the integers, from its residues modulo two primes. */
 #include "ring.h"
 
+/* The next coefficient without its top bit, as a signed number. */
+ALWAYS_INLINE uint32_t take_centred(bit_reader *reader)
+{
+  const unsigned spare = 32 - (CIPHERTEXT_BITS - 1);
+  return (uint32_t)((int32_t)(take_bits(reader, CIPHERTEXT_BITS) << spare) >> spare);
+}
+
 void poly_unpack_centred(pair *c, pair *copy, const uint8_t ct[CIPHERTEXT_BYTES])
 {
   for (int run = 0; run < RUNS; run++, ct += 4 * CIPHERTEXT_BITS) {
     bit_reader reader = read_from(ct);
     UNROLL
     for (int i = 0; i < RUN_PAIRS; i++) {
-      const pair fields = take_loose_pair(&reader, CIPHERTEXT_BITS);
-      const pair centred = usub16(fields & BOTH(Q2 / 4 - 1), fields & BOTH(Q2 / 4));
+      const uint32_t even = take_centred(&reader), odd = take_centred(&reader);
+      const pair centred = bottoms(even, odd);
       *c++ = centred;
       *copy++ = centred;
     }
