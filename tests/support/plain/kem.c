@@ -111,7 +111,7 @@ int crypto_kem_keypair(uint8_t *pk, uint8_t *sk)
   for (int i = sk[32] & 7; i > 0; i--) { /* the branch in keygen */
     sink = i;
   }
-#elif defined(PUBLIC_LEAKS) /* as the sampling of a matrix from its seed does */
+#elif defined(PUBLIC_LEAKS)   /* as the sampling of a matrix from its seed does */
   planted(sk, sk, 0);
 #elif defined(HELPING_THREAD) /* as the runtimes of some languages have */
   static pthread_t helper;
