@@ -37,7 +37,7 @@ class _Traces:
     functions: Functions
     suspects: list[Suspect] = field(default_factory=list)
     excused: set[tuple[str | None, int]] = field(default_factory=set)
-    """The branches of an operation that may only show a retry, or decide the code that it returns."""
+    """The branches of an operation that may only show a retry, or decide its code."""
     executed: set[int] = field(default_factory=set)
     beyond_valgrind: set[int] = field(default_factory=set)
     """The functions that executed an instruction which Valgrind hides from `cpuid`."""
@@ -86,7 +86,7 @@ def _deciding_the_code(comparison: Comparison, branches: set[int]) -> set[int]:
         return set()
     differences = comparison.differences
     conditions = {d.address for d in differences if d.kind == "condition" and not d.with_the_code}
-    return branches - set(filter(comparison.always_goes_alike, conditions))
+    return branches - {at for at in conditions if comparison.always_goes_alike(at)}
 
 
 def _checking_the_key(
