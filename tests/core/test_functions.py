@@ -169,6 +169,15 @@ def test_a_function_takes_only_the_files_that_it_needs(tmp_path):
     assert read_function(tmp_path / "src/f.c", "f").files.keys() == {*files, WANTED}
 
 
+def test_a_function_takes_what_a_headers_macro_calls_and_not_what_that_only_declares(tmp_path):
+    header = "#define HASH(a) shake(a)\n#define other OWN(other)\nint shake(int);\nint other(int);"
+    files = {"f.c": '#include "p.h"\nint f(int a) { return HASH(a); } // no other', "p.h": header}
+    files["shake.c"] = "int\nshake(int a) { return state.first; }"
+    files["state.c"] = "const pair __attribute__((aligned(32))) state = {1, 2};"
+    tree_of(files | {"other.c": "int other(int a) { return a; }"}).write(tmp_path)
+    assert read_function(tmp_path / "f.c", "f").files.keys() == {*files, WANTED}
+
+
 def trial(signature, inputs, outputs):
     return Trial(Operands(signature, 0, fenced=False), inputs, outputs)
 

@@ -1,4 +1,7 @@
-"""Reads a user's folder or archive into a source tree, within limits and with links resolved."""
+"""Reads a user's folder or archive into a source tree, within limits and with links resolved.
+
+An archive is never unpacked onto a disk, so none of its paths or links can reach one.
+"""
 
 import io
 import lzma
@@ -10,21 +13,23 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import IO
 
-from kembench_core.custom.layouts import LIBRARY, METADATA, SOURCE_SUFFIXES, is_program
-from kembench_core.custom.patterns import FileIndex
-from kembench_core.custom.projects import CARGO_CONFIG, only_rustflags
+import tomli_w
+
+from kembench_core.custom.conventions import LIBRARY, METADATA, SOURCE_SUFFIXES
+from kembench_core.custom.layouts import is_program
+from kembench_core.custom.patterns import FileIndex, upwards
+from kembench_core.custom.projects import CARGO_CONFIG, rustflags
 from kembench_core.errors import InputError
 from kembench_core.schemes.sources import SourceTree, parse_toml
 
-MAX_ARCHIVE_BYTES = 32 << 20
-MAX_TREE_BYTES = 96 << 20
-MAX_ENTRIES = 10_000
+MAX_ARCHIVE_BYTES, MAX_TREE_BYTES, MAX_ENTRIES = 32 << 20, 96 << 20, 10_000
+"""These limit an upload."""
 MAX_LOCAL_BYTES, MAX_LOCAL_ENTRIES = 1 << 30, 50_000
-"""The first three limit an upload. These two are what a sandbox can hold."""
+"""These are what a sandbox can hold."""
 MAX_PATH_LENGTH = 240
 
 _LINK_HOPS = 16
@@ -36,14 +41,8 @@ _DAMAGE = (
     *(EOFError, OSError, RuntimeError, ValueError),
 )
 
-
-@dataclass(frozen=True)
-class _Entry:
-    name: str
-    size: int
-    read: Callable[[], bytes]
-    link: str | None = None
-    """Relative to the entry's folder."""
+_Entry = tuple[str, int, str | None, Callable[[], IO[bytes] | None]]
+"""A member's name and size, any link from its folder, and what opens it."""
 
 
 class _Budget:
@@ -85,7 +84,9 @@ def without_products(tree: SourceTree) -> SourceTree:
 
     Of Cargo's settings, which may hold a token, only the compiler's flags stay.
     """
-    files = {n: only_rustflags(t) if n.endswith(CARGO_CONFIG) else t for n, t in tree.files.items()}
+    files = dict(tree.files)
+    for name in (name for name in files if name.endswith(CARGO_CONFIG)):
+        files[name] = tomli_w.dumps({"build": {"rustflags": rustflags(files[name])}}).encode()
     products = set(filter(LIBRARY.search, files))
     sources = (text for name, text in files.items() if name.endswith((*SOURCE_SUFFIXES, ".rs")))
     if products and all(is_program(text.decode("latin-1")) for text in sources):
@@ -100,79 +101,61 @@ def without_products(tree: SourceTree) -> SourceTree:
     return SourceTree(kept, {name: path for name, path in tree.origins.items() if name in kept})
 
 
-def read_path(path: Path, only: Iterable[str] = ("",)) -> SourceTree:
-    """Read a folder or archive on the user's machine, where links may lead anywhere.
+def read_path(top: Path, only: Iterable[str] = ("",)) -> SourceTree:
+    """Read `only` these parts of a folder on the user's machine, where links may lead anywhere."""
+    real, budget, files = top.resolve(), _Budget(local=True), dict[str, bytes]()
 
-    Of a folder it reads `only` these files and folders in it.
-    """
-    try:
-        if not path.is_dir():
-            with path.open("rb") as file:
-                return read_archive(file.read(MAX_LOCAL_BYTES + 1), local=True)
-        top, budget, files = path.resolve(), _Budget(local=True), dict[str, bytes]()
-        for name in map(_plain_path, only):
-            place = path / name
-            files |= _walk(path, sorted(path.iterdir()) if place == path else [place], budget, ())
-        origins = {name: top / name for name in files}
-        if "api.h" in files and METADATA not in files and (top.parent / METADATA).is_file():
-            origins[METADATA] = top.parent / METADATA
-            files[METADATA] = origins[METADATA].read_bytes()
-        return SourceTree(files, origins)
-    except OSError as error:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
-
-
-def _walk(
-    top: Path, paths: list[Path], budget: _Budget, above: tuple[Path, ...]
-) -> Iterator[tuple[str, bytes]]:
-    for path in paths:
-        if path.name == ".cargo":
-            path = path.parent / CARGO_CONFIG
+    def visit(path: Path, above: tuple[Path, ...]) -> None:
+        path = path.parent / CARGO_CONFIG if path.name == ".cargo" else path
         if not _is_wanted(name := path.relative_to(top).as_posix()):
-            continue
+            return
         budget.spend(path.stat().st_size if path.is_file() else 0)
-        name = _plain_path(name)
-        if path.is_dir():
-            is_built = any((path / mark).exists() for mark in _BUILD_FOLDER_MARKS)
-            if not is_built and (real := path.resolve()) not in (top.resolve(), *above):
-                yield from _walk(top, sorted(path.iterdir()), budget, (*above, real))
-        elif path.is_file():
+        if path.is_file():
             if not (content := path.read_bytes()).startswith(b"\x7fELF") or LIBRARY.search(name):
-                yield name, content
+                files[_plain_path(name)] = content
+        elif path.is_dir():
+            is_built = any((path / mark).exists() for mark in _BUILD_FOLDER_MARKS)
+            for child in () if is_built or path.resolve() in above else sorted(path.iterdir()):
+                visit(child, (*above, path.resolve()))
         elif not path.exists() and path.suffix in (".c", ".h", ".s", ".S"):
             raise InputError(
                 f"{path} is a link to {path.readlink()}, which is missing. "
                 "Are the checkout's submodules there?"
             )
 
+    for place in (top / _plain_path(name) for name in only):
+        for path in sorted(top.iterdir()) if place == top else [place]:
+            visit(path, (real,))
+    origins = {name: real / name for name in files}
+    if "api.h" in files and METADATA not in files and (beside := real.parent / METADATA).is_file():
+        origins[METADATA], files[METADATA] = beside, beside.read_bytes()
+    return SourceTree(files, origins)
+
 
 def read_archive(data: bytes, *, local: bool = False) -> SourceTree:
     """Read a zip file or a tarball. A folder that holds all the rest is stripped."""
     if len(data) > (most := MAX_LOCAL_BYTES if local else MAX_ARCHIVE_BYTES):
         raise InputError(f"The archive is over the limit of {most >> 20:,} MiB.")
-    files: dict[str, bytes] = {}
-    links: dict[str, str] = {}
-    budget = _Budget(local)
+    files, links, budget = dict[str, bytes](), dict[str, str](), _Budget(local)
+    entries = _zip_entries(data) if data.startswith(b"PK") else _tar_entries(data)
     try:
-        for entry in _zip_entries(data) if data.startswith(b"PK") else _tar_entries(data):
-            budget.spend(entry.size)
-            name = _plain_path(entry.name)
-            if entry.link is not None:
-                links[name] = posixpath.normpath(
-                    posixpath.join(posixpath.dirname(name), entry.link)
-                )
-                if links[name].startswith("/") or links[name].split("/")[0] == "..":
+        for stated, size, link, opened in entries:
+            budget.spend(size)
+            name = _plain_path(stated)
+            if link is not None:
+                links[name] = posixpath.normpath(posixpath.join(posixpath.dirname(name), link))
+                if links[name].split("/")[0] in ("", ".."):
                     raise InputError(
                         f"The link {name} leaves the folder. Give the folder itself, or pack the "
                         "files behind its links: tar -h, or zip without -y."
                     )
-            elif not entry.name.endswith(("/", "\\")) and _is_wanted(name):
-                files[name] = entry.read()
+            elif not stated.endswith(("/", "\\")) and _is_wanted(name):
+                files[name] = member.read(size) if (member := opened()) else b""
     except _DAMAGE as error:
         reason = str(error).partition("\n")[0].rstrip(":")
         raise InputError(f"This is not a readable zip file or tarball: {reason}.") from None
     _copy_links(files, links, budget)
-    if clash := files.keys() & {str(p) for name in files for p in PurePosixPath(name).parents}:
+    if clash := files.keys() & {folder for name in files for folder in upwards(name)[1:]}:
         raise InputError(f"{min(clash)} is both a file and a folder.")
     tops = {name.partition("/")[0] for name in files}
     if len(tops) == 1 and not tops & files.keys():
@@ -181,24 +164,17 @@ def read_archive(data: bytes, *, local: bool = False) -> SourceTree:
 
 
 def _copy_links(files: dict[str, bytes], links: dict[str, str], budget: _Budget) -> None:
-    """Replace links by copies.
-
-    A link to a folder is followed one level deep, which also ends every loop.
-    """
-
-    def destination(name: str) -> str:
-        for _ in range(_LINK_HOPS):
-            name = links.get(name, name)
-        return name
-
-    targets = {name: destination(name) for name in filter(_is_wanted, links)}
+    """Replace links by copies. One to a folder is followed one level deep, which ends each loop."""
     folders: dict[str, list[str]] = {}
-    for name, target in targets.items():
+    for link in filter(_is_wanted, links):
+        target = link
+        for _ in range(_LINK_HOPS):
+            target = links.get(target, target)
         if target in files:
             budget.spend(len(files[target]))
-            files[name] = files[target]
+            files[link] = files[target]
         else:
-            folders.setdefault(target, []).append(name)
+            folders.setdefault(target, []).append(link)
     for name, content in list(files.items()):
         for parent in PurePosixPath(name).parents:
             for link in folders.get(str(parent), ()):
@@ -207,18 +183,13 @@ def _copy_links(files: dict[str, bytes], links: dict[str, str], budget: _Budget)
 
 
 def _zip_entries(data: bytes) -> Iterator[_Entry]:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-
-        def read(info: zipfile.ZipInfo, most: int) -> bytes:
-            with archive.open(info) as member:
-                return member.read(most)
-
-        for info in archive.infolist():
-            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise InputError("Pack the zip file with Deflate.")  # others unpack with no bound
-            is_link = stat.S_ISLNK(info.external_attr >> 16)
-            link = read(info, MAX_PATH_LENGTH).decode() if is_link else None
-            yield _Entry(info.filename, info.file_size, partial(read, info, info.file_size), link)
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    for info in archive.infolist():
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError("Pack the zip file with Deflate.")  # others unpack with no bound
+        is_link = stat.S_ISLNK(info.external_attr >> 16)
+        link = archive.open(info).read(MAX_PATH_LENGTH).decode() if is_link else None
+        yield info.filename, info.file_size, link, partial(archive.open, info)
 
 
 class _BoundedTarInfo(tarfile.TarInfo):
@@ -227,17 +198,11 @@ class _BoundedTarInfo(tarfile.TarInfo):
     def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
         if self.size < 0 or self.issparse() or (not self.isreg() and self.size > 1 << 16):
             raise InputError("The tarball has a sparse file, or a header that is too long.")
-        member: tarfile.TarInfo = super()._proc_member(archive)  # type: ignore[misc]
-        return member
+        return super()._proc_member(archive)  # type: ignore[misc, no-any-return]
 
 
 def _tar_entries(data: bytes) -> Iterator[_Entry]:
     with tarfile.open(fileobj=io.BytesIO(data), tarinfo=_BoundedTarInfo) as archive:
-
-        def read(member: tarfile.TarInfo) -> bytes:
-            content = archive.extractfile(member)
-            return content.read() if content else b""
-
         for member in archive:
             if member.isdev():
                 raise InputError(f"{member.name!r} is a device or a pipe, not a file.")
@@ -245,4 +210,4 @@ def _tar_entries(data: bytes) -> Iterator[_Entry]:
             if member.islnk():  # its target is relative to the archive
                 link = "../" * _plain_path(member.name).count("/") + _plain_path(member.linkname)
             name = member.name + "/" * member.isdir()
-            yield _Entry(name, member.size, partial(read, member), link)
+            yield name, member.size, link, partial(archive.extractfile, member)

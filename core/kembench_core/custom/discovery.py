@@ -3,27 +3,22 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from kembench_core.custom.declarations import Interface
-from kembench_core.custom.interfaces import declared_calls
-from kembench_core.custom.layouts import (
+from kembench_core.custom import projects
+from kembench_core.custom.conventions import (
     COMMON,
     CPP_SUFFIXES,
-    SIDE_FOLDERS,
+    LIBRARY,
     SOURCE_SUFFIXES,
-    Folder,
-    api_folders,
-)
-from kembench_core.custom.projects import (
     VENDORED,
-    build_command,
-    has_build_file,
-    includes,
-    is_within,
+    is_aside,
 )
+from kembench_core.custom.interfaces import declared_calls
+from kembench_core.custom.layouts import Folder, Interface
+from kembench_core.custom.needs import Files
+from kembench_core.custom.patterns import is_within, upwards
 
 _ADVICE = {
     (".rs",): "the crate exports no three C functions. `kembench init --from rust/ml-kem` shows "
@@ -44,116 +39,93 @@ _MOST_FOLDERS = 200
 _NO_CALLS = "nothing in it declares a key generation, an encapsulation and a decapsulation"
 
 
-@dataclass(frozen=True)
-class Kem:
+class Kem(NamedTuple):
     choice: str
     folder: Folder
-    path: str
     interface: Interface
     build: str | None
 
 
-def kem_folders(files: Mapping[str, bytes], given: str = "") -> list[str]:
+def kem_folders(files: Files, given: str = "") -> list[str]:
     """Find the folders that have an api.h, or that declare the three calls."""
-    own = {
-        n: text for n, text in files.items() if is_within(n, given) and not is_within(n, VENDORED)
-    }
-    found = [folder or given for folder in api_folders(own)]
-    claimed = tuple(f"{folder}/" if folder else "" for folder in found)
+    own = {n: files[n] for n in files if is_within(n, given) and not is_within(n, VENDORED)}
+    apis = (n for n in own if posixpath.basename(n) == "api.h" and b"crypto_sign" not in own[n])
+    stated = set(map(posixpath.dirname, apis))
+    code = {posixpath.dirname(n) for n in own if n.endswith(SOURCE_SUFFIXES) or LIBRARY.search(n)}
+    if len(stated) == 1 and code and not stated & code:  # the only api.h then gets the whole tree
+        return [given]
+    stated &= code
     declaring = {
         posixpath.dirname(name)
         for name, content in own.items()
         if name.endswith((".h", ".hpp", ".c", ".rs", *CPP_SUFFIXES))
-        and not (name.startswith(claimed) or _is_aside(name, given))
+        and stated.isdisjoint(upwards(name))
+        and not is_aside(name, given)
         and declared_calls(content.decode("latin-1"))
     }
-    if len(declaring) > _MOST_FOLDERS:  # far over the limit on implementations
-        return [*found, *declaring]
-    found += [_project_of(own, folder, given) for folder in declaring]
-    projects = [folder for folder in found if f"{folder}/" not in claimed]
-    return sorted(
-        {
-            folder
-            for folder in found
-            if folder not in projects
-            or not any(is_within(folder, p) for p in projects if p != folder)
-        }
-    )
+    if len(declaring) <= _MOST_FOLDERS:  # or it is far over the limit on implementations
+        tops = {_project_of(own, folder, given) for folder in declaring} - stated
+        declaring = {top for top in tops if tops.isdisjoint(upwards(top)[1:])}
+    return sorted(stated | declaring)
 
 
-def _is_aside(name: str, given: str) -> bool:
-    return any(map(SIDE_FOLDERS.fullmatch, PurePosixPath(name).relative_to(given).parts[:-1]))
-
-
-def _project_of(files: Mapping[str, bytes], folder: str, given: str) -> str:
+def _project_of(files: Files, folder: str, given: str) -> str:
     """Go up from include/ or src/ to the folder that holds both."""
-    above = _INNER_FOLDER.sub("", folder)
-    has_more = has_build_file(files, above) or not folder.lower().endswith(("src", "source", "lib"))
+    above, is_of_sources = (
+        _INNER_FOLDER.sub("", folder),
+        folder.lower().endswith(("src", "source", "lib")),
+    )
+    has_more = projects.has_build_file(files, above) or not is_of_sources
     has_more |= any(is_within(name, posixpath.join(above, "include")) for name in files)
     return above if has_more and is_within(f"{above}/", given) else folder
 
 
-def _build_of(files: Mapping[str, bytes], folder: str, folders: list[str]) -> str | None:
+def _build_of(files: Files, folder: str, folders: list[str]) -> str | None:
     """Find the nearest build file, or the CMake project around it, that serves no other KEM."""
-    found = None
-    for place in (folder, *(str(p).removeprefix(".") for p in PurePosixPath(folder).parents)):
+    top = None
+    for place in upwards(folder):
         if any(is_within(other, place) for other in folders if other != folder):
             break
-        if has_build_file(files, place) if found is None else includes(files, place, found):
-            found = place
-    return None if found is None else build_command(files, found)
+        if (
+            projects.has_build_file(files, place)
+            if top is None
+            else projects.includes(files, place, top)
+        ):
+            top = place
+    return None if top is None else projects.build_command(files, top)
 
 
-def discover(
-    files: Mapping[str, bytes], folders: list[str], given: str = ""
-) -> tuple[list[Kem], dict[str, str]]:
+def discover(files: Files, folders: list[str], given: str = "") -> tuple[list[Kem], dict[str, str]]:
     """Give the KEMs in these folders, and the reason for each folder of code that has none."""
-    kems, skipped = [], {}
+    kems, skipped = [], dict[str, str]()
     for path in folders:
-        folder = Folder(files, path, folders)
-        interfaces = folder.interfaces()
-        if not interfaces:
-            skipped[path] = _NO_CALLS
-        elif not interfaces[0].calls:
-            for macro, values in folder.unused_settings().items():
-                skipped[f"other levels of {path or 'the code'}"] = (
-                    f"its build file sets {macro} to {', '.join(map(str, values))}, and only one "
-                    f"is run. Choose it as in --flags=-D{macro}={values[0]}"
+        folder, choice = Folder(files, path, folders), path.removeprefix(given).strip("/")
+        skipped.update(folder.omissions() if folder.interfaces else [(path, _NO_CALLS)])
+        for one in folder.interfaces:
+            if one.calls and not one.sizes:
+                skipped[path] = (
+                    f"it declares {', '.join(one.calls)}, but no header has the four sizes"
                 )
-        for name in folder.unmade_set_up() if interfaces else ():
-            skipped[f"the call {name}()"] = (
-                "the project's own programs make it, and without it the code may take a slow path. "
-                f'Give a manifest `init = "(void){name}()"`'
-            )
-        for interface in interfaces:
-            if interface.calls and not interface.sizes:
-                names = ", ".join(interface.calls)
-                skipped[path] = f"it declares {names}, but no header has the four sizes"
-                continue
-            choice = path.removeprefix(given).strip("/")
-            if interface.calls and len(interfaces) > 1:
-                choice = posixpath.join(choice, interface.name)
-            kems.append(Kem(choice, folder, path, interface, _build_of(files, path, folders)))
+            else:
+                name = posixpath.join(choice, one.name) if folder.interfaces[1:] else choice
+                kems.append(Kem(name, folder, one, _build_of(files, path, folders)))
     return kems, skipped | dict(_left_out(files, folders, given))
 
 
-def _left_out(
-    files: Mapping[str, bytes], folders: list[str], given: str
-) -> Iterator[tuple[str, str]]:
+def _left_out(files: Files, folders: list[str], given: str) -> Iterator[tuple[str, str]]:
     """Give the outermost folders that have code, and that belong to no KEM."""
     suffixes: dict[str, set[str]] = defaultdict(set)
     for name in (n for n in files if n.endswith(_CODE_SUFFIXES) and is_within(n, given)):
         suffixes[_INNER_FOLDER.sub("", posixpath.dirname(name))].add(posixpath.splitext(name)[1])
     covered = {*folders, VENDORED}
     for folder in sorted(suffixes):
-        above = [folder, *(str(p).removeprefix(".") for p in PurePosixPath(folder).parents)]
-        if not covered.isdisjoint(above) or (folders and COMMON in folder.split("/")):
+        if not covered.isdisjoint(upwards(folder)) or (folders and COMMON in folder.split("/")):
             continue
         if not any(is_within(other, folder) for other in folders):
             covered.add(folder)
         if b"crypto_sign" in files.get(posixpath.join(folder, "api.h"), b""):
             yield folder, "it is a signature scheme"
-        elif is_within(f"{folder}/", given) and _is_aside(posixpath.join(folder, "x"), given):
+        elif is_within(f"{folder}/", given) and is_aside(f"{folder}/", given):
             yield folder, "its name is that of tests, benchmarks or examples"
         else:
             advice = (words for kinds, words in _ADVICE.items() if suffixes[folder] & set(kinds))

@@ -1,19 +1,19 @@
-"""Finds a KEM's three calls and four sizes among names, by how the names end."""
+"""Finds a KEM's three calls and four sizes among names, by how the names end.
+
+A server reads strangers' files with this, so each pattern is bounded and takes linear time.
+A parser such as tree-sitter takes quadratic time over brackets that are not closed.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import takewhile
 
-Calls = tuple[str, str, str]
-SizeMacros = tuple[str, str, str, str]
+Calls = tuple[str, ...]
 
-SIZE_MACROS: SizeMacros = (
-    "CRYPTO_PUBLICKEYBYTES",
-    "CRYPTO_SECRETKEYBYTES",
-    "CRYPTO_CIPHERTEXTBYTES",
-    "CRYPTO_BYTES",
-)
+SIZE_MACROS = tuple(f"CRYPTO_{kind}BYTES" for kind in ("PUBLICKEY", "SECRETKEY", "CIPHERTEXT", ""))
+ARGUMENTS = ("(pk, sk)", "(ct, ss, pk)", "(ss, ct, sk)")
+"""Those of the three calls, in NIST's order."""
 
 # A verb, with a stem before it and perhaps a parameter set after it, as in kem_enc_Toy640.
 _CALL = re.compile(
@@ -22,7 +22,6 @@ _CALL = re.compile(
     re.IGNORECASE,
 )
 _OF_ANOTHER_KIND = re.compile(r"cpa|pke|derand|sign|internal", re.IGNORECASE)
-_ARGUMENTS = (2, 3, 3)
 _SIGNATURE = re.compile(
     r"(?:\b(?:int|void|fn|[A-Z_]{2,40}STATUS|\w{1,40}_t)\s{1,40})(\w{1,200})\s?\(([^(){};]{0,400})\)"
 )
@@ -46,9 +45,7 @@ _SIZE_ENDINGS = tuple(
 def _call_of(name: str) -> tuple[tuple[str, str], int] | None:
     """Give what a call shares with the other two, and which of the three it is."""
     found = None if _OF_ANOTHER_KIND.search(name) else _CALL.fullmatch(name[:200])
-    if not found:
-        return None
-    return (found["stem"], found["set"]), next(i for i in range(3) if found[i + 2])
+    return found and ((found["stem"], found["set"]), next(i for i in range(3) if found[i + 2]))
 
 
 def find_calls(names: Iterable[str]) -> list[Calls]:
@@ -57,7 +54,7 @@ def find_calls(names: Iterable[str]) -> list[Calls]:
     for name in names:
         if call := _call_of(name):
             groups[call[0]].setdefault(call[1], name)
-    whole = [(group[0], group[1], group[2]) for group in groups.values() if len(group) == 3]
+    whole = [tuple(group[i] for i in range(3)) for group in groups.values() if len(group) == 3]
     return [calls for calls in whole if "kem" in calls[0].lower()] or whole
 
 
@@ -72,7 +69,7 @@ def declared_calls(text: str) -> list[Calls]:
         name
         for name, arguments in _SIGNATURE.findall(_without_lengths(text))
         if (call := _call_of(name))
-        and arguments.strip(", \r\n").count(",") + 1 == _ARGUMENTS[call[1]]
+        and arguments.strip(", \r\n").count(",") == ARGUMENTS[call[1]].count(",")
     )
 
 
@@ -94,7 +91,7 @@ def defined_numbers(text: str) -> dict[str, str]:
     return {name: name for name in _MACRO.findall(text)} | constants
 
 
-def find_sizes(names: Collection[str], call: str) -> SizeMacros | None:
+def find_sizes(names: Collection[str], call: str) -> tuple[str, ...] | None:
     """Choose the names of the sizes. Of several sets, that whose stem is most like the call's."""
     stems = [
         {found[1]: name for name in names if (found := ending.fullmatch(name))}

@@ -1,235 +1,256 @@
-"""Works out how to build the folder of one KEM, from its text alone."""
+"""Works out from its text alone which KEMs a folder has, and how to build each."""
 
 import glob
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
-from kembench_core.custom.conventions import implied_keys
-from kembench_core.custom.declarations import SIZE_MACRO, Declarations, Interface, tested_macros
-from kembench_core.custom.includes import included_names, with_included
-from kembench_core.custom.processors import (
-    needed_features,
-    platforms_of,
-    targets_of,
-)
-from kembench_core.custom.projects import VENDORED, is_within, macro_settings
-from kembench_core.schemes.catalog import ENTRY_POINTS, Implementation
-from kembench_core.vocabulary.manifest import (
-    ParameterSet,
-    Part,
-    Variant,
-)
+from kembench_core.custom import conventions, interfaces, projects
+from kembench_core.custom.conventions import COMMON, LIBRARY, METADATA, SOURCE_SUFFIXES, VENDORED
+from kembench_core.custom.needs import Files, included_paths, reached
+from kembench_core.custom.patterns import is_within, upwards
+from kembench_core.errors import InputError
+from kembench_core.schemes.catalog import CUSTOM, ENTRY_POINTS, Implementation
+from kembench_core.vocabulary.manifest import ParameterSet, Part, Variant
+from kembench_core.vocabulary.targets import targets_on
 
-CPP_SUFFIXES = (".cpp", ".cc", ".cxx")
-SOURCE_SUFFIXES = (".c", ".s", ".S", *CPP_SUFFIXES)
-LIBRARY = re.compile(r"\.(a|so(\.\d+)*)$")
-ARGUMENTS = ("(pk, sk)", "(ct, ss, pk)", "(ss, ct, sk)")
-"""Those of the three calls, in NIST's order."""
-SIDE_FOLDERS = re.compile(rf"(test|bench|example|doc|build|nistkat|kat)\w*|{VENDORED}", re.I)
-COMMON = "common"
 COLLECTION = "crypto_kem"
 """By custom, a folder of this name holds KEMs that stand alone, each with its api.h."""
-METADATA = "META.yml"
 
-
+_MOST_SETS = 32
+_CODE = (".c", ".cpp", ".rs")
 _BODY = r"[ \t]*\([^(){};]{0,300}\)\s{0,40}\{"
-_MAIN = re.compile(rf"\bmain{_BODY}")
-_RANDOMBYTES = re.compile(rf"randombytes{_BODY}")
-_KEYPAIR = re.compile(rf"crypto_kem_keypair{_BODY}")
+_MAIN, _RANDOMBYTES = re.compile(rf"\bmain{_BODY}"), re.compile(f"randombytes{_BODY}")
+_KEYPAIR = re.compile(f"crypto_kem_keypair{_BODY}")
+_SIZE_MACRO = re.compile(r"#[ \t]*define[ \t]+(\w{0,100})CRYPTO_PUBLICKEYBYTES\b")
+_RENAMING = re.compile(r"#[ \t]*define[ \t]+crypto_kem_keypair\b")
 _SET_UP = re.compile(r"\b(\w{1,60}_init)\(\);")
 _WITHOUT_ARGUMENTS = re.compile(r"\b(\w{1,60}_init)\(void\)\s{0,40}\{")
-_ALLOCATES = re.compile(rb"\b[mc]alloc ?\(")
 _WIDE_RANDOM = re.compile(r"\brandombytes\s?\([^(){};]{0,100}long long[^(){};]{0,50}\)\s?;")
 
 
-def _is_code(name: str) -> bool:
-    return name.endswith(SOURCE_SUFFIXES) or bool(LIBRARY.search(name))
+class Interface(NamedTuple):
+    """Where one KEM's calls and sizes are. With neither, they have the usual names."""
+
+    headers: tuple[str, ...] = ()
+    calls: interfaces.Calls | None = None
+    sizes: tuple[str, ...] | None = None
+    defines: Mapping[str, int] = {}
+    name: str = ""
+    """What tells it from the others of its folder."""
 
 
 def is_program(text: str) -> bool:
     return bool(_MAIN.search(text))
 
 
-def api_folders(files: Mapping[str, bytes]) -> list[str]:
-    """Find the folders of KEMs. If the only api.h has no code beside it, it gets the whole tree."""
-    headers = [name for name in sorted(files) if posixpath.basename(name) == "api.h"]
-    folders = [posixpath.dirname(name) for name in headers if b"crypto_sign" not in files[name]]
-    with_code = {posixpath.dirname(name) for name in files if _is_code(name)}
-    if len(folders) == 1 and with_code and folders[0] not in with_code:
-        return [""]
-    return [folder for folder in folders if folder in with_code]
+def included_names(contents: Iterable[bytes]) -> set[str]:
+    return {posixpath.basename(path) for content in contents for path in included_paths(content)}
 
 
 class Folder:
-    def __init__(self, files: Mapping[str, bytes], folder: str, others: list[str]) -> None:
+    def __init__(self, files: Files, path: str, others: list[str]) -> None:
         """`others` are the folders of all KEMs."""
-        self._files, self._folder = files, folder
-        inner = tuple(f"{f}/" for f in others if f != folder and is_within(f, folder))
+        self._files, self.path = files, path
+        inner = tuple(f"{other}/" for other in others if other != path and is_within(other, path))
+        every = [name for name in files if is_within(name, path) and not name.startswith(inner)]
+        self._libraries = sorted(filter(LIBRARY.search, every))
+
         # A folder such as build/ is left out, unless it has the only api.h.
-        own = [name for name in files if is_within(name, folder) and not name.startswith(inner)]
-        beside = {n for n in own if any(map(SIDE_FOLDERS.fullmatch, self._below(n).parts[:-1]))}
-        apis = sorted(name for name in own if posixpath.basename(name) == "api.h")
+        beside = {name for name in every if conventions.is_aside(name, path)}
+        apis = sorted(name for name in every if posixpath.basename(name) == "api.h")
         if apis and beside >= set(apis) and not is_within(apis[0], VENDORED):
             beside = {n for n in beside if not is_within(n, posixpath.dirname(apis[0]))}
-        self._libraries = sorted(name for name in own if LIBRARY.search(name))
-        self._texts = {
-            name: files[name].decode("latin-1")
-            for name in own
-            if name not in beside and not (name.lower().endswith(".rsp") or LIBRARY.search(name))
-        }
+        beside |= {*self._libraries, *(name for name in every if name.lower().endswith(".rsp"))}
+        self._own = own = {name: files[name] for name in every if name not in beside}
+        self._texts = texts = {name: content.decode("latin-1") for name, content in own.items()}
+        headers = (name for name in own if name.endswith((".h", ".hpp")))
+        self._headers = sorted(headers, key=lambda name: (name.count("/"), name))
+        self._lacking = included_names(own.values()) - set(map(posixpath.basename, own))
 
+        # A source is compiled unless another includes it, and that one is no program. The linker
+        # decides on those that look like a program or a random generator.
+        programs = {name for name in own if is_program(texts[name])}
+        included = included_names(own[name] for name in own if name not in programs)
+        self._sources, self._spares = list[str](), list[str]()
+        for name in sorted(n for n in own if n.endswith(SOURCE_SUFFIXES)):
+            if posixpath.basename(name) not in included:
+                is_foreign = name in programs or _RANDOMBYTES.search(texts[name])
+                is_spare = is_foreign and not _KEYPAIR.search(texts[name])
+                (self._spares if is_spare else self._sources).append(name)
+        self._code = "\n".join(texts[name] for name in (*self._sources, *self._headers))
+
+    @cached_property
     def interfaces(self) -> list[Interface]:
-        """Give one for each KEM. It has calls and no sizes if those are not to be found."""
-        files = {name: self._files[name] for name in self._texts}
-        settings = macro_settings(self._files, self._folder)
-        return Declarations(files, self._texts, self._headers, self._sources, settings).interfaces()
+        """One for each KEM. It has calls and no sizes if those are not to be found."""
+        texts = self._texts
+        usual = [name for name in self._headers if posixpath.basename(name) == "api.h"][:1]
+        for definition in (_SIZE_MACRO, _RENAMING):  # pq-crystals has both in kem.h
+            if usual and not definition.search(texts[usual[0]]):
+                usual += [name for name in self._headers if definition.search(texts[name])][:1]
+        has_usual_calls = any(ENTRY_POINTS[0] in text for text in texts.values())
+        if has_usual_calls and any(_SIZE_MACRO.search(texts[name]) for name in usual):
+            return [Interface(tuple(usual))]
+        declared, found = self._declared(), list[Interface]()
+        for number, (calls, file) in enumerate(declared):
+            # A name such as lab_toy3_crypto_kem_keypair is told by the words that hold a number.
+            words = "_".join(word for word in calls[0].split("_") if re.search(r"\d", word))
+            headers, sizes = self._sizes(calls[0], file)
+            for choice, defines in self._levels(number, len(declared)):
+                found.append(Interface(headers, calls, sizes, defines, choice or words or calls[0]))
+        return [Interface(tuple(usual))] if usual and not any(i.sizes for i in found) else found
 
-    def implementation(
-        self,
-        name: str,
-        answer_files: tuple[str, ...],
-        interface: Interface | None = None,
-        build: str | None = None,
-    ) -> Implementation:
-        """Describe the first of `interfaces`, or another. `build` makes the project's library."""
-        interface = interface or next(iter(self.interfaces()), Interface(()))
-        code = "\n".join(self._texts[file] for file in (*self._sources, *self._headers))
-        first = next(iter(interface.headers), "")
-        prefixes = [] if interface.sizes else SIZE_MACRO.findall(self._texts.get(first, ""))
-        habits: dict[str, Any] = {
-            "prefix": next(iter(prefixes), ""),
-            "supercop": "crypto_kem.h" in self._lacking or "CRYPTO_NAMESPACE(" in code,
-            "wide_random": bool(_WIDE_RANDOM.search(code)) and "PQCLEAN_randombytes" not in code,
+    def _declared(self) -> list[tuple[tuple[str, ...], str]]:
+        """Find each KEM's calls and their file.
+
+        Headers that the code includes come first, because the compiler has kept them true.
+        """
+        used, found = set(reached(self._own, self._sources)), dict[tuple[str, ...], str]()
+        code = [name for name in self._own if name.endswith(_CODE)]
+        for files in ([name for name in self._headers if name in used], self._headers, code):
+            for file in files:
+                found = dict.fromkeys(interfaces.declared_calls(self._texts[file]), file) | found
+            if kems := {calls: file for calls, file in found.items() if "kem" in calls[0].lower()}:
+                break
+        ordered = sorted((kems or found).items(), key=lambda item: (len(item[0][0]), item[0]))
+        if len(ordered) > _MOST_SETS:
+            raise InputError(
+                f"The folder of {ordered[0][1]} declares {len(ordered):,} KEMs, and the limit "
+                f"for one folder is {_MOST_SETS}. Name the calls of one in an impl.toml."
+            )
+        return ordered
+
+    def _sizes(self, call: str, file: str) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
+        """Look beside the calls, then in what their file includes, then anywhere."""
+        own = {name: self._own[name] for name in (*self._headers, file)}
+        for files in ([file], reached(own, [file]), list(own)):
+            numbers = {
+                macro: (value, source)
+                for source in reversed(files)
+                if source.endswith((".h", ".hpp", ".rs"))
+                for macro, value in interfaces.defined_numbers(self._texts[source]).items()
+            }
+            if macros := interfaces.find_sizes(numbers, call):
+                values, sources = zip(*(numbers[macro] for macro in macros), strict=True)
+                headers = (name for name in (file, *sources) if not name.endswith(_CODE))
+                return tuple(dict.fromkeys(headers)), values
+        return (), None
+
+    @cached_property
+    def _settings(self) -> dict[str, list[int]]:
+        """The macros that the code tests, with the numbers to which its build files set them."""
+        conditions = re.findall(r"#[ \t]*(?:el)?if[ \t(].*", self._code)
+        tested = set(re.findall(r"\w+", " ".join(conditions)))
+        settings = projects.macro_settings(self._files, self.path)
+        return {macro: values for macro, values in settings.items() if macro in tested}
+
+    def _levels(self, number: int, count: int) -> list[tuple[str, dict[str, int]]]:
+        """Give the macros that the code leaves to its build files, with a name.
+
+        A macro that they set to several values chooses the parameter set. If the headers declare
+        one KEM, each value makes one. If they declare as many, the values go to them in order.
+        """
+        defined = interfaces.defined_numbers(self._code)
+        open_ = {macro: values for macro, values in self._settings.items() if macro not in defined}
+        fixed = {
+            m: each[number % len(each)] for m, each in open_.items() if len(each) in (1, count)
         }
-        keys = self._keys(interface, code)
-        aside = Part(sources=tuple(map(glob.escape, self._aside)), spare=True)
-        each_file = {
-            "sources": tuple(map(glob.escape, self._sources)),
-            "parts": [part for part in (aside, self._common()) if part and part.sources],
-        }
-        variant = Variant(**implied_keys(keys | each_file, needed_features(code), **habits))
-        fallback = None
+        if count > 1 or len(choosing := open_.keys() - fixed) != 1:
+            return [("", fixed)]
+        (macro,) = choosing
+        return [(f"{macro}={value}", fixed | {macro: value}) for value in open_[macro][:_MOST_SETS]]
+
+    def omissions(self) -> Iterator[tuple[str, str]]:
+        """Name what the project does and a guessed build does not, each with its remedy."""
+        for macro, values in self._settings.items():
+            if values[1:] and not self.interfaces[0].calls:
+                listed, flag = ", ".join(map(str, values)), f"--flags=-D{macro}={values[0]}"
+                advice = f"its build file sets {macro} to {listed}, and only one is run."
+                yield (
+                    f"other levels of {self.path or 'the code'}",
+                    f"{advice} Choose it as in {flag}",
+                )
+        own = (t for n, t in self._files.items() if n.endswith(".c") and is_within(n, self.path))
+        programs = "\n".join(filter(is_program, (text.decode("latin-1") for text in own)))
+        unmade = set(_SET_UP.findall(programs)) - set(_SET_UP.findall(self._code))
+        advice = "the project's own programs make it, and without it the code may take a slow path."
+        for name in sorted(unmade.intersection(_WITHOUT_ARGUMENTS.findall(self._code))):
+            yield f"the call {name}()", f'{advice} Give a manifest `init = "(void){name}()"`'
+
+    def implementation(self, interface: Interface, build: str | None) -> Implementation:
+        """Describe one KEM, with no name yet. `build` makes the project's library."""
+        spare = Part(sources=tuple(map(glob.escape, self._spares)), spare=True)
+        parts = [part for part in (spare, self._common()) if part and part.sources]
+        sources, features = map(glob.escape, self._sources), conventions.needed_features(self._code)
+        variant, fallback = self._variant(interface, features, sources=sources, parts=parts), None
         if self._libraries and not self._sources:
             library = min(self._libraries, key=lambda name: (not name.endswith(".a"), len(name)))
-            variant = Variant(
-                **implied_keys(keys | {"library": glob.escape(library)}, (), **habits)
-            )
+            variant = self._variant(interface, (), library=glob.escape(library))
         elif build and not self._builds_without_common():
             fallback = variant if variant.sources and not interface.calls else None
-            # A project's own build chooses the instructions for each of its files.
-            variant = Variant(**implied_keys(keys | {"build": build}, (), **habits))
+            variant = self._variant(interface, (), build=build)  # which chooses the instructions
         level, first_answer = self._metadata()
         return Implementation(
-            name=name,
-            family="custom",
+            name="",
+            family=CUSTOM,
             parameters=ParameterSet(level=level),
             variant=variant,
             trusted=False,
             fallback=fallback,
-            answer_files=answer_files,
             first_answer=first_answer,
         )
 
-    def unused_settings(self) -> dict[str, list[int]]:
-        """Give the macros that the code tests, and that its build files set to several values."""
-        tested = tested_macros(self._texts[name] for name in (*self._headers, *self._sources))
-        settings = macro_settings(self._files, self._folder)
-        return {name: values for name, values in settings.items() if name in tested and values[1:]}
-
-    def unmade_set_up(self) -> list[str]:
-        """Name the code's set-up functions that its programs call, and the code itself does not."""
-        code = "\n".join(self._texts[name] for name in self._sources)
-        own = (t for n, t in self._files.items() if n.endswith(".c") and is_within(n, self._folder))
-        programs = "\n".join(filter(is_program, (text.decode("latin-1") for text in own)))
-        unmade = set(_SET_UP.findall(programs)) - set(_SET_UP.findall(code))
-        return sorted(unmade.intersection(_WITHOUT_ARGUMENTS.findall(code)))
-
-    def _keys(self, interface: Interface, code: str) -> dict[str, Any]:
-        """Give the keys of a variant that do not depend on how it is built."""
-        spread_out = posixpath.dirname(next(iter(interface.headers), "")) != self._folder
-        folders = [posixpath.dirname(h) for h in self._headers] if spread_out else []
-        is_rust = any(file.endswith(".rs") for file in self._texts)
-        is_x86 = (is_rust or self._libraries) and not self._sources
-        keys: dict[str, Any] = {
-            "description": f"The code in {self._folder or 'the top folder'}",
-            "targets": targets_of(("x86",) if is_x86 else platforms_of(code)),
-            "include_dirs": tuple(f or "." for f in dict.fromkeys([self._folder, *folders])),
-            "defines": dict(interface.defines),
+    def _variant(self, interface: Interface, features: Iterable[str], **keys: Any) -> Variant:
+        """Add the keys that do not depend on how the code is built."""
+        code, first = self._code, next(iter(interface.headers), "")
+        is_spread_out = posixpath.dirname(first) != self.path
+        folders = [self.path, *map(posixpath.dirname, self._headers if is_spread_out else ())]
+        is_compiled = self._libraries or any(name.endswith(".rs") for name in self._own)
+        is_x86 = is_compiled and not self._sources
+        keys |= {
+            "description": f"The code in {self.path or 'the top folder'}",
+            "targets": targets_on("x86") if is_x86 else conventions.targets_of(code),
+            "include_dirs": [folder or "." for folder in dict.fromkeys(folders)],
+            "defines": interface.defines,
             "headers": interface.headers,
             "calls": interface.calls,
             "size_macros": interface.sizes,
         }
-        is_cpp = self._sources and all(name.endswith(CPP_SUFFIXES) for name in self._sources)
+        is_cpp = self._sources and all(n.endswith(conventions.CPP_SUFFIXES) for n in self._sources)
         if is_cpp and 'extern "C"' not in code:  # only C++ can call these names
-            calls = zip(interface.calls or ENTRY_POINTS, ARGUMENTS, strict=True)
+            calls = zip(interface.calls or ENTRY_POINTS, interfaces.ARGUMENTS, strict=True)
             keys |= {"calls": list(map("".join, calls)), "flags": ["-std=c++17"]}
-        return keys
-
-    def _below(self, name: str) -> PurePosixPath:
-        return PurePosixPath(name).relative_to(self._folder)
-
-    @cached_property
-    def _headers(self) -> list[str]:
-        headers = (name for name in self._texts if name.endswith((".h", ".hpp")))
-        return sorted(headers, key=lambda name: (name.count("/"), name))
-
-    @cached_property
-    def _lacking(self) -> set[str]:
-        included = set[str]().union(*map(included_names, self._texts.values()))
-        return included - set(map(posixpath.basename, self._texts))
-
-    @cached_property
-    def _compiled(self) -> list[str]:
-        """List the C and assembly files that no other includes, unless that one is a program."""
-        texts = (text for text in self._texts.values() if not _MAIN.search(text))
-        included = set[str]().union(*map(included_names, texts))
-        files = (name for name in self._texts if name.endswith(SOURCE_SUFFIXES))
-        return sorted(name for name in files if posixpath.basename(name) not in included)
-
-    @cached_property
-    def _aside(self) -> list[str]:
-        """List what looks like a program or a random generator. The linker decides on these."""
-
-        def is_aside(text: str) -> bool:
-            return bool(_MAIN.search(text) or _RANDOMBYTES.search(text)) and not _KEYPAIR.search(
-                text
-            )
-
-        return [name for name in self._compiled if is_aside(self._texts[name])]
-
-    @cached_property
-    def _sources(self) -> list[str]:
-        aside = set(self._aside)
-        return [name for name in self._compiled if name not in aside]
+        prefix = next(iter(_SIZE_MACRO.findall(self._texts.get(first, ""))), "")
+        supercop = "crypto_kem.h" in self._lacking or "CRYPTO_NAMESPACE(" in code
+        wide_random = bool(_WIDE_RANDOM.search(code)) and "PQCLEAN_randombytes" not in code
+        return Variant(**conventions.implied_keys(keys, features, prefix, supercop, wide_random))
 
     def _builds_without_common(self) -> bool:
         """Say whether its Makefile takes headers from a common/ above, and not their sources."""
-        makefile = self._texts.get(posixpath.join(self._folder, "Makefile"), "")
+        makefile = self._texts.get(posixpath.join(self.path, "Makefile"), "")
         compiled = set(re.findall(r"([\w*-]{1,200})\.[co]\b", makefile))
         lacking = {"*", *(PurePosixPath(name).stem for name in self._lacking)}
         return f"../{COMMON}" in makefile and compiled.isdisjoint(lacking)
 
     def _common(self) -> Part | None:
         """Find the nearest common/ beside or above the folder that has a header which it lacks."""
-        for parent in PurePosixPath(self._folder).parents:
-            common = posixpath.normpath(posixpath.join(parent, COMMON))
+        for common in (posixpath.join(parent, COMMON) for parent in upwards(self.path)[1:]):
             files = {n: text for n, text in self._files.items() if is_within(n, common)}
             wanted = [name for name in sorted(files) if posixpath.basename(name) in self._lacking]
-            if wanted and not is_within(f"{self._folder}/", common):
-                folders = dict.fromkeys(map(posixpath.dirname, with_included(files, wanted)))
-                sources = Folder(files, common, [])._sources
-                bodies = (files.get(f"{header.removesuffix('.h')}.c", b"") for header in wanted)
+            if wanted and not is_within(f"{self.path}/", common):
+                folders = [common, *map(posixpath.dirname, reached(files, wanted))]
+                bodies = b"".join(files.get(f"{h.removesuffix('.h')}.c", b"") for h in wanted)
                 return Part(
-                    sources=tuple(map(glob.escape, sources)),
-                    include_dirs=tuple(dict.fromkeys([common, *folders])),
+                    sources=tuple(map(glob.escape, Folder(files, common, [])._sources)),
+                    include_dirs=tuple(dict.fromkeys(folders)),
                     # The Cortex-M4 has no heap, so the supplied functions stand in there.
-                    platform="x86" if any(map(_ALLOCATES.search, bodies)) else None,
+                    platform="x86" if re.search(rb"\b[mc]alloc ?\(", bodies) else None,
                     shared=True,
                     spare=True,
                 )
@@ -237,15 +258,12 @@ class Folder:
 
     def _metadata(self) -> tuple[int, str | None]:
         """Read the claimed level and the hash of the first known answer from PQClean's META.yml."""
-        places = (self._folder, posixpath.dirname(self._folder))
-        texts = (self._files.get(posixpath.join(place, METADATA)) for place in places)
+        texts = (self._files.get(posixpath.join(f, METADATA)) for f in upwards(self.path)[:2])
         text = next(filter(None, texts), b"")
-        if text.count(b"[") + text.count(b"{") > 100:  # PyYAML is quadratic in their depth
-            return 0, None
-        try:
-            fields = dict(yaml.load(text[:20_000], yaml.BaseLoader) or {})  # it makes only strings
-        except (yaml.YAMLError, ValueError, TypeError, RecursionError):
-            return 0, None
+        fields: dict[str, Any] = {}
+        if text.count(b"[") + text.count(b"{") <= 100:  # PyYAML is quadratic in their depth
+            with suppress(yaml.YAMLError, ValueError, TypeError, RecursionError):
+                fields = dict(yaml.load(text[:20_000], yaml.BaseLoader) or {})  # only strings
         level, digest = fields.get("claimed-nist-level"), fields.get("nistkat-sha256")
         is_digest = isinstance(digest, str) and re.fullmatch("[0-9a-f]{64}", digest)
-        return int(level) if level in tuple("12345") else 0, digest if is_digest else None
+        return int(level or 0) if level in tuple("12345") else 0, digest if is_digest else None

@@ -1,10 +1,20 @@
-"""Matches a manifest's patterns against the names of a user's files, as a shell's globstar does."""
+"""The paths of a user's files, and a manifest's patterns, which work as in a shell."""
 
 import glob
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+
+
+def is_within(name: str, folder: str) -> bool:
+    return not folder or name.startswith(f"{folder}/")
+
+
+def upwards(path: str) -> list[str]:
+    """List a path and the folders above it. The top is ""."""
+    parts = path.split("/") if path else []
+    return ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
 
 
 class FileIndex:
@@ -38,3 +48,6 @@ class FileIndex:
                 named = (posixpath.join(path, part) for path in reached)
                 reached = {path for path in named if path in self.files or self.is_folder(path)}
         return sorted(reached & self.files)
+
+    def matching(self, patterns: Iterable[str]) -> set[str]:
+        return {name for pattern in patterns for name in self.matches(pattern)}

@@ -6,15 +6,12 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-import tomli_w
-
+from kembench_core.custom.patterns import is_within
 from kembench_core.errors import InputError
 from kembench_core.schemes.sources import parse_toml
 
 CARGO_MANIFEST = "Cargo.toml"
 CARGO_CONFIG = ".cargo/config.toml"
-VENDORED = "kembench-crates"
-"""The folder, at the top of a user's files, into which the client puts a crate's dependencies."""
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _CMAKE_LISTS = "CMakeLists.txt"
 BUILD_FILES = (CARGO_MANIFEST, *MAKEFILES, _CMAKE_LISTS)
@@ -38,10 +35,6 @@ _OURS = re.compile(
     r"x86_64-unknown-linux-gnu|cfg\((?!.*(?:not\(|windows|macos)).*(?:x86_64|unix|linux|all\(\)).*"
 )
 _SETTING = re.compile(r"(?:-D ?|\b(?:PUBLIC|PRIVATE) )([A-Za-z_]\w{0,99})=(\d{1,9})\b")
-
-
-def is_within(name: str, folder: str) -> bool:
-    return not folder or name.startswith(f"{folder}/")
 
 
 def _text(files: Mapping[str, bytes], folder: str, name: str) -> str:
@@ -103,14 +96,10 @@ def rustflags(config: bytes) -> list[str]:
         raise InputError(f"{CARGO_CONFIG} cannot be read: {error}") from None
 
 
-def only_rustflags(config: bytes) -> bytes:
-    return tomli_w.dumps({"build": {"rustflags": rustflags(config)}}).encode()
-
-
 def macro_settings(files: Mapping[str, bytes], folder: str) -> dict[str, list[int]]:
     """Give the numbers to which the folder's build files set each macro."""
+    texts = (_text(files, folder, name) for name in BUILD_FILES)
     found: dict[str, set[int]] = defaultdict(set)
-    for name in BUILD_FILES:
-        for macro, value in _SETTING.findall(_text(files, folder, name)):
-            found[macro].add(int(value))
+    for macro, value in _SETTING.findall("\n".join(texts)):
+        found[macro].add(int(value))
     return {macro: sorted(values) for macro, values in found.items()}

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kembench_core.checking import kat
@@ -11,11 +10,12 @@ from kembench_core.checking.kem import Kem, KemFault
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.known import known_sets
 from kembench_core.schemes.sources import SourceTree
-from kembench_core.vocabulary.manifest import CHANGED_SET, Sizes
+from kembench_core.vocabulary.manifest import CHANGED_SET
 from kembench_core.vocabulary.results import Check
 
 ANSWERS_FILE = "generated.rsp"
 _KEY_SEED_BYTES = 64
+_FACTS_OF_A_SET = ("scheme", "level", "notion", "caveat", "public_in_secret_key", "kat")
 _EXPANDS = "decapsulation expands the key from a seed"
 _FIELD = re.compile(
     r"^[ \t]*+(count|seed|pk|sk|ct|ss)[ \t]*+=(.*+(?:\n[0-9a-f \t]++$)*+)",  # hex may be wrapped
@@ -45,11 +45,6 @@ def parse_answers(name: str, content: bytes) -> list[kat.Record]:
     return records
 
 
-def _has_sizes(record: kat.Record, sizes: Sizes) -> bool:
-    lengths = [len(getattr(record, field)) for field in kat.OUTPUT_FIELDS]
-    return lengths == list(sizes.model_dump().values())
-
-
 @dataclass
 class Recognition:
     """`check` is the `kat` check of a user's code. It fills in the other fields."""
@@ -63,34 +58,38 @@ class Recognition:
     """The known set that the code must be."""
 
     def check(self, kem: Kem, records: list[kat.Record]) -> Check:
-        sizes, own = self.implementation.parameters.sizes, self.implementation
-        alike = [known for known in known_sets().values() if known.parameters.sizes == sizes]
-        evidence = [*self._recognise(alike, records), *self._recognise_with_seed(records)]
+        own, is_whole = self.implementation, len(records) >= kat.COUNTS
+        evidence = self._recognise(records)
         if self.expected and self.expected != self.scheme:
             raise KemFault(self._surprise(known_sets()[self.expected], records))
         kat.check_decapsulation(kem, records)
-        evidence += filter(None, self._own_evidence(own, kem, records))
-        notes = []
+
+        # All that came with the code must agree too.
+        if declared := own.parameters.kat:
+            evidence.append(kat.check_digest(declared, records, own.kat_fingerprints))
+        first = "".join(kat.render("", records[:1]).splitlines(keepends=True)[2:8])
+        if own.first_answer == hashlib.sha256(first.encode()).hexdigest():
+            evidence.append("Count 0 has the nistkat-sha256 of META.yml.")
+        evidence, notes = list(filter(None, [*evidence, self._check_files(kem, records)])), []
+
+        alike = [
+            one for one in known_sets().values() if one.parameters.sizes == own.parameters.sizes
+        ]
         if CHANGED_SET in own.parameters.defines and not evidence:
             notes = ["This is a changed set, so there are no known answers to hold it to."]
         elif alike and not self.scheme:
             notes = [_unlike(alike, records), "So it is another scheme, or it has a fault."]
-        if evidence:
-            return Check(name="kat", status="passed", detail=" ".join(evidence + notes))
-        if len(records) < kat.COUNTS:
-            detail = (
-                " ".join(notes) or f"Nothing says what its first {len(records)} counts must be."
-            )
-            return Check(name="kat", status="skipped", detail=detail)
-        self.answers = kat.render(self.implementation.name, records)
-        notes = notes or ["This is no scheme that kembench knows."]
-        if self.implementation.answer_files:
-            notes.append("No .rsp file of the code has these sizes.")
-        if self.implementation.first_answer:
-            # That proves no fault: PQClean makes HQC's answers with another generator.
-            notes.append("Count 0 does not have the nistkat-sha256 of META.yml.")
-        notes.append(f"To hold it to today's answers, put {ANSWERS_FILE} into its folder.")
-        return Check(name="kat", status="skipped", detail=" ".join(notes))
+        if not evidence and is_whole:
+            self.answers = kat.render(own.name, records)
+            notes = notes or ["This is no scheme that kembench knows."]
+            if own.answer_files:
+                notes.append("No .rsp file of the code has these sizes.")
+            if own.first_answer:  # that is no fault: PQClean's HQC has answers of another generator
+                notes.append("Count 0 does not have the nistkat-sha256 of META.yml.")
+            notes.append(f"To hold it to today's answers, put {ANSWERS_FILE} into its folder.")
+        detail = " ".join(evidence + notes)
+        detail = detail or f"Nothing says what its first {len(records)} counts must be."
+        return Check(name="kat", status="passed" if evidence else "skipped", detail=detail)
 
     def false_claim(self, records: list[kat.Record]) -> str | None:
         """Refute code that has a known set's name and sizes, and none of its answers."""
@@ -108,38 +107,40 @@ class Recognition:
                 )
         return None
 
-    def _recognise(self, alike: list[Implementation], records: list[kat.Record]) -> Iterator[str]:
+    def _recognise(self, records: list[kat.Record]) -> list[str]:
         """Adopt a set of which any whole count matches, since no other scheme could give one."""
-        for known in alike:
-            matches = kat.matching_counts(records, known.kat_fingerprints or "")
-            if matches and (answers := known.parameters.kat):
-                self._adopt(known)
-                try:
-                    kat.check_digest(answers, records, known.kat_fingerprints)
-                except KemFault as fault:
-                    share = f"{matches} of {len(records)} counts match"
-                    raise KemFault(
-                        f"This is {_title(known)} with a fault: {share}. {fault}"
-                    ) from None
-                yield f"This is {_title(known)}: {kat.counts_that_match(len(records))}."
-                return
-
-    def _recognise_with_seed(self, records: list[kat.Record]) -> Iterator[str]:
-        """Adopt ML-KEM whose secret key is the seed (d, z), as FIPS 203 allows."""
         own = self.implementation.parameters
         for known in known_sets().values():
-            seeded = known.parameters.sizes.model_copy(update={"secret_key": _KEY_SEED_BYTES})
-            if known.parameters.scheme != "ML-KEM" or seeded != own.sizes:
+            its, fingerprints = known.parameters, known.kat_fingerprints or ""
+            # FIPS 203 allows the seed (d, z) as the secret key. The fingerprints are of the
+            # expanded key, so the seed is held to the random bytes.
+            is_seed = (
+                its.scheme == "ML-KEM"
+                and own.sizes == its.sizes.model_copy(update={"secret_key": _KEY_SEED_BYTES})
+                and all(one.sk == Drbg(one.seed)(_KEY_SEED_BYTES) for one in records)
+            )
+            if not its.kat or not (is_seed or own.sizes == its.sizes):
                 continue
-            # The fingerprints are of the expanded key, so the seed is held to the random bytes.
-            matches = kat.matching_counts(records, known.kat_fingerprints or "", but="sk")
-            if matches and all(one.sk == Drbg(one.seed)(_KEY_SEED_BYTES) for one in records):
-                self._adopt(known, kat=own.kat, public_in_secret_key=(), caveat=_EXPANDS)
-                if matches < len(records):
-                    share = f"{matches} of {len(records)} counts match"
-                    raise KemFault(f"This is {known.set_name} with a fault: {share}.")
-                counts = kat.counts_that_match(len(records))
-                yield f"This is {known.set_name} with a seed for its secret key: {counts}."
+            if not (matches := kat.matching_counts(records, fingerprints, but="sk" * is_seed)):
+                continue
+            facts = {name: getattr(its, name) for name in _FACTS_OF_A_SET}
+            if is_seed:
+                facts |= {"kat": own.kat, "public_in_secret_key": (), "caveat": _EXPANDS}
+            update = {"parameters": own.model_copy(update=facts), "rejection": known.rejection}
+            self.scheme, title = known.set_name, f"This is {_title(known)}"
+            self.implementation = self.implementation.model_copy(update=update)
+            faulty = f"{title} with a fault: {matches} of {len(records)} counts match."
+            if is_seed and matches < len(records):
+                raise KemFault(faulty)
+            if is_seed:
+                title += " with a seed for its secret key"
+            else:
+                try:
+                    kat.check_digest(its.kat, records, fingerprints)
+                except KemFault as fault:
+                    raise KemFault(f"{faulty} {fault}") from None
+            return [f"{title}: {kat.counts_that_match(len(records))}."]
+        return []
 
     def _surprise(self, expected: Implementation, records: list[kat.Record]) -> str:
         own, its = self.implementation.parameters.sizes, expected.parameters.sizes
@@ -149,19 +150,7 @@ class Recognition:
             return f"This is not {expected.set_name}, whose sizes are {its}. It has {own}."
         return f"This is not {expected.set_name}. {_unlike([expected], records)}"
 
-    def _own_evidence(
-        self, implementation: Implementation, kem: Kem, records: list[kat.Record]
-    ) -> Iterator[str]:
-        """Give what came with the code. A manifest's digest and an .rsp file must agree."""
-        if declared := implementation.parameters.kat:
-            yield kat.check_digest(declared, records, implementation.kat_fingerprints)
-        if implementation.first_answer == _first_answer(records):
-            yield "Count 0 has the nistkat-sha256 of META.yml."
-        yield from self._check_files(kem, records, implementation.answer_files)
-
-    def _check_files(
-        self, kem: Kem, records: list[kat.Record], names: tuple[str, ...]
-    ) -> Iterator[str]:
+    def _check_files(self, kem: Kem, records: list[kat.Record]) -> str:
         """Check the code against its .rsp files.
 
         A package may have files for several schemes of these sizes. One match is enough.
@@ -172,51 +161,34 @@ class Recognition:
         def difference(expected: kat.Record) -> tuple[int, int] | None:
             own = by_seed.get(expected.seed) or kat.answer(kem, expected.count, expected.seed)
             if self.implementation.variant.seed and own.pk != expected.pk:
-                own = _from_its_own_generator(kem, expected)
+                # The code's own generator gets the seed itself. Zeros then let its stream go on.
+                pk, sk = kem.keygen(lambda length: expected.seed[:length].ljust(length, b"\0"))
+                own = kat.Record(expected.count, expected.seed, pk, sk, *kem.encaps(pk, bytes))
             fields = enumerate(kat.OUTPUT_FIELDS)
             unlike = (at for at, field in fields if getattr(own, field) != getattr(expected, field))
             return next(((expected.count, at) for at in unlike), None)
 
-        for name in names:
+        sizes = list(self.implementation.parameters.sizes.model_dump().values())
+        for name in self.implementation.answer_files:
             try:
                 given = parse_answers(name, self.sources.files[name])
             except KemFault as fault:
                 complaints.append(((-1, 0), str(fault)))
                 continue
-            if _has_sizes(given[0], self.implementation.parameters.sizes):
+            if [len(getattr(given[0], field)) for field in kat.OUTPUT_FIELDS] == sizes:
                 tried = given[: len(records)]
                 if not (at := next(filter(None, map(difference, tried)), None)):
                     which = "All" if tried == given else "The first"
-                    yield f"{which} {len(tried)} counts of {name} match."
-                    return
+                    return f"{which} {len(tried)} counts of {name} match."
                 where = f"count {at[0]}, field {kat.OUTPUT_FIELDS[at[1]]}"
                 complaints.append((at, f"First difference from {name}: {where}."))
         if complaints:  # that of the file which agrees for longest
             raise KemFault(max(complaints)[1])
-
-    def _adopt(self, known: Implementation, **instead: object) -> None:
-        facts = {"scheme", "level", "notion", "caveat", "public_in_secret_key", "kat"}
-        update = {name: getattr(known.parameters, name) for name in facts} | instead
-        parameters = self.implementation.parameters.model_copy(update=update)
-        self.scheme = known.set_name
-        self.implementation = self.implementation.model_copy(
-            update={"parameters": parameters, "rejection": known.rejection}
-        )
-
-
-def _from_its_own_generator(kem: Kem, expected: kat.Record) -> kat.Record:
-    """Give the seed itself to the code's generator. Zeros then let its stream go on."""
-    pk, sk = kem.keygen(lambda length: expected.seed[:length].ljust(length, b"\0"))
-    return kat.Record(expected.count, expected.seed, pk, sk, *kem.encaps(pk, bytes))
+        return ""
 
 
 def _letters(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
-
-
-def _first_answer(records: list[kat.Record]) -> str:
-    lines = kat.render("", records[:1]).splitlines(keepends=True)[2:8]
-    return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
 def _title(known: Implementation) -> str:
@@ -226,12 +198,12 @@ def _title(known: Implementation) -> str:
 
 def _unlike(alike: list[Implementation], records: list[kat.Record]) -> str:
     """Say where the answers part from those of the nearest set that has the same sizes."""
-
-    def agreement(known: Implementation) -> int:
-        _, field = kat.first_difference(records, known.kat_fingerprints or "") or (0, "pk")
-        return kat.OUTPUT_FIELDS.index(field)
-
-    nearest = max(sorted(alike, key=lambda known: known.family == "kyber"), key=agreement)
-    found = kat.first_difference(records, nearest.kat_fingerprints or "")
+    ordered = sorted(alike, key=lambda known: known.family == "kyber")
+    firsts = {
+        one.set_name: kat.first_difference(records, one.kat_fingerprints or "") for one in ordered
+    }
+    name, found = max(
+        firsts.items(), key=lambda one: kat.OUTPUT_FIELDS.index(one[1][1]) if one[1] else 0
+    )
     where = f", from count {found[0]}, field {found[1]}" if found else ""
-    return f"It has the sizes of {nearest.set_name} but different answers{where}."
+    return f"It has the sizes of {name} but different answers{where}."

@@ -5,11 +5,11 @@ import re
 
 import tomli_w
 
+from kembench_core.custom.needs import COMMENT
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.fpga import is_vhdl
 
 _BENCH = re.compile(r"(^|[/_])(tb|tests?|testbench(es)?|sim)([/_.]|$)", re.IGNORECASE)
-_COMMENT = re.compile(r"//[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _MODULE = re.compile(
     r"^[ \t]*+(?:\(\*[^\n]{0,200}\*\)\s*+)?module\s++(\w++)\s*+(?!;)", re.MULTILINE
 )
@@ -26,7 +26,7 @@ _PACKAGE = re.compile(r"^[ \t]*+package\s++\w++\s*+;", re.MULTILINE)
 
 def _code(name: str, content: bytes) -> str:
     text = content.decode("utf-8-sig", "replace")
-    return re.sub("--.*", "", text) if is_vhdl(name) else _COMMENT.sub("", text)
+    return re.sub("--.*", "", text) if is_vhdl(name) else COMMENT.sub("", text)
 
 
 def rtl_manifest(tree: SourceTree) -> bytes | None:

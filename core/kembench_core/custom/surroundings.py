@@ -3,17 +3,19 @@
 import os
 import posixpath
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from kembench_core.custom.archives import read_path, without_products
-from kembench_core.custom.includes import included_names
-from kembench_core.custom.layouts import COLLECTION, COMMON, METADATA, SOURCE_SUFFIXES
+from kembench_core.custom.archives import MAX_LOCAL_BYTES, read_archive, read_path, without_products
+from kembench_core.custom.conventions import COMMON, METADATA, SOURCE_SUFFIXES
+from kembench_core.custom.layouts import COLLECTION, included_names
 from kembench_core.custom.manifests import MANIFEST
 from kembench_core.custom.uploads import GIVEN, is_chosen
 from kembench_core.errors import InputError
 from kembench_core.schemes.sources import SourceTree, parse_toml
 
+T = TypeVar("T")
 _LEVELS_TO_SHARED_FOLDERS = 3
 _MOST_ANSWER_BYTES = 24 << 20
 _CODE_SUFFIXES = (*SOURCE_SUFFIXES, ".h", ".hpp")
@@ -21,11 +23,19 @@ _CODE_SUFFIXES = (*SOURCE_SUFFIXES, ".h", ".hpp")
 
 def read_code(path: Path, choice: str | None = None) -> SourceTree:
     """Read a folder, an archive or a manifest. Of a collection it reads only the `choice`."""
+    if path.is_dir() and not (path / MANIFEST).is_file():
+        return read_folder(path.resolve(), choice)[1]
+    with _naming_the_file():
+        if path.is_dir() or path.suffix == ".toml":
+            return without_products(_with_its_checkout(path))
+        with path.open("rb") as file:
+            return read_archive(file.read(MAX_LOCAL_BYTES + 1), local=True)
+
+
+@contextmanager
+def _naming_the_file() -> Iterator[None]:
     try:
-        if path.is_dir() and not (path / MANIFEST).is_file():
-            return read_folder(path.resolve(), choice)[1]
-        is_stated = path.is_dir() or path.suffix == ".toml"
-        return without_products(_with_its_checkout(path) if is_stated else read_path(path))
+        yield
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
 
@@ -33,22 +43,21 @@ def read_code(path: Path, choice: str | None = None) -> SourceTree:
 def _with_its_checkout(path: Path) -> SourceTree:
     """Lay a manifest, or its folder, over the folder that its key `checkout` names."""
     own = read_path(path) if path.is_dir() else SourceTree({MANIFEST: path.read_bytes()})
-    below = SourceTree({})
-    if code := checkout_of(path):
-        only = _keys_of(path).get("only")
-        only = [name for name in only if isinstance(name, str)] if isinstance(only, list) else []
-        if missing := next((name for name in only if not (code / name).exists()), None):
-            raise InputError(f"{MANIFEST} has {missing} in `only`, and {code} lacks it.")
-        below = read_path(code, only or [""])
+    if not (code := checkout_of(path)):
+        return own
+    only = [str(name) for name in _key_of(path, "only", list) or [""]]
+    if missing := next((name for name in only if not (code / name).exists()), None):
+        raise InputError(f"{MANIFEST} has {missing} in `only`, and {code} lacks it.")
+    below = read_path(code, only)
     origins = {name: place for name, place in below.origins.items() if name not in own.files}
     return SourceTree({**below.files, **own.files}, {**origins, **own.origins})
 
 
-def _keys_of(path: Path) -> dict[str, Any]:
-    try:
-        return parse_toml((path / MANIFEST if path.is_dir() else path).read_bytes())
-    except ValueError:
-        return {}  # the manifest's reader says what is wrong
+def _key_of(path: Path, key: str, kind: type[T]) -> T | None:
+    with suppress(ValueError):  # the manifest's reader says what is wrong
+        value = parse_toml((path / MANIFEST if path.is_dir() else path).read_bytes()).get(key)
+        return value if isinstance(value, kind) else None
+    return None
 
 
 def checkout_of(path: Path) -> Path | None:
@@ -56,7 +65,7 @@ def checkout_of(path: Path) -> Path | None:
     manifest = path / MANIFEST if path.is_dir() else path
     if manifest.suffix != ".toml" or not manifest.is_file():
         return None
-    if isinstance(checkout := _keys_of(path).get("checkout"), str):
+    if (checkout := _key_of(path, "checkout", str)) is not None:
         return manifest.parent / Path(checkout).expanduser()
     return None if path.is_dir() else path.parent
 
@@ -67,32 +76,25 @@ def watched_paths(path: Path, choice: str | None = None) -> set[Path]:
     return {path, *files, *(file.parent for file in files)}
 
 
+@_naming_the_file()
 def read_folder(folder: Path, choice: str | None) -> tuple[Path, SourceTree, list[str]]:
     """Give the folder at which the paths start, the files, and the parts of it that hold them."""
-    own = {place: read_path(place) for place in _chosen_in(folder, choice) or [folder]}
+    # Of a collection it reads only the chosen members, since the whole may be too large.
+    members = (
+        [api.parent for api in folder.rglob("api.h") if COLLECTION in api.parts] if choice else []
+    )
+    chosen = [one for one in members if is_chosen(choice, one.relative_to(folder).as_posix())]
+    own = {place: read_path(place) for place in chosen or [folder]}
     shared = (path for place, tree in own.items() for path in _shared(place, tree, folder))
     places = sorted({*own, *shared})
     if places == [folder]:
         return folder, without_products(own[folder]), []
-    places += [
-        path
-        for place, tree in own.items()
-        if (path := tree.origins.get(METADATA)) and path.parent != place
-    ]
+    described = (tree.origins.get(METADATA) for tree in own.values())
+    places += [path for path in described if path and path.parent not in own]
     root = Path(os.path.commonpath([folder, *places]))
     only = list(dict.fromkeys(place.relative_to(root).as_posix() for place in places))
     tree, given = without_products(read_path(root, only)), "/".join(folder.relative_to(root).parts)
     return root, SourceTree({**tree.files, GIVEN: given.encode()}, tree.origins), only
-
-
-def _chosen_in(folder: Path, choice: str | None) -> list[Path]:
-    """Find the chosen members of a collection, since the whole may be too large to read."""
-    members = (api.parent for api in folder.rglob("api.h")) if choice else ()
-    return [
-        member
-        for member in members
-        if COLLECTION in member.parts and is_chosen(choice, member.relative_to(folder).as_posix())
-    ]
 
 
 def _shared(folder: Path, tree: SourceTree, given: Path) -> Iterator[Path]:
@@ -101,7 +103,7 @@ def _shared(folder: Path, tree: SourceTree, given: Path) -> Iterator[Path]:
     if MANIFEST in names:
         return
     code = (text for name, text in tree.files.items() if name.endswith(_CODE_SUFFIXES))
-    lacking = set[str]().union(*(included_names(text.decode("latin-1")) for text in code)) - names
+    lacking = included_names(code) - names
     lacks_answers = not any(name.lower().endswith(".rsp") for name in names)
     for parent in _parents_in_its_checkout(folder, given):
         common = parent / COMMON

@@ -5,10 +5,11 @@ import posixpath
 import re
 from dataclasses import dataclass, replace
 
+from kembench_core.custom.conventions import COMMON, VENDORED
 from kembench_core.custom.discovery import discover, kem_folders
-from kembench_core.custom.layouts import COLLECTION, COMMON
+from kembench_core.custom.layouts import COLLECTION
 from kembench_core.custom.manifests import MANIFEST, UploadedFamily
-from kembench_core.custom.projects import VENDORED, is_within
+from kembench_core.custom.patterns import is_within
 from kembench_core.custom.rtl import rtl_manifest
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import CUSTOM, Implementation
@@ -49,32 +50,6 @@ def given_in(tree: SourceTree) -> str:
     return tree.files.get(GIVEN, b"").decode(errors="replace")
 
 
-def _name(*parts: str) -> str:
-    words = re.findall(r"[a-z0-9]+", _BORING_FOLDERS.sub("", " ".join(parts)).lower())
-    return f"{CUSTOM}/{'-'.join(words)[-100:].strip('-') or 'kem'}"
-
-
-def _named(code: Implementation, name: str) -> Implementation:
-    """Code that came compiled says so in its name, since no job's compiler or flags shape it."""
-    is_marked = code.variant.is_prebuilt and "prebuilt" not in name
-    return code.model_copy(update={"name": name + "-prebuilt" * is_marked})
-
-
-def _answer_files(tree: SourceTree, folder: str) -> tuple[str, ...]:
-    """Find the .rsp files of a folder's code. A NIST package keeps them apart from the code."""
-    every = (name for name in sorted(tree.files) if name.lower().endswith(".rsp"))
-    everywhere = [name for name in every if not _SIGNED.search(tree.files[name])]
-    return tuple([name for name in everywhere if name.startswith(f"{folder}/")] or everywhere)
-
-
-def _within_limit(count: int) -> None:
-    if count > MAX_IMPLEMENTATIONS:
-        raise InputError(
-            f"These files hold {count} implementations, and the limit is {MAX_IMPLEMENTATIONS}. "
-            "Give a folder further down."
-        )
-
-
 def find_uploads(tree: SourceTree, label: str) -> list[Upload]:
     """Find the implementations among a user's files.
 
@@ -84,49 +59,64 @@ def find_uploads(tree: SourceTree, label: str) -> list[Upload]:
     own = (name for name in sorted(tree.files) if not is_within(name, VENDORED))
     if manifests := [name for name in own if posixpath.basename(name) == MANIFEST]:
         return _from_manifests(tree, label, manifests)
-    uploads, skipped = _from_folders(tree, label)
+
+    code = SourceTree({n: text for n, text in tree.files.items() if not f"/{n}".endswith(_HOOKS)})
+    _within_limit(len(folders := kem_folders(code.files, given := given_in(tree))))
+    kems, skipped = discover(code.files, folders, given)
+    _within_limit(len(kems))
     lines = [f"{folder or 'The top folder'}: {why}." for folder, why in sorted(skipped.items())]
     if len(lines) > _MOST_SKIPPED:
         lines[_MOST_SKIPPED:] = [f"And {len(lines) - _MOST_SKIPPED:,} more."]
-    if not uploads and (drafted := rtl_manifest(tree)):
+    uploads = []
+    for choice, folder, interface, build in kems:
+        has_siblings = kems[1:] or (GIVEN in tree.files and COLLECTION in folder.path.split("/"))
+        found, name = (
+            folder.implementation(interface, build),
+            f"{label} {choice}" if has_siblings else label,
+        )
+        uploads.append(Upload(choice or ".", _named(found, name, code, folder.path), code))
+    if uploads:
+        return [replace(uploads[0], skipped=tuple(lines)), *uploads[1:]]
+    if drafted := rtl_manifest(tree):
         return _from_manifests(SourceTree({**tree.files, MANIFEST: drafted}), label, [MANIFEST])
-    if not uploads:
-        found = lines or [f"It has no C, assembly, Rust or RTL, and no {MANIFEST}."]
-        advice = "`kembench init DIR --from PATH` drafts a manifest for it, outside its folder."
-        raise InputError("\n".join([f"{label} has no KEM that kembench can find.", *found, advice]))
-    return [replace(uploads[0], skipped=tuple(lines)), *uploads[1:]]
+    seen = lines or [f"It has no C, assembly, Rust or RTL, and no {MANIFEST}."]
+    advice = "`kembench init DIR --from PATH` drafts a manifest for it, outside its folder."
+    raise InputError("\n".join([f"{label} has no KEM that kembench can find.", *seen, advice]))
 
 
 def _from_manifests(tree: SourceTree, label: str, manifests: list[str]) -> list[Upload]:
     _within_limit(len(manifests))
     uploads = []
     for manifest in manifests:
-        family = UploadedFamily(tree, manifest)
-        answers = _answer_files(tree, posixpath.dirname(manifest))
-        found = list(family.implementations(answers, _within_limit))
-        sources = family.tree
+        family, folder = UploadedFamily(tree, manifest), posixpath.dirname(manifest)
+        found, sources = family.implementations((), _within_limit), family.tree
         for one in found:
             choice = one.name.removeprefix(f"{CUSTOM}/")
-            name = _name(label, choice) if len(found) * len(manifests) > 1 else _name(label)
-            uploads.append(Upload(choice, _named(one, name), sources))
+            name = f"{label} {choice}" if found[1:] or manifests[1:] else label
+            uploads.append(Upload(choice, _named(one, name, tree, folder), sources))
         _within_limit(len(uploads))
     if not uploads:
         raise InputError(f"{label} has no KEM: its {MANIFEST} pairs no set with a variant.")
     return uploads
 
 
-def _from_folders(tree: SourceTree, label: str) -> tuple[list[Upload], dict[str, str]]:
-    tree = SourceTree({n: text for n, text in tree.files.items() if not f"/{n}".endswith(_HOOKS)})
-    given = given_in(tree)
-    folders = kem_folders(tree.files, given)
-    _within_limit(len(folders))
-    kems, skipped = discover(tree.files, folders, given)
-    _within_limit(len(kems))
-    uploads = []
-    for kem in kems:
-        has_siblings = len(kems) > 1 or (GIVEN in tree.files and COLLECTION in kem.path.split("/"))
-        name = _name(label, kem.choice) if has_siblings else _name(label)
-        answers = _answer_files(tree, kem.path)
-        one = _named(kem.folder.implementation("", answers, kem.interface, kem.build), name)
-        uploads.append(Upload(kem.choice or ".", one, tree))
-    return uploads, skipped
+def _named(code: Implementation, label: str, tree: SourceTree, folder: str) -> Implementation:
+    """Give code its name, and its .rsp files, which a NIST package keeps apart from it."""
+    words = re.findall(r"[a-z0-9]+", _BORING_FOLDERS.sub("", label).lower())
+    name = f"{CUSTOM}/{'-'.join(words)[-100:].strip('-') or 'kem'}"
+    if code.variant.is_prebuilt and "prebuilt" not in name:  # no job's compiler or flags shape it
+        name += "-prebuilt"
+    every = [file for file in sorted(tree.files) if file.lower().endswith(".rsp")]
+    own = (file for file in every if file.startswith(f"{folder}/"))
+    answers = (
+        tuple(f for f in files if not _SIGNED.search(tree.files[f])) for files in (own, every)
+    )
+    return code.model_copy(update={"name": name, "answer_files": next(filter(None, answers), ())})
+
+
+def _within_limit(count: int) -> None:
+    if count > MAX_IMPLEMENTATIONS:
+        raise InputError(
+            f"These files hold {count} implementations, and the limit is {MAX_IMPLEMENTATIONS}. "
+            "Give a folder further down."
+        )

@@ -4,13 +4,13 @@ import glob
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from kembench_core.custom.archives import read_archive
-from kembench_core.custom.includes import with_included
-from kembench_core.custom.processors import needed_features, platforms_of, targets_of, x86_flags
+from kembench_core.custom.conventions import needed_features, targets_of, x86_flags
+from kembench_core.custom.needs import Files, definitions, included_paths, reached, with_definitions
 from kembench_core.custom.uploads import MAX_IMPLEMENTATIONS, Upload, find_uploads
 from kembench_core.errors import InputError, unknown_name
 from kembench_core.functions.prototypes import Unit
@@ -18,14 +18,12 @@ from kembench_core.schemes.catalog import CUSTOM, Implementation
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.manifest import Kernel, ParameterSet, Part, Variant
 from kembench_core.vocabulary.subjects import OPERATIONS, OPTIONAL_OPERATIONS
+from kembench_core.vocabulary.targets import targets_on
 
 WANTED = "kembench-functions"
 """With this file, a tree stands for single functions. It names one as FILE:NAME, or is empty."""
 SUFFIXES = (".c", ".S", ".s")
 
-_INCLUDE = re.compile(rb'[#.][ \t]*include[ \t]*"([^"\n]{1,200})"')
-_GLOBAL = re.compile(rb"\.globa?l[ \t]+(?:\w{1,40}\()?([A-Za-z_]\w*)")  # perhaps inside a macro
-_WORD = re.compile(rb"[A-Za-z_]\w{0,199}")
 _MOST_BYTES, _MOST_BESIDE = 2 << 20, 200
 
 
@@ -43,57 +41,44 @@ def read_function(path: Path, choice: str | None) -> SourceTree:
     for file in (waiting := [path, *beside[:_MOST_BESIDE]]):
         if file not in found and file.is_file() and file.stat().st_size <= _MOST_BYTES:
             found[file] = file.read_bytes()
-            included = (file.parent / os.fsdecode(one) for one in _INCLUDE.findall(found[file]))
-            waiting += (Path(os.path.normpath(one)) for one in included)
+            included = included_paths(found[file])
+            waiting += (Path(os.path.normpath(file.parent / one)) for one in included)
     if path not in found:
         raise InputError(f"{path.name} is over {_MOST_BYTES >> 20} MiB.")
     files = {file.as_posix(): text for file, text in found.items()}
-    needed = with_included(files, [path.as_posix(), *_helpers(files, path.as_posix(), name)])
+    needed = sorted(with_definitions(files, [path.as_posix()], (), private=files))
     top = posixpath.commonpath([posixpath.dirname(file) for file in needed])
     wanted = f"{path.relative_to(top).as_posix()}:{name}".encode()
     origins = {posixpath.relpath(file, top): Path(file) for file in needed}
     return SourceTree({n: found[file] for n, file in origins.items()} | {WANTED: wanted}, origins)
 
 
-def _words(files: Mapping[str, bytes], file: str) -> set[str]:
-    return {word.decode() for word in _WORD.findall(files[file])}
+def _functions_in(files: Files, file: str) -> list[str]:
+    return (
+        Unit(files).read(file).defined(file) if file.endswith(".c") else [*definitions(files[file])]
+    )
 
 
-def _exports(files: Mapping[str, bytes], file: str) -> list[str]:
-    if file.endswith(".c"):
-        return Unit({file: files[file]}).read(file).exports
-    return [name.decode() for name in _GLOBAL.findall(files[file])]
-
-
-def _helpers(files: Mapping[str, bytes], file: str, name: str) -> list[str]:
-    """Give the other files that define a function or a table which this one names."""
-    own = {name, *_exports(files, file), "main"}
-    others = {n: set(_exports(files, n)) - own for n in files if n.endswith(SUFFIXES)}
-    for user in (used := [file]):
-        words = _words(files, user)
-        used += [other for other, names in others.items() if other not in used and names & words]
-    return used[1:]
-
-
-def _describe(files: Mapping[str, bytes], file: str, name: str, label: str) -> Upload:
+def _describe(files: Files, file: str, name: str, label: str) -> Upload:
     unit, signature = Unit(files).read(file) if file.endswith(".c") else None, None
-    if name not in _words(files, file):
-        known = unit.defined(file) if unit else _exports(files, file)
-        raise unknown_name(f"function of {file}", name, known)
+    if name not in re.findall(r"[A-Za-z_]\w{0,199}", files[file].decode("latin-1"), re.ASCII):
+        raise unknown_name(f"function of {file}", name, _functions_in(files, file))
     about = f"The function {name} of {file}"
     try:
         signature = unit.signature(name) if unit and name in unit.functions else None
     except InputError as reason:  # it may still share another's, as assembly does
         about += f", whose prototype is of no use, because {reason}"
-    helpers = _helpers(files, file, name)
-    needed = {n: files[n] for n in with_included(files, [file, *helpers])}
+    own = reached(files, [file])
+    others = sorted(with_definitions(files, [file], (), private=files).difference(own))
+    helpers = [other for other in others if other.endswith(SUFFIXES) and definitions(files[other])]
+    needed = {one: files[one] for one in (*own, *others)}
     code = b"".join(needed.values()).decode("latin-1")
-    platforms = platforms_of(code)
-    features = needed_features(code) if platforms == ("x86",) else ()
+    targets = targets_of(code)
+    features = needed_features(code) if targets == targets_on("x86") else ()
     variant = Variant(
         description=about,
-        tuning="portable" if unit and platforms[1:] else "tuned",
-        targets=targets_of(platforms),
+        tuning="portable" if unit and targets == targets_of("") else "tuned",
+        targets=targets,
         hash_backend="none",
         sources=(glob.escape(file),),
         include_dirs=tuple(dict.fromkeys(posixpath.dirname(n) or "." for n in needed)),
@@ -115,12 +100,11 @@ def _describe(files: Mapping[str, bytes], file: str, name: str, label: str) -> U
     return Upload(f"{file}:{name}", implementation, SourceTree(needed))
 
 
-def _every_function(files: Mapping[str, bytes]) -> Iterator[Upload]:
+def _every_function(files: Files) -> Iterator[Upload]:
     for file in sorted(n for n in files if n.endswith(SUFFIXES) and '"' not in n):
-        is_c = file.endswith(".c")
-        for name in Unit(files).read(file).defined(file) if is_c else _exports(files, file):
-            found = _describe(files, file, name, file)
-            if not is_c or all(one.signature for one in found.implementation.kernels.values()):
+        for found in (_describe(files, file, name, file) for name in _functions_in(files, file)):
+            (kernel,) = found.implementation.kernels.values()
+            if kernel.signature or not file.endswith(".c"):
                 yield found
 
 

@@ -1,6 +1,7 @@
 """Makes a job's single functions fit one another, and writes the C that calls a user's."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import TypeVar
 
 from kembench_core.checking.functions import fenced_offsets
@@ -141,18 +142,18 @@ def _is_length(one: Argument) -> bool:
 
 def _agreed(own: Signature, every: Sequence[Signature]) -> Signature:
     """Fill in what a signature leaves open, from the arguments in the same place of the others."""
+    listed = " and ".join(dict.fromkeys(map(str, every)))
+
+    def peers(one: Argument, side: Callable[[Signature], list[Argument]]) -> list[Argument]:
+        places = [at for at, other in enumerate(side(own)) if other == one][:1]
+        return [peer for at in places for other in every for peer in side(other)[at : at + 1]]
 
     def agreed(one: Argument) -> Argument:
-        inputs = [s.inputs[at] for s in every if (at := _index(own.inputs, one)) < len(s.inputs)]
-        outputs = [
-            s.outputs[at] for s in every if (at := _index(own.outputs, one)) < len(s.outputs)
-        ]
+        inputs, outputs = peers(one, attrgetter("inputs")), peers(one, attrgetter("outputs"))
         if not (length := one.length or _first(other.length for other in (*outputs, *inputs))):
             raise InputError(f"How long is {one.name}? Say so with --length {one.name}=N.")
         if any(other.length not in (None, length) for other in (*inputs, *outputs)):
-            raise InputError(
-                f"The arguments do not match: {' and '.join(dict.fromkeys(map(str, every)))}."
-            )
+            raise InputError(f"The arguments do not match: {listed}.")
         if not inputs:
             return one
         least, most = max(a.limits[0] for a in inputs), min(a.limits[1] for a in inputs)
@@ -160,25 +161,18 @@ def _agreed(own: Signature, every: Sequence[Signature]) -> Signature:
             raise InputError(f"What is {one.name}? Say so with --range {one.name}=N.")
         low, high = stated or (least, most)
         if not least <= low <= high <= most:
-            raise InputError(
-                f"{low}..{high} is no range for {one.name}, which holds {least}..{most}."
-            )
+            holds = f"{one.name}, which holds {least}..{most}"
+            raise InputError(f"{low}..{high} is no range for {holds}.")
         public = any(other.public for other in inputs)
         return one.model_copy(update={"length": length, "range": (low, high), "public": public})
 
     if len({len(other.outputs) for other in every}) > 1:
-        raise InputError(
-            f"The outputs do not match: {' and '.join(dict.fromkeys(map(str, every)))}."
-        )
+        raise InputError(f"The outputs do not match: {listed}.")
     return Signature(
         arguments=tuple(map(agreed, own.arguments)),
         modulo=_first(other.modulo for other in every),
         any_order=any(other.any_order for other in every),
     )
-
-
-def _index(arguments: list[Argument], one: Argument) -> int:
-    return arguments.index(one) if one in arguments else MOST_BYTES
 
 
 def _signatures(functions: Sequence[Implementation], contract: Contract) -> list[Signature | None]:
@@ -224,13 +218,8 @@ def join_functions(
             tree = SourceTree({**tree.files, TABLE_FILE: _table(kernel, signature)})
             files = () if kernel.file.endswith(".c") else variant.sources
             variant = variant.model_copy(update={"sources": files, "kernel_sources": (TABLE_FILE,)})
-        fields = {
-            "signature": signature,
-            "contract": None,
-            "computes": operation if joined else None,
-        }
-        kernel = kernel.model_copy(update=fields)
-        update = {"variant": variant, "kernels": {operation: kernel}}
-        joined.append(function.model_copy(update=update))
+        fields = {"signature": signature, "computes": operation if joined else None}
+        kernels = {operation: kernel.model_copy(update=fields | {"contract": None})}
+        joined.append(function.model_copy(update={"variant": variant, "kernels": kernels}))
         trees.append(tree)
     return joined, trees

@@ -6,9 +6,8 @@ This is no whole preprocessor. The compiler later confirms each size that was re
 import operator
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import wraps
-from typing import ParamSpec, TypeVar
 
 import tree_sitter_c
 from tree_sitter import Language, Node, Parser
@@ -16,8 +15,6 @@ from tree_sitter import Language, Node, Parser
 from kembench_core.errors import InputError
 from kembench_core.vocabulary.signatures import RESULT, Argument, Signature
 
-P = ParamSpec("P")
-T = TypeVar("T")
 _C = Language(tree_sitter_c.language())
 _MOST_STEPS, _LARGEST = 20_000, 1 << 64
 _OPERATORS: dict[str, Callable[[int, int], int]] = {
@@ -39,23 +36,21 @@ def _text(node: Node | None) -> str:
     return node.text.decode("latin-1") if node and node.text else ""
 
 
+def _part(node: Node | None, field: str) -> Node | None:
+    return node and node.child_by_field_name(field)
+
+
 def _chain(declarator: Node | None) -> list[Node]:
     """List the pointers, arrays and calls around a name, and then that name."""
-    inner = declarator and declarator.child_by_field_name("declarator")
-    return [declarator, *_chain(inner)] if declarator else []
+    return [declarator, *_chain(_part(declarator, "declarator"))] if declarator else []
 
 
-def _of_nested_code(read: Callable[P, T]) -> Callable[P, T]:
-    """Turn nesting that is too deep for Python into a refusal."""
-
-    @wraps(read)
-    def guarded(*arguments: P.args, **named: P.kwargs) -> T:
-        try:
-            return read(*arguments, **named)
-        except RecursionError:
-            raise InputError("A macro, a type or a declaration nests too deeply.") from None
-
-    return guarded
+@contextmanager
+def _refusing_depth() -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise InputError("A macro, a type or a declaration nests too deeply.") from None
 
 
 def _parse(text: bytes) -> Node:
@@ -70,14 +65,12 @@ class Unit:
     macros: dict[str, str] = field(default_factory=dict)
     functions: dict[str, Node] = field(default_factory=dict)
     """The declaration of each, and in the end its definition."""
-    exports: list[str] = field(default_factory=list)
-    """The functions and the variables that it defines for other files."""
     _types: dict[str, Node] = field(default_factory=dict)
     _read: set[str] = field(default_factory=set)
     _steps: int = 0
     """They are counted, since macros and types can nest to any size."""
 
-    @_of_nested_code
+    @_refusing_depth()
     def read(self, name: str) -> "Unit":
         self._read.add(name)
         self._walk(_parse(self.files[name]).children, name)
@@ -103,11 +96,6 @@ class Unit:
                 *around, name = _chain(part("declarator")) or [node]
                 if around and around[-1].type == "function_declarator":
                     self.functions[_text(name)] = node
-                is_static = any(_text(child) == "static" for child in node.children)
-                if not is_static and (
-                    part("body") or (around and around[0].type == "init_declarator")
-                ):
-                    self.exports.append(_text(name))
 
     def _include(self, path: str, file: str) -> None:
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(file), path))
@@ -116,9 +104,9 @@ class Unit:
             self.read(name)
 
     def _holds(self, node: Node) -> bool:
-        if name := node.child_by_field_name("name"):
+        if name := _part(node, "name"):
             return (_text(name) in self.macros) != _text(node.children[0]).endswith("ndef")
-        condition = node.child_by_field_name("condition")
+        condition = _part(node, "condition")
         return not condition or bool(self._value(condition))
 
     def _value(self, node: Node | None) -> int | None:
@@ -126,14 +114,13 @@ class Unit:
         self._steps += 1
         if not node or self._steps > _MOST_STEPS:
             return None
-        text, sign = _text(node), _text(node.child_by_field_name("operator"))
+        text, sign = _text(node), _text(_part(node, "operator"))
         if node.type == "preproc_defined":
             return _text(node.named_children[0]) in self.macros
         if node.type == "identifier" and text in self.macros:
             # It stays out of the table meanwhile, since it may refer to itself.
             expansion = _parse(f"int x = ({(body := self.macros.pop(text))}\n);".encode("latin-1"))
-            declarator = expansion.children[0].child_by_field_name("declarator")
-            value = self._value(declarator and declarator.child_by_field_name("value"))
+            value = self._value(_part(_part(expansion.children[0], "declarator"), "value"))
             self.macros[text] = body if value is None else str(value)
             return value
         values = [self._value(n) for n in node.named_children if n.type != "comment"]
@@ -153,7 +140,7 @@ class Unit:
         """Multiply the lengths of a declarator's arrays. It gives None if one is not known."""
         count = 1
         for array in (one for one in _chain(declarator) if one.type.endswith("array_declarator")):
-            count *= self._value(array.child_by_field_name("size")) or 0
+            count *= self._value(_part(array, "size")) or 0
         return count if count > 0 else None
 
     def _elements(self, node: Node | None) -> tuple[str, int]:
@@ -168,32 +155,28 @@ class Unit:
             if bits := next((bits for word, bits in _KEYWORDS if word in text), None):
                 return f"{prefix}int{bits}_t", 1
         members = self._members(node) if node and self._steps < _MOST_STEPS else []
-        parts = [
-            (*self._elements(member.child_by_field_name("type")), declarator)
-            for member in members
-            for declarator in member.children_by_field_name("declarator")
-        ]
-        counts = [
-            n * (self._count(d) or 0) * ("*" not in _text(d).split("[")[0]) for _, n, d in parts
-        ]
-        if len({kind for kind, _, _ in parts}) != 1 or not all(counts):
+        kinds, counts = set[str](), list[int]()
+        for member in members:
+            kind, count = self._elements(_part(member, "type"))
+            kinds.add(kind)
+            for one in member.children_by_field_name("declarator"):
+                is_pointer = "*" in _text(one).split("[")[0]
+                counts.append(0 if is_pointer else count * (self._count(one) or 0))
+        if len(kinds) != 1 or not min(counts, default=0):
             raise InputError(f"the type {text[:60]} is not an integer, or an array of one kind")
-        return parts[0][0], sum(counts)
+        return kinds.pop(), sum(counts)
 
     def _members(self, node: Node) -> list[Node]:
         named = self._types.get(" ".join(_text(node).split()))
         if named and node.type == "type_identifier":
             return [named]
-        body = node.child_by_field_name("body") or (named and named.child_by_field_name("body"))
+        body = _part(node, "body") or _part(named, "body")
         members = [one for one in body.children if one.type == "field_declaration"] if body else []
         return members[:1] if node.type == "union_specifier" else members
 
     def _arguments(self, parameters: Node) -> Iterator[Argument]:
         for number, one in enumerate(parameters.named_children, 1):
-            kind, chain = (
-                one.child_by_field_name("type"),
-                _chain(one.child_by_field_name("declarator")),
-            )
+            kind, chain = _part(one, "type"), _chain(_part(one, "declarator"))
             if one.type == "comment" or _text(one) == "void":
                 continue
             name = _text(chain[-1]) if chain and chain[-1].type == "identifier" else f"arg{number}"
@@ -208,7 +191,7 @@ class Unit:
             # A pointer to a structure means one of them, and a pointer to an integer says nothing.
             is_one = count > 1 and _text(kind) not in _TYPES
             many = self._count(chain[0]) if arrays else 1 if is_one else None
-            lengths = (f" * ({_text(array.child_by_field_name('size'))})" for array in arrays)
+            lengths = (f" * ({_text(_part(array, 'size'))})" for array in arrays)
             is_const = any(_text(part) == "const" for part in one.children)
             yield Argument(
                 name=name,
@@ -218,12 +201,12 @@ class Unit:
                 size=f"sizeof({_text(kind)}){''.join(lengths)}" if many else "",
             )
 
-    @_of_nested_code
+    @_refusing_depth()
     def signature(self, name: str) -> Signature:
         """Raise `InputError`, with the end of a sentence, if kembench cannot call the function."""
-        kind = self.functions[name].child_by_field_name("type")
-        *pointers, call, _ = _chain(self.functions[name].child_by_field_name("declarator"))
-        arguments = list(self._arguments(call.child_by_field_name("parameters") or call))
+        kind = _part(self.functions[name], "type")
+        *pointers, call, _ = _chain(_part(self.functions[name], "declarator"))
+        arguments = list(self._arguments(_part(call, "parameters") or call))
         if _text(kind) != "void" and not pointers:
             element, count = self._elements(kind)
             if count > 1:

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
@@ -98,16 +98,12 @@ class Implementation(Strict):
 
     @property
     def subject(self) -> Subject:
-        parameters = self.parameters
+        parameters, sizes = self.parameters, self.parameters.known_sizes
         if self.design and not self.design.sets:
             return MultiplierSubject(self.design)
         if parameters.ring:
             return RingSubject(parameters.ring, tuple(self.kernels))
-        if (
-            not (sizes := parameters.known_sizes)
-            and not self.variant.finds_its_sizes
-            and self.kernels
-        ):
+        if self.kernels and not (sizes or self.variant.finds_its_sizes):
             return FunctionSubject(tuple(self.kernels))
         return KemSubject(parameters.notion, parameters.level, parameters.warning, sizes)
 
@@ -225,17 +221,12 @@ def _kernel_alone(whole: Implementation, name: str) -> Implementation:
     kernel = whole.kernels[name]
     model = whole.kernels.get(kernel.computes or name, kernel)
     fields = {"symbol": name, "computes": None, "contract": model.contract}
-    return whole.model_copy(
-        update={
-            "name": f"{whole.name}:{name}",
-            "parameters": ParameterSet(
-                scheme=whole.parameters.scheme, defines=whole.parameters.defines
-            ),
-            "kernels": {name: kernel.model_copy(update=fields)},
-            "kernel_digests": {},
-            "kat_fingerprints": None,
-        }
-    )
+    update = {
+        "name": f"{whole.name}:{name}",
+        "parameters": ParameterSet(**whole.parameters.model_dump(include={"scheme", "defines"})),
+        "kernels": {name: kernel.model_copy(update=fields)},
+    }
+    return whole.model_copy(update=update | {"kernel_digests": {}, "kat_fingerprints": None})
 
 
 def check_design_paths(owner: str, paths: Iterable[str]) -> None:
@@ -266,12 +257,6 @@ def fingerprint_path(family_folder: Path, set_name: str) -> Path:
 
 def kernel_digest_path(family_folder: Path, set_name: str) -> Path:
     return family_folder / "kat" / f"{set_name}.kernels.txt"
-
-
-def _parse_kernel_digests(text: str | None) -> dict[str, str]:
-    lines = (text or "").splitlines()
-    rows = (line.split() for line in lines if not line.startswith("#"))
-    return {row[0]: row[-1] for row in rows if row}
 
 
 def _check_names(manifest: Manifest) -> None:
@@ -316,133 +301,91 @@ def read_family(where: str, family: str, read: Callable[[str], str | None]) -> l
     """Expand a family's manifest. `read` gives the text of a file in its folder, or None."""
     try:
         manifest = Manifest.model_validate(parse_toml(read("impl.toml") or ""))
-        manifest = _with_estimates(manifest, read(ESTIMATES))
+        if manifest.variants and "sets" not in manifest.model_fields_set:
+            manifest = manifest.model_copy(update={"sets": {"kem": ParameterSet()}})
         _check_names(manifest)
-        return _expand(manifest, family, read)
+        return list(_expand(manifest, family, read))
     except ValidationError as error:
         raise InputError(f"{where}: {describe_faults(error.errors())}") from None
     except (ValueError, InputError) as error:
         raise InputError(f"{where}: {error}") from None
 
 
-def _with_estimates(manifest: Manifest, recorded: str | None) -> Manifest:
-    """Give the recorded estimates to the sets whose manifest states no `security`."""
-    estimates = _RECORDED.validate_python(parse_toml(recorded or ""))
-    sets = {
-        name: one.model_copy(update={"security": one.security or estimates.get(name)})
-        for name, one in manifest.sets.items()
-    }
-    if manifest.variants and "sets" not in manifest.model_fields_set:
-        sets = {"kem": ParameterSet()}
-    return manifest.model_copy(update={"sets": sets})
-
-
 def _expand(
     manifest: Manifest, family: str, read: Callable[[str], str | None]
-) -> list[Implementation]:
-    designs = manifest.designs.items()
-    pairs = len(manifest.sets) * len(manifest.variants) + sum(len(one.sets) for _, one in designs)
-    if pairs > _MOST_IN_A_FAMILY:
+) -> Iterator[Implementation]:
+    designs, estimates = (
+        manifest.designs,
+        _RECORDED.validate_python(parse_toml(read(ESTIMATES) or "")),
+    )
+    of_designs = [(one, name) for name, design in designs.items() for one in design.sets]
+    if len(manifest.sets) * len(manifest.variants) + len(of_designs) > _MOST_IN_A_FAMILY:
         raise InputError(f"It has over {_MOST_IN_A_FAMILY:,} pairs of a set and a variant.")
-    implementations = [
-        _from_design(f"{family}/{name}", family, design, checking_kem())
-        for name, design in designs
-        if not design.sets
-    ]
-    for set_name, parameters in manifest.sets.items():
-        rejection = parameters.rejection or manifest.rejection
-        fingerprints = read(str(fingerprint_path(Path(), set_name)))
-        kernel_digests = _parse_kernel_digests(read(str(kernel_digest_path(Path(), set_name))))
-        implementations += [
-            Implementation(
-                name=f"{set_name}/{variant_name}",
-                family=family,
-                parameters=_for_variant(parameters, variant, set_name, bool(manifest.kernels)),
-                variant=_specialise(variant, set_name),
-                rejection=rejection,
-                kat_fingerprints=fingerprints,
-                kernels={
-                    name: kernel
-                    for name, kernel in manifest.kernels.items()
-                    if (
-                        variant.kernel_sources
-                        or not (parameters.known_sizes or variant.finds_its_sizes)
-                    )
-                    and kernel.applies_to(set_name, variant_name)
-                },
-                kernel_digests=kernel_digests,
-            )
-            for variant_name, variant in manifest.variants.items()
-            if variant.sets is None or set_name in variant.sets
-        ]
-        implementations += [
-            _from_design(
-                f"{set_name}/{name}", family, design, _Set(parameters, rejection, fingerprints)
-            )
-            for name, design in designs
-            if set_name in design.sets
-        ]
-    for name, design in designs:  # a design can also name a set of the bundled catalog
-        for set_name in (other for other in design.sets if other not in manifest.sets):
+    for name in (name for name, design in designs.items() if not design.sets):
+        yield _as_design(checking_kem(), f"{family}/{name}", family, designs[name])
+    for set_name, stated in manifest.sets.items():
+        digests = (read(str(kernel_digest_path(Path(), set_name))) or "").splitlines()
+        rows = (line.split() for line in digests if not line.startswith("#"))
+        security = stated.security or estimates.get(set_name)
+        kem = Implementation(
+            name=set_name,
+            family=family,
+            parameters=stated.model_copy(update={"security": security}),
+            variant=Variant(),
+            rejection=stated.rejection or manifest.rejection,
+            kat_fingerprints=read(str(fingerprint_path(Path(), set_name))),
+            kernel_digests={row[0]: row[-1] for row in rows if row},
+        )
+        for name, variant in manifest.variants.items():
+            if variant.sets is None or set_name in variant.sets:
+                yield _as_variant(kem, name, variant, manifest.kernels)
+        for name in (name for one, name in of_designs if one == set_name):
+            yield _as_design(kem, f"{set_name}/{name}", family, designs[name])
+    for set_name, name in of_designs:  # a design can also name a set of the bundled catalog
+        if set_name not in manifest.sets:
             if not (known := _bundled_sets().get(set_name)):
                 raise unknown_name("set", set_name, [*manifest.sets, *_bundled_sets()])
-            implementations.append(_from_design(f"{set_name}/{name}", family, design, known))
-    return implementations
+            yield _as_design(known, f"{set_name}/{name}", family, designs[name])
 
 
-def _for_variant(
-    parameters: ParameterSet, variant: Variant, name: str, has_kernels: bool
-) -> ParameterSet:
-    """Leave the sizes to the variant's headers, if it names any. Kernels alone need none."""
-    if variant.finds_its_sizes:
-        return parameters.model_copy(update={"known_sizes": None})
-    if not (parameters.known_sizes or parameters.ring or has_kernels):
-        raise InputError(f"sets.{name} needs `sizes`, or its variants `headers` or `size_macros`.")
-    return parameters
-
-
-class _Set(NamedTuple):
-    parameters: ParameterSet
-    rejection: RejectionRule | None
-    kat_fingerprints: str | None
-
-
-def _from_design(
-    name: str, family: str, design: Design, kem: _Set | Implementation
+def _as_variant(
+    kem: Implementation, name: str, variant: Variant, kernels: dict[str, Kernel]
 ) -> Implementation:
+    """Give a set its code, in which `{set}` is such as ml-kem-768, and `{SET}` MLKEM768."""
+
+    def fill(text: str) -> str:
+        return text.replace("{set}", kem.name).replace("{SET}", kem.name.replace("-", "").upper())
+
+    keys = ("sources", "kernel_sources", "include_dirs")
+    paths = {key: tuple(map(fill, getattr(variant, key))) for key in keys}
+    names = {"sets": (kem.name,), "symbol_prefix": fill(variant.symbol_prefix)}
+    parameters = kem.parameters
+    is_kem = parameters.known_sizes or variant.finds_its_sizes
+    if not (is_kem or parameters.ring or kernels):
+        raise InputError(
+            f"sets.{kem.name} needs `sizes`, or its variants `headers` or `size_macros`."
+        )
+    if variant.finds_its_sizes:
+        parameters = parameters.model_copy(update={"known_sizes": None})
+    kernels = kernels if variant.kernel_sources or not is_kem else {}
+    update = {
+        "name": f"{kem.name}/{name}",
+        "parameters": parameters,
+        "variant": variant.model_copy(update=paths | names),
+        "kernels": {key: one for key, one in kernels.items() if one.applies_to(kem.name, name)},
+    }
+    return kem.model_copy(update=update)
+
+
+def _as_design(kem: Implementation, name: str, family: str, design: Design) -> Implementation:
     """Describe a design. `kem` is the set that it computes, or that checks it as a multiplier."""
     if not kem.parameters.known_sizes:
         raise InputError(f"The set of the design {name} needs `sizes`.")
-    return Implementation(
-        name=name,
-        family=family,
-        parameters=kem.parameters,
-        variant=Variant(
-            description=design.description,
-            tuning="tuned",
-            targets=targets_for("fpga"),
-            hash_backend="",
-            sources=design.sources,
-            include_dirs=design.include_dirs,
-        ),
-        rejection=kem.rejection,
-        kat_fingerprints=kem.kat_fingerprints,
-        design=design.for_set(name.partition("/")[0]) if design.sets else design,
-    )
-
-
-def _specialise(variant: Variant, set_name: str) -> Variant:
-    """Fill in `{set}` (ml-kem-768) and `{SET}` (MLKEM768)."""
-
-    def fill(text: str) -> str:
-        return text.replace("{set}", set_name).replace("{SET}", set_name.replace("-", "").upper())
-
-    return variant.model_copy(
-        update={
-            "sets": (set_name,),
-            "sources": tuple(map(fill, variant.sources)),
-            "kernel_sources": tuple(map(fill, variant.kernel_sources)),
-            "include_dirs": tuple(map(fill, variant.include_dirs)),
-            "symbol_prefix": fill(variant.symbol_prefix),
-        }
-    )
+    files = design.model_dump(include={"description", "sources", "include_dirs"})
+    update = {
+        "name": name,
+        "family": family,
+        "variant": Variant(tuning="tuned", targets=targets_for("fpga"), hash_backend="", **files),
+        "design": design.for_set(kem.set_name) if design.sets else design,
+    }
+    return kem.model_copy(update=update | {"kernels": {}, "kernel_digests": {}})

@@ -6,7 +6,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from kembench_core.custom.layouts import CPP_SUFFIXES
+from kembench_core.custom.conventions import CPP_SUFFIXES
 from kembench_core.schemes.catalog import CRATES
 from kembench_core.schemes.sources import matching_files
 from kembench_worker.build import glue

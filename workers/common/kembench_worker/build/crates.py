@@ -9,13 +9,9 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from kembench_core.custom.projects import (
-    CARGO_CONFIG,
-    CARGO_MANIFEST,
-    VENDORED,
-    is_within,
-    rustflags,
-)
+from kembench_core.custom.conventions import VENDORED
+from kembench_core.custom.patterns import is_within
+from kembench_core.custom.projects import CARGO_CONFIG, CARGO_MANIFEST, rustflags
 from kembench_core.errors import InputError
 from kembench_core.schemes.sources import SourceTree
 from kembench_worker.control import Control

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kembench_core.checking.kat import OUTPUT_FIELDS
-from kembench_core.custom.interfaces import SIZE_MACROS
-from kembench_core.custom.layouts import ARGUMENTS
+from kembench_core.custom.interfaces import ARGUMENTS, SIZE_MACROS
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.vocabulary.manifest import Sizes, Variant
 from kembench_worker.build.spec import BuildSpec

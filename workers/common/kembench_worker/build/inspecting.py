@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from kembench_core.custom.includes import with_included
-from kembench_core.custom.needs import own_files
+from kembench_core.custom.needs import own_files, reached
 from kembench_core.schemes.catalog import ENTRY_POINTS, Implementation
 from kembench_worker.build import supplied
 from kembench_worker.build.disassembly import Instruction, disassemble
@@ -72,7 +71,7 @@ def _is_tuned(sources: Iterable[str | None], kinds: set[str], files: Mapping[str
             return True
         own = [name for name in files if posixpath.basename(name) == source]
         code = (name for name in files if name.endswith((".rs", ".s", ".S")))
-        texts = (files[name] for name in (with_included(files, own) if own else code))
+        texts = (files[name] for name in (reached(files, own) if own else code))
         if any(sign.search(text) for text in texts for sign in signs):
             return True
     return False

@@ -6,9 +6,10 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import NamedTuple
 
+from kembench_core.custom.conventions import VENDORED
 from kembench_core.custom.interfaces import returns_nothing
 from kembench_core.custom.needs import own_files
-from kembench_core.custom.projects import VENDORED, is_within
+from kembench_core.custom.patterns import is_within
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.vocabulary.subjects import BATCHES, OPTIONAL_FUNCTIONS
 from kembench_worker.build import elf, supplied

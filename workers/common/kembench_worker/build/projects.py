@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from kembench_core.custom.conventions import SOURCE_SUFFIXES, VENDORED
 from kembench_core.custom.interfaces import find_calls
-from kembench_core.custom.layouts import SOURCE_SUFFIXES
-from kembench_core.custom.projects import MAKEFILES, VENDORED
+from kembench_core.custom.projects import MAKEFILES
 from kembench_core.errors import HostFault, KembenchError
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.schemes.sources import matching_files

@@ -10,7 +10,7 @@ from pathlib import Path
 from platform import libc_ver
 from typing import Self, TextIO
 
-from kembench_core.custom.processors import X86_FLAGS
+from kembench_core.custom.conventions import X86_FLAGS
 from kembench_core.errors import KembenchError, Unsupported
 from kembench_core.schemes.catalog import ENTRY_POINTS, Implementation
 from kembench_core.schemes.sources import SourceTree
