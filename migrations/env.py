@@ -1,9 +1,9 @@
-"""Alembic's entry point. kembench.db.engine.migrate supplies the connection."""
+"""Alembic's entry point. kembench.store.engine.migrate supplies the connection."""
 
 from alembic import context
 
-from kembench.schema import METADATA
+from kembench.store.tables import Base
 
-context.configure(context.config.attributes["connection"], target_metadata=METADATA)
+context.configure(context.config.attributes["connection"], target_metadata=Base.metadata)
 with context.begin_transaction():
     context.run_migrations()

@@ -1,6 +1,10 @@
 """Why the server refuses a request. Any other `InputError` has the status 422."""
 
+from typing import TypeVar
+
 from kembench_core.errors import InputError
+
+T = TypeVar("T")
 
 
 class NotSignedIn(InputError):
@@ -21,3 +25,9 @@ class Conflict(InputError):
 
 class QueueFull(InputError):
     status, headers = 429, {"Retry-After": "60"}
+
+
+def found(value: T | None, otherwise: str) -> T:
+    if value is None:
+        raise NotFound(otherwise)
+    return value

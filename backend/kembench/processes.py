@@ -1,4 +1,4 @@
-"""The server's child processes, in which no user's file holds up the API's other requests."""
+"""The server's child processes, in which no user's work holds up the API's other requests."""
 
 import multiprocessing
 import os
@@ -10,9 +10,11 @@ from typing import TypeVar
 
 from kembench_core.errors import InputError
 
-PARSING_SECONDS = 120
-
 T = TypeVar("T")
+
+SPAWN = multiprocessing.get_context("spawn")
+_MOST_SECONDS = 120
+_idle: list[ProcessPoolExecutor] = []
 
 
 def follow_parent() -> None:
@@ -29,30 +31,25 @@ def follow_parent() -> None:
 
 
 def _within_limit(function: Callable[..., T], *arguments: object) -> T:
-    signal.alarm(PARSING_SECONDS)  # it ends the process, even inside a regular expression
+    signal.alarm(_MOST_SECONDS)  # it ends the process, even inside a regular expression
     try:
         return function(*arguments)
     finally:
         signal.alarm(0)
 
 
-class Parsers:
-    """Starts a process when a file needs one, and keeps it for the next file."""
-
-    def __init__(self) -> None:
-        self._idle: list[ProcessPoolExecutor] = []
-
-    def run(self, function: Callable[..., T], *arguments: object) -> T:
-        try:
-            parser = self._idle.pop()
-        except IndexError:
-            parser = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), follow_parent)
-        try:
-            future = parser.submit(_within_limit, function, *arguments)
-            if not isinstance(future.exception(), BrokenExecutor):
-                self._idle.append(parser)
-            return future.result()
-        except BrokenExecutor:
-            raise InputError(
-                f"Reading the file took over {PARSING_SECONDS} s, or more memory than there is."
-            ) from None
+def run_apart(function: Callable[..., T], *arguments: object) -> T:
+    """Call a function in a process of its own, which is kept for a later call."""
+    try:
+        process = _idle.pop()
+    except IndexError:
+        process = ProcessPoolExecutor(1, SPAWN, follow_parent)
+    try:
+        future = process.submit(_within_limit, function, *arguments)
+        if not isinstance(future.exception(), BrokenExecutor):
+            _idle.append(process)
+        return future.result()
+    except BrokenExecutor:
+        raise InputError(
+            f"Reading the file took over {_MOST_SECONDS} s, or more memory than there is."
+        ) from None

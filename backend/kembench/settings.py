@@ -1,5 +1,6 @@
 """Settings of the server."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +10,10 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from kembench_core.errors import InputError
 
 LogFormat = Literal["text", "json"]
+
+
+def default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "kembench/data"
 
 
 class ServerSettings(BaseSettings):

@@ -4,7 +4,7 @@ import stat
 import httpx
 import pytest
 
-from kembench.results.schemas import hide_tool_output
+from kembench.api.auth import hide_tool_output
 from kembench_core.vocabulary.results import Run
 from support.own_code import KEM, needs_sandbox, plain, zipped
 from support.stack import Api, running_stack

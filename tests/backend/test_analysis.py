@@ -7,26 +7,25 @@ import pytest
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from kembench.access.credentials import issue_token
 from kembench.analysis.claims import check_papers
 from kembench.analysis.comparing import SelectionQuery, compare
 from kembench.analysis.history import HistoryQuery, history
 from kembench.analysis.leaderboards import overview
 from kembench.analysis.results import latest_results
-from kembench.db.engine import migrate
 from kembench.imports.reading import read_results
-from kembench.imports.store import store_import
-from kembench.jobs.queries import latest_verdict
 from kembench.report.pages.distributions import distributions
 from kembench.report.pages.history import present_history
 from kembench.report.pages.overview import present_overview
 from kembench.report.pages.papers import present_paper
 from kembench.report.pages.selection import present_selection
 from kembench.report.pages.trade_offs import TradeOffQuery, trade_off
-from kembench.results.schemas import ResultQuery
-from kembench.results.store import find_results
-from kembench.results.tables import RunRow, SamplesRow
-from kembench.uploads.store import store_uploads
+from kembench.store.access import issue_token
+from kembench.store.engine import migrate
+from kembench.store.imports import store_import
+from kembench.store.jobs import latest_verdict
+from kembench.store.results import ResultQuery, find_results
+from kembench.store.tables import RunRow, SamplesRow
+from kembench.store.uploads import store_uploads
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.jobs.plan import plan_job
 from kembench_core.vocabulary.subjects import OPERATIONS

@@ -4,10 +4,10 @@ import psutil
 import pytest
 from sqlalchemy.orm import Session
 
-from kembench.access.credentials import issue_token
-from kembench.db.engine import migrate
-from kembench.jobs.leases import Leases
 from kembench.settings import ServerSettings
+from kembench.store.access import issue_token
+from kembench.store.engine import migrate
+from kembench.store.leases import LockedBatch
 from kembench.sweeps.store import MOST_UNFINISHED, describe_sweep, submit_sweep
 from kembench_core.estimates.sweep import Sweep
 from support.database import connected, new_database
@@ -93,11 +93,11 @@ def test_an_estimate_that_loses_three_leases_fails(lab):
     with connected(new_database(lab)) as engine, Session(engine) as db:
         migrate(engine)
         row = submit_sweep(db, Sweep(set="saber"), issue_token(db, "test", "submit")[0])
-        leases, (batch,), seen = Leases(db, ServerSettings()), row.job.batches, []
+        batch, seen = LockedBatch(db, ServerSettings(), row.job.batches[0].id), []
         for _ in range(3):
-            leases.claim(batch.id, "server")
-            batch.lease_expires_at = row.job.created_at
-            leases.reclaim(batch.id)
+            batch.claim("server")
+            batch.row.lease_expires_at = row.job.created_at
+            batch.reclaim()
             seen.append(describe_sweep(row).status)
     assert seen == ["queued", "queued", "failed"]
 

@@ -7,11 +7,11 @@ from kembench.analysis.comparing import SelectionQuery, compare
 from kembench.analysis.leaderboards import overview
 from kembench.analysis.results import latest_results, with_our_cycles
 from kembench.analysis.times import speedup
-from kembench.db.engine import migrate
 from kembench.report.designs import design_figure
 from kembench.report.pages.overview import present_overview
 from kembench.report.pages.selection import present_selection
 from kembench.report.pages.trade_offs import TradeOffQuery, trade_off
+from kembench.store.engine import migrate
 from kembench_core.vocabulary.results import Measurement, Run
 from kembench_core.vocabulary.subjects import OPERATIONS
 from support.builds import CATALOG

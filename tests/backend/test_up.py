@@ -10,9 +10,9 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from kembench.db.engine import connect
-from kembench.schema import METADATA
 from kembench.stack.network import free_port
+from kembench.store.engine import connect
+from kembench.store.tables import Base
 from support.database import borrowed_servers
 from support.own_code import plain, zipped
 from support.stack import Api, are_gone, kembench, running_stack, started, wait_for
@@ -80,9 +80,9 @@ def test_the_migrations_make_the_tables_of_the_models(stack):
     engine = connect(stack.setting("DATABASE_URL"))
     with engine.connect() as connection:
         context = MigrationContext.configure(connection)
-        assert compare_metadata(context, METADATA) == []
+        assert compare_metadata(context, Base.metadata) == []
         connection.exec_driver_sql("ALTER TABLE sources ADD planted int")  # never committed
-        assert len(compare_metadata(context, METADATA)) == 1
+        assert len(compare_metadata(context, Base.metadata)) == 1
     engine.dispose()
 
 

@@ -3,9 +3,10 @@
 import os
 
 import pytest
+from celery import Celery
 from redis import Redis
 
-from kembench.jobs.broker import Broker
+from kembench_core.jobs.work import WAKE_TASK, queue_name
 from support import stalling
 from support.firmware import needs
 from support.stack import are_gone, running_stack, wait_for
@@ -38,10 +39,9 @@ def empty_redis(stack):
 
 
 def repeat_messages(stack):
-    broker = Broker(stack.setting("REDIS_URL"))
-    empty_redis(stack)  # or it would send none
-    broker.refill("x86", 60)
-    broker.close()
+    with Celery(broker=stack.setting("REDIS_URL"), set_as_current=False) as celery:
+        for _ in range(60):
+            celery.send_task(WAKE_TASK, queue=queue_name("x86"))
 
 
 FAULTS = {

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from kembench.stack.datadir import MAX_LOG_BYTES
+from kembench.stack.supervisor import MAX_LOG_BYTES
 from support.database import connected
 from support.own_code import needs_sandbox, plain, zipped
 from support.server import running_server

@@ -9,8 +9,8 @@ from psycopg.types.json import Jsonb
 from sqlalchemy import inspect
 from sqlalchemy.orm import Session
 
-from kembench.db.engine import migrate
-from kembench.results.tables import RunRow
+from kembench.store.engine import migrate
+from kembench.store.tables import RunRow
 from kembench_core.vocabulary.facts import Facts
 from kembench_core.vocabulary.results import Run
 from support.database import connected, new_database

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from kembench.uploads.store import store_sources
-from kembench.uploads.tables import UploadRow
+from kembench.store.tables import UploadRow
+from kembench.store.uploads import store_sources
 from kembench_core.schemes.catalog import Implementation
 from support.database import connected
 from support.firmware import needs

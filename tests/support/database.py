@@ -3,12 +3,12 @@
 import secrets
 from contextlib import contextmanager
 
-from kembench.access.credentials import issue_token
-from kembench.db.engine import connect
-from kembench.jobs import lifecycle
-from kembench.jobs.recipes import reference_of
-from kembench.jobs.submit import submit_job
-from kembench.results.store import note_figure_sets, record_result
+from kembench.store.access import issue_token
+from kembench.store.engine import connect
+from kembench.store.jobs import submit_job
+from kembench.store.leases import finish_batch
+from kembench.store.recipes import reference_of
+from kembench.store.results import record_results
 from kembench_core.checking.kem import OPERATIONS
 from kembench_core.jobs.plan import JobSpec, RunRequest
 from kembench_core.vocabulary.facts import TIMING_WORDS, core_name
@@ -71,7 +71,7 @@ def store_job(
         time = times[reference_of(spec, row.position)]
         time = time[request.toolchain.flags] if isinstance(time, dict) else time
         if not time:
-            record_result(row, request.result("failed"))
+            record_results(db, [(row, request.result("failed"))])
             continue
         each = time if isinstance(time, tuple) else (time,) * len(OPERATIONS)
         learnt = {"timing": "calibrated" if is_quiet else None, "core": core_name(setup or {})}
@@ -84,8 +84,7 @@ def store_job(
                 *(figure(each[0]) | one for one in more),
             ],
         }
-        record_result(row, request.result("passed", **fields))
-    note_figure_sets(db, job.runs)
-    lifecycle.finish_batch(batch)
+        record_results(db, [(row, request.result("passed", **fields))])
+    finish_batch(batch)
     db.flush()
     return job

@@ -3,7 +3,7 @@
 import socket
 import sys
 
-from kembench.api.server import run_server
+from kembench.api.app import run_server
 from kembench.settings import ServerSettings
 
 run_server(socket.socket(fileno=int(sys.argv[1])), ServerSettings())

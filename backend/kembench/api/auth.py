@@ -1,4 +1,4 @@
-"""Finds the token behind a request, and checks its role."""
+"""Finds the token behind a request, and checks its role. An admin has every role."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -6,11 +6,12 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from kembench.access import credentials
-from kembench.access.roles import Role, includes
-from kembench.access.tables import TokenRow
 from kembench.api.deps import Db, ServerDep
 from kembench.errors import Forbidden, NotSignedIn
+from kembench.schemas import Role
+from kembench.store import access
+from kembench.store.tables import TokenRow
+from kembench_core.vocabulary.results import Run
 
 SAME_ORIGIN_HEADER = "X-Requested-With"
 
@@ -22,22 +23,18 @@ def cookie_name(request: Request) -> str:
     return f"kembench_session_{request.url.port or 'default'}"
 
 
-def _token_of(request: Request, bearer: _Bearer, db: Db) -> TokenRow | None:
+def _caller(request: Request, bearer: _Bearer, db: Db) -> TokenRow | None:
+    token = None
     if bearer:
-        if token := credentials.find_token(db, bearer.credentials):
-            return token
-        raise NotSignedIn("This token is unknown or has been revoked.")
-    if secret := request.cookies.get(cookie_name(request)):
+        if not (token := access.find_token(db, bearer.credentials)):
+            raise NotSignedIn("This token is unknown or has been revoked.")
+    elif secret := request.cookies.get(cookie_name(request)):
         # Another site's page can make a browser send the cookie, but not a header of its choice.
         if request.method not in ("GET", "HEAD") and SAME_ORIGIN_HEADER not in request.headers:
             raise Forbidden(f"A browser session must send the header {SAME_ORIGIN_HEADER}.")
-        return credentials.find_pass(db, secret, "session")
-    return None
-
-
-def _caller(token: Annotated[TokenRow | None, Depends(_token_of)], db: Db) -> TokenRow | None:
+        token = access.find_pass(db, secret, "session")
     if token:
-        credentials.note_use(db, token)
+        access.note_use(db, token)
     return token
 
 
@@ -48,7 +45,7 @@ def _holder_of(*roles: Role) -> Callable[[TokenRow | None], TokenRow]:
     def check(token: Caller) -> TokenRow:
         if token is None:
             raise NotSignedIn("This needs a token. Send the header Authorization: Bearer TOKEN.")
-        if not any(includes(token.role, role) for role in roles):
+        if token.role not in (*roles, "admin"):
             raise Forbidden(f"This needs the role {roles[0]}, and the token has {token.role}.")
         return token
 
@@ -56,18 +53,29 @@ def _holder_of(*roles: Role) -> Callable[[TokenRow | None], TokenRow]:
 
 
 def _sees_tool_output(token: Caller, server: ServerDep) -> bool:
-    if server.settings.public_results and not (token and includes(token.role, "read")):
+    """Admit readers, for whom it is true, and the public if results are public."""
+    if server.settings.public_results and (token is None or token.role == "worker"):
         return False
-    _holder_of("read")(token)
-    return True
+    return bool(_holder_of("read", "submit")(token))
+
+
+def hide_tool_output(*runs: Run) -> None:
+    """Say only what failed. Any line of a message may quote sources or a tool."""
+    for run in runs:
+        failed = next((f"The {c.name} check failed." for c in run.checks if c.fails_the_run), None)
+        if run.error and run.status != "cancelled":
+            cause = failed or f"The run {'failed' if run.status == 'failed' else 'was not made'}."
+            run.error = f"{cause} Sign in to see why."
+        for check in run.checks:
+            is_ours = not run.facts.own_code and check.status != "failed"
+            is_plain = (is_ours or check.verdict == "passed") and not check.findings
+            check.detail, check.findings = check.detail.partition("\n")[0] if is_plain else "", []
 
 
 Submitter = Annotated[TokenRow, Depends(_holder_of("submit"))]
 SeesToolOutput = Annotated[bool, Depends(_sees_tool_output)]
-"""Admits readers, for whom it is true, and the public if results are public."""
-
 READER_OR_PUBLIC = Depends(_sees_tool_output)
-READER = Depends(_holder_of("read"))
-READER_OR_WORKER = Depends(_holder_of("read", "worker"))
+READER = Depends(_holder_of("read", "submit"))
+READER_OR_WORKER = Depends(_holder_of("read", "submit", "worker"))
 WORKER = Depends(_holder_of("worker"))
 ADMIN = Depends(_holder_of("admin"))

@@ -9,19 +9,21 @@ from starlette.types import Receive, Scope, Send
 
 from kembench.bundle.stored import Material
 from kembench.bundle.writing import write_bundle
-from kembench.processes import Parsers
+from kembench.processes import run_apart
 
 _TYPES = {
-    "csv": ("csv", "text/csv"),
-    "json": ("json", "application/json"),
-    "latex": ("tex", "text/x-tex"),
-    "markdown": ("md", "text/markdown"),
-    "summary": ("md", "text/markdown"),
-    "junit": ("xml", "application/xml"),
-    "bundle": ("zip", "application/zip"),
-    "pdf": ("pdf", "application/pdf"),
-    "svg": ("svg", "image/svg+xml"),
-    "png": ("png", "image/png"),
+    "csv": (".csv", "text/csv"),
+    "json": (".json", "application/json"),
+    "latex": (".tex", "text/x-tex"),
+    "markdown": (".md", "text/markdown"),
+    "summary": (".md", "text/markdown"),
+    "junit": (".xml", "application/xml"),
+    "bundle": (".zip", "application/zip"),
+    "pdf": (".pdf", "application/pdf"),
+    "svg": (".svg", "image/svg+xml"),
+    "png": (".png", "image/png"),
+    "artifact": ("", "application/octet-stream"),
+    "metrics": (".txt", "text/plain"),
 }
 _MOST_RUNS_OF_A_SMALL_BUNDLE = 8
 _LARGE_BUNDLES = anyio.CapacityLimiter(2)
@@ -35,7 +37,7 @@ def gives(*formats: str) -> dict[str, Any]:
 
 def attachment(content: str | bytes, format: str, name: str) -> Response:
     suffix, media_type = _TYPES[format]
-    headers = {"Content-Disposition": f'attachment; filename="{name}.{suffix}"'}
+    headers = {"Content-Disposition": f'attachment; filename="{name}{suffix}"'}
     data = content.encode(errors="replace") if isinstance(content, str) else content
     return Response(data, media_type=media_type, headers=headers)
 
@@ -46,11 +48,11 @@ class BundleReply(Response):
     A large one gets a process of its own, so that it holds up no small one and no page.
     """
 
-    def __init__(self, material: Material, name: str, processes: Parsers) -> None:
+    def __init__(self, material: Material, name: str, _: None = None) -> None:
         super().__init__()
         is_large = len(material.runs) > _MOST_RUNS_OF_A_SMALL_BUNDLE
         write = partial(write_bundle, *material)
-        self._write = partial(processes.run, write) if is_large else write
+        self._write = partial(run_apart, write) if is_large else write
         self._name, self._limiter = name, _LARGE_BUNDLES if is_large else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -3,7 +3,5 @@
 import json
 
 from kembench.api.app import create_app
-from kembench.settings import ServerSettings
 
-if __name__ == "__main__":
-    print(json.dumps(create_app(ServerSettings()).openapi(), indent=2))
+print(json.dumps(create_app().openapi(), indent=2))

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 
-from fastapi import FastAPI, Request
+from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from psycopg.errors import DiskFull
@@ -19,6 +19,7 @@ PROBLEM_RESPONSE = {
     "description": "An RFC 9457 problem.",
     "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
 }
+ERRORS = (InputError, RequestValidationError, HTTPException, OperationalError, DataError, Exception)
 
 _FULL = "The server's disk is full, so nothing was stored. Its admin needs to free some space."
 _log = logging.getLogger(__name__)
@@ -31,46 +32,35 @@ class Problem(Model):
     detail: str
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     printable = detail.encode(errors="replace").decode()  # it may quote a lone surrogate
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=printable)
     return JSONResponse(body.model_dump(), status, headers, MEDIA_TYPE)
 
 
-def install_problem_handlers(app: FastAPI) -> None:
-    @app.exception_handler(InputError)
-    def refused(request: Request, error: InputError) -> JSONResponse:
-        return problem(getattr(error, "status", 422), str(error), getattr(error, "headers", None))
-
-    @app.exception_handler(RequestValidationError)
-    def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-        first = error.errors()[0]
-        if first["loc"][0] == "path":
-            return problem(404, f"There is nothing at {request.url.path}.")
-        if first["type"] == "json_invalid":
+async def answer_error(request: Request, error: Exception) -> JSONResponse:
+    match error:
+        case InputError():
+            headers = getattr(error, "headers", None)
+            return _problem(getattr(error, "status", 422), str(error), headers)
+        case RequestValidationError() if error.errors()[0]["loc"][0] == "path":
+            return _problem(404, f"There is nothing at {request.url.path}.")
+        case RequestValidationError() if (first := error.errors()[0])["type"] == "json_invalid":
             where = f"{first['ctx']['error']} at character {first['loc'][1]}"
-            return problem(400, f"The body is not valid JSON: {where}.")
-        if isinstance(error.body, bytes):
-            return problem(415, "Send the body as JSON, with Content-Type: application/json.")
-        faults = [{**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
-        return problem(422, describe_faults(faults))
-
-    @app.exception_handler(HTTPException)
-    def unrouted(request: Request, error: HTTPException) -> JSONResponse:
-        detail = f"{error.detail}: {request.method} {request.url.path}"
-        return problem(error.status_code, detail, error.headers)
-
-    @app.exception_handler(OperationalError)
-    def database_down(request: Request, error: OperationalError) -> JSONResponse:
-        _log.warning("The database failed: %s", error.orig)
-        if isinstance(error.orig, DiskFull):
-            return problem(507, _FULL)
-        return problem(503, "The database is not available. Try again.", {"Retry-After": "5"})
-
-    @app.exception_handler(DataError)
-    def unstorable(request: Request, error: DataError) -> JSONResponse:
-        return problem(422, f"A value cannot be stored: {str(error.orig).splitlines()[0]}.")
-
-    @app.exception_handler(Exception)
-    def bug(request: Request, error: Exception) -> JSONResponse:
-        return problem(500, "The server failed. Its log has the cause.")
+            return _problem(400, f"The body is not valid JSON: {where}.")
+        case RequestValidationError(body=bytes()):
+            return _problem(415, "Send the body as JSON, with Content-Type: application/json.")
+        case RequestValidationError():
+            faults = [{**one, "loc": one["loc"][1:] or one["loc"]} for one in error.errors()]
+            return _problem(422, describe_faults(faults))
+        case HTTPException():
+            detail = f"{error.detail}: {request.method} {request.url.path}"
+            return _problem(error.status_code, detail, error.headers)
+        case OperationalError(orig=cause):
+            _log.warning("The database failed: %s", cause)
+            if isinstance(cause, DiskFull):
+                return _problem(507, _FULL)
+            return _problem(503, "The database is not available. Try again.", {"Retry-After": "5"})
+        case DataError(orig=cause):
+            return _problem(422, f"A value cannot be stored: {str(cause).splitlines()[0]}.")
+    return _problem(500, "The server failed. Its log has the cause.")

@@ -13,8 +13,7 @@ import typer
 from kembench.cli.options import DataFolder
 from kembench.logs import start_logging
 from kembench.sdk.display import say
-from kembench.settings import ServerSettings
-from kembench.stack.datadir import default_data_dir
+from kembench.settings import ServerSettings, default_data_dir
 from kembench.stack.network import LOOPBACK, listen
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import DEFAULT_TARGET
@@ -87,7 +86,7 @@ def up(
 
 def serve(port: _Port = 8000, host: _Host = LOOPBACK) -> None:
     """Run only the API and the web UI, on KEMBENCH_DATABASE_URL and KEMBENCH_REDIS_URL."""
-    from kembench.api.server import run_server
+    from kembench.api.app import run_server
 
     settings = ServerSettings()
     settings.required("database_url")

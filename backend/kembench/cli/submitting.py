@@ -6,10 +6,10 @@ import typer
 
 from kembench.cli import options
 from kembench.cli.verdict import conclude
+from kembench.schemas import UploadEntry
 from kembench.sdk.display import note, say
 from kembench.sdk.paths import Resolver
 from kembench.sdk.remote import Client
-from kembench.uploads.schemas import UploadEntry
 from kembench_core.errors import InputError
 from kembench_core.schemes.sources import SourceTree
 

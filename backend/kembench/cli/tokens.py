@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from kembench.access.roles import Role
-from kembench.access.schemas import NewToken, Token, TokenCreate
 from kembench.report.table import Table
+from kembench.schemas import NewToken, Role, Token, TokenCreate
 from kembench.sdk.display import print_tables, say
 from kembench_worker.service.client import Client, ClientSettings
 

@@ -7,8 +7,7 @@ import typer
 
 from kembench.cli.options import DataFolder
 from kembench.sdk.display import say
-from kembench.settings import ServerSettings
-from kembench.stack.datadir import default_data_dir
+from kembench.settings import ServerSettings, default_data_dir
 from kembench_core.errors import InputError, KembenchError
 from kembench_worker.host.cache import trim
 from kembench_worker.service.client import Client, ClientSettings
@@ -22,7 +21,7 @@ def migrate(
     ] = None,
 ) -> None:
     """Bring the database in KEMBENCH_DATABASE_URL up to date. `up` does this itself."""
-    from kembench.stack.preparing import prepare_external
+    from kembench.stack.up import prepare_external
 
     prepare_external(ServerSettings().required("database_url"), tokens)
     say("The database is up to date.")
@@ -47,7 +46,7 @@ def restore(
 
 
 def _clean_server(days: int, samples: bool, dry_run: bool) -> None:
-    from kembench.cleanup import Cleanup, CleanupRequest
+    from kembench.store.cleanup import Cleanup, CleanupRequest
 
     request = CleanupRequest(older_than_days=days, samples=samples, dry_run=dry_run)
     reply = Client(ClientSettings()).request("POST", "/cleanup", request, timeout=3600)

@@ -1,1 +1,0 @@
-"""The connection to PostgreSQL, and what all tables share."""

@@ -1,1 +1,0 @@
-"""A job's life. Whatever changes a job, its batches or its runs first locks the job's row."""

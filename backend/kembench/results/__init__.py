@@ -1,1 +1,0 @@
-"""Runs and what they measured."""

@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from kembench.schemas import UploadEntry
 from kembench.sdk.display import note
 from kembench.sdk.job import Code, job_spec
 from kembench.sdk.revisions import is_revision, read_place, read_revision
 from kembench.sdk.sharing import shareable
-from kembench.uploads.schemas import UploadEntry
 from kembench_core.custom.layouts import COLLECTION
 from kembench_core.custom.projects import CARGO_MANIFEST
 from kembench_core.custom.uploads import find_uploads, is_chosen

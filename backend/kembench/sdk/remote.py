@@ -6,11 +6,11 @@ from string import punctuation
 from typing import Any, Unpack
 from urllib.parse import quote, urlencode
 
-from kembench.jobs import schemas
+from kembench import schemas
+from kembench.schemas import UploadEntry
 from kembench.sdk.display import progress_display
 from kembench.sdk.job import Code, Job, Options
 from kembench.sdk.paths import Resolver
-from kembench.uploads.schemas import UploadEntry
 from kembench_core.custom.archives import MAX_ARCHIVE_BYTES
 from kembench_core.errors import InputError, input_errors
 from kembench_core.schemes.sources import SourceTree

@@ -9,11 +9,10 @@ from pathlib import Path
 
 from sqlalchemy import Engine, inspect
 
-from kembench.db.engine import connect, explained, migrate
 from kembench.settings import ServerSettings
-from kembench.stack.datadir import FolderInUse, open_data_dir
 from kembench.stack.postgres import REMEDY, URL_FILE, installations, start_postgres
-from kembench.stack.supervisor import Supervisor
+from kembench.stack.supervisor import FolderInUse, supervising
+from kembench.store.engine import connect, explained, migrate
 from kembench_core.errors import InputError, KembenchError
 
 _PORTABLE = ("--no-owner", "--no-privileges")
@@ -24,18 +23,11 @@ def _database(folder: Path) -> Iterator[Engine]:
     """Give the one in the settings, or else the folder's, which is started if no stack runs."""
     with ExitStack() as cleanup:
         url = str(ServerSettings().database_url or "")
-        if not url:
-            try:
-                data = cleanup.enter_context(open_data_dir(folder))
-            except FolderInUse:
-                url = (folder / URL_FILE).read_text().strip()
-            else:
-                supervisor = Supervisor(data)
-                cleanup.callback(supervisor.stop)
-                url = start_postgres(data, supervisor)
-        engine = connect(url)
-        cleanup.callback(engine.dispose)
-        with explained(engine):
+        try:
+            url = url or start_postgres(cleanup.enter_context(supervising(folder)))
+        except FolderInUse:
+            url = (folder / URL_FILE).read_text().strip()
+        with explained(engine := connect(url)):
             yield engine
 
 
@@ -59,10 +51,7 @@ def _run(engine: Engine, tool: str, *options: str) -> None:
 
 
 def back_up(folder: Path, file: Path) -> None:
-    """Dump the database.
-
-    It is consistent while jobs run. The file appears whole, and only its owner can read it.
-    """
+    """Dump the database, even while jobs run. The file appears whole, and is private."""
     if not (ServerSettings().database_url or (folder / "postgres").exists()):
         raise InputError(f"{folder} has no database. Name the data folder with --data.")
     if file.exists():

@@ -2,6 +2,7 @@
 
 import errno
 import socket
+from contextlib import suppress
 
 from kembench_core.errors import InputError
 
@@ -13,11 +14,10 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
+        cause = f"Cannot listen on {host}, port {port}: {error.strerror}."
         if error.errno == errno.EADDRINUSE:
-            raise InputError(
-                f"Port {port} is already in use. Choose another with --port."
-            ) from None
-        raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+            cause = f"Port {port} is already in use. Choose another with --port."
+        raise InputError(cause) from None
 
 
 def base_url(listener: socket.socket) -> str:
@@ -27,10 +27,7 @@ def base_url(listener: socket.socket) -> str:
 
 
 def free_port(preferred: int = 0) -> int:
-    try:
-        with socket.create_server((LOOPBACK, preferred)) as probe:
-            return int(probe.getsockname()[1])
-    except OSError:
-        if not preferred:
-            raise
-        return free_port()
+    with suppress(OSError), socket.create_server((LOOPBACK, preferred)) as probe:
+        return int(probe.getsockname()[1])
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return int(probe.getsockname()[1])

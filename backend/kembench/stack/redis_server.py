@@ -5,7 +5,6 @@ import shutil
 
 from redis import Redis, RedisError
 
-from kembench.stack.datadir import DataDir
 from kembench.stack.network import LOOPBACK, free_port
 from kembench.stack.supervisor import Service, Supervisor
 from kembench_core.errors import KembenchError
@@ -17,18 +16,17 @@ def installation() -> str | None:
     return shutil.which("redis-server") or shutil.which("valkey-server")
 
 
-def start_redis(data: DataDir, supervisor: Supervisor) -> str:
+def start_redis(supervisor: Supervisor) -> str:
     """Return the broker's URL once it answers."""
-    program = installation()
-    if not program:
+    if not (program := installation()):
         raise KembenchError(f"Redis is not installed. {REMEDY}")
     # With the same port and password, a worker that was started by hand finds the broker again.
-    earlier = dict(line.split(maxsplit=1) for line in data.read("redis.conf").splitlines())
+    earlier = dict(line.split(maxsplit=1) for line in supervisor.read("redis.conf").splitlines())
     port = free_port(int(earlier.get("port", 0)))
     password = earlier.get("requirepass") or secrets.token_hex(24)
     options = {"bind": LOOPBACK, "port": port, "requirepass": password, "save": '""'}
-    config = data.write("redis.conf", "\n".join(f"{k} {v}" for k, v in options.items()))
-    supervisor.start(Service("redis", [program, str(config), "--dir", str(data.path)], {}))
+    config = supervisor.write("redis.conf", "\n".join(f"{k} {v}" for k, v in options.items()))
+    supervisor.start(Service("redis", [program, config, "--dir", config.parent], {}))
     url = f"redis://:{password}@{LOOPBACK}:{port}/0"
     supervisor.wait_until(lambda: complaint(url) is None, "redis")
     return url

@@ -4,41 +4,38 @@ Each is a process, so that it holds up no request. It takes turns and holds leas
 """
 
 import logging
-import multiprocessing
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from multiprocessing.process import BaseProcess
+from multiprocessing import active_children
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session, sessionmaker
 
-from kembench.db.engine import connect
 from kembench.errors import Conflict
-from kembench.jobs.leases import Leases
-from kembench.jobs.queries import get_job
-from kembench.jobs.queue import next_offer
-from kembench.jobs.tables import JobRow
-from kembench.processes import follow_parent
+from kembench.processes import SPAWN, follow_parent
 from kembench.settings import ServerSettings
-from kembench.sweeps.tables import SweepRow
+from kembench.store.engine import connect
+from kembench.store.leases import LockedBatch, finish_batch
+from kembench.store.queue import next_offer
+from kembench.store.tables import JobRow, SweepRow
 from kembench_core.estimates.sweep import Sweep, run_sweep
 from kembench_core.jobs.work import HEARTBEAT_SECONDS, Heartbeat
 
 _IDLE_SECONDS = 300
 _PAUSE_SECONDS = 0.2
 
+_starting = threading.Lock()
 _log = logging.getLogger(__name__)
 
 
 def _compute(sessions: sessionmaker[Session], settings: ServerSettings, batch_id: int) -> None:
     """Raises Conflict if another has the lease, or the job is cancelled."""
     with sessions.begin() as db:
-        taken = Leases(db, settings).claim(batch_id, "server")
-        request = get_job(db, taken.job_id, or_estimate=True).request
-    state = Heartbeat(attempt=taken.attempt, progress=0, stage="Starting", first_line=0, lines=[])
-    wanted = True
+        batch = LockedBatch(db, settings, batch_id)
+        taken, request = batch.claim("server"), batch.job.request
+    state, wanted = Heartbeat(attempt=taken.attempt), True
 
     def progress(done: float, stage: str) -> None:
         if not wanted:
@@ -50,14 +47,14 @@ def _compute(sessions: sessionmaker[Session], settings: ServerSettings, batch_id
         try:
             while wanted and not wait([work], HEARTBEAT_SECONDS).done:
                 with sessions.begin() as db:
-                    wanted = not Leases(db, settings).beat(batch_id, state).cancel
+                    wanted = LockedBatch(db, settings, batch_id).beat(state)
         finally:
             wanted = False
     with sessions.begin() as db:
-        error = work.exception()
-        Leases(db, settings).finish(batch_id, taken, "failed" if error else "passed")
-        if error:
-            _log.error("The estimate of job %d failed.", taken.job_id, exc_info=error)
+        held = LockedBatch(db, settings, batch_id).held_by(taken)
+        finish_batch(held, "failed" if work.exception() else "passed")
+        if work.exception():
+            _log.error("The estimate of job %d failed.", taken.job_id, exc_info=work.exception())
         else:
             row = update(SweepRow).filter_by(job_id=taken.job_id)
             db.execute(row.values(result=work.result().model_dump(mode="json")))
@@ -77,18 +74,9 @@ def _serve(settings: ServerSettings, queue: str) -> None:
             time.sleep(_PAUSE_SECONDS)
 
 
-class Estimators:
-    """Starts a process when a job needs one. It ends by itself once it has long been idle."""
-
-    def __init__(self) -> None:
-        self._processes: dict[str, BaseProcess] = {}
-        self._lock = threading.Lock()
-
-    def attend_to(self, job: JobRow, settings: ServerSettings) -> None:
-        queue = job.batches[0].target
-        with self._lock:
-            process = self._processes.get(queue)
-            if not job.finished_at and not (process and process.is_alive()):
-                spawn = multiprocessing.get_context("spawn").Process
-                self._processes[queue] = spawn(target=_serve, args=(settings, queue), daemon=True)
-                self._processes[queue].start()
+def attend_to(job: JobRow, settings: ServerSettings) -> None:
+    """Start the process that a job needs. It ends by itself once it has long been idle."""
+    queue = job.batches[0].target
+    with _starting:
+        if not job.finished_at and queue not in (child.name for child in active_children()):
+            SPAWN.Process(target=_serve, name=queue, args=(settings, queue), daemon=True).start()

@@ -1,13 +1,11 @@
 """Plans the job that measures an estimated set against ML-KEM."""
 
-from collections.abc import Collection
-from contextlib import suppress
-
+from pydantic import Field
 from sqlalchemy.orm import Session
 
-from kembench.jobs.workers import all_workers
-from kembench.sweeps.schemas import EstimateJob, MeasureOutlook, MeasureRequest
-from kembench.uploads.store import store_uploads
+from kembench.store.queue import online_workers
+from kembench.store.tables import SweepRow
+from kembench.store.uploads import store_uploads
 from kembench_core.custom.uploads import Upload, find_uploads
 from kembench_core.errors import InputError
 from kembench_core.estimates.code import CHECKS_MEET_FAILURES, VariantRefused, changed_code
@@ -16,14 +14,28 @@ from kembench_core.estimates.sets import Candidate
 from kembench_core.jobs.plan import JobSpec
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.known import known_catalog, known_sets
-from kembench_core.schemes.sources import SourceTree
+from kembench_core.vocabulary.manifest import Strict
 from kembench_core.vocabulary.metrics import power
+from kembench_core.vocabulary.model import Label, Model
+from kembench_core.vocabulary.targets import DEFAULT_TARGET
 
 _FASTEST_FIRST = ("upstream", "tuned", "portable")
 
 
-def _choices(set_name: str, target: str, unavailable: Collection[str]) -> list[Implementation]:
+class MeasureRequest(Strict):
+    position: int = Field(0, ge=0, description="Of a set among the job's `estimates`.")
+    target: Label = DEFAULT_TARGET
+
+
+class MeasureOutlook(Model):
+    code: str | None = Field(None, description="The fastest variant that takes the set.")
+    baseline: str | None = None
+    refusal: str | None = Field(None, description="Or else why the set cannot be measured.")
+
+
+def _choices(db: Session, set_name: str, target: str) -> list[Implementation]:
     """List a set's code for a target, fastest first. AVX-512 is left out on both sides."""
+    unavailable = {name for w in online_workers(db) if w.target == target for name in w.unavailable}
     usable = [
         one
         for one in known_catalog().implementations.values()
@@ -44,57 +56,49 @@ def _nearest_ml_kem(found: Estimate) -> str:
     return min(bits, key=lambda name: abs(bits[name] - found.classical_bits))
 
 
-def _first_that_takes(
-    candidate: Candidate, found: Estimate, choices: list[Implementation]
-) -> tuple[Implementation, SourceTree]:
-    for choice in choices[:-1]:
-        with suppress(VariantRefused):
-            return choice, changed_code(candidate, _variant(choice), found)
-    return choices[-1], changed_code(candidate, _variant(choices[-1]), found)
-
-
-def _variant(code: Implementation) -> str:
-    return code.name.partition("/")[2]
-
-
 def _pairing(
-    db: Session, job: EstimateJob, asked: MeasureRequest
-) -> tuple[Implementation, list[Upload], list[str]]:
+    db: Session, sweep: SweepRow, asked: MeasureRequest
+) -> tuple[str, list[Upload], list[str]]:
     """Pair the set's fastest code with that of the ML-KEM that is nearest in security.
 
     Portable code has the portable ML-KEM as its baseline, and the fastest one runs beside them.
-    It gives the code, the files of a changed set, and the rivals with the baseline first.
+    It gives the code's name, the files of a changed set, and the rivals with the baseline first.
     """
-    if asked.position >= len(job.estimates):
-        raise InputError(f"Estimate {job.id} has no set at position {asked.position}.")
-    found, target = job.estimates[asked.position], asked.target
+    estimates = sweep.result["estimates"] if sweep.result else []
+    if asked.position >= len(estimates):
+        raise InputError(f"Estimate {sweep.id} has no set at position {asked.position}.")
+    found = Estimate.model_validate(estimates[asked.position])
     if found.failure_log2 is not None and found.failure_log2 > CHECKS_MEET_FAILURES:
         raise InputError(
             f"The failure rate of {found.name} is over {power(CHECKS_MEET_FAILURES)}, so a run "
             "would be likely to meet a failure. `kembench init --with` writes its code anyway."
         )
-    candidate = Candidate.of(job.request.set, found.parameters)
-    serving = (worker for worker in all_workers(db) if worker.online and worker.target == target)
-    unavailable = {name for worker in serving for name in worker.unavailable}
-    choices = _choices(found.standard or candidate.base, target, unavailable)
-    code, uploads = choices[0], []
-    if not found.standard:
-        code, files = _first_that_takes(candidate, found, choices)
-        uploads = find_uploads(files, f"{candidate.name} {_variant(code)}")
-    rivals = _choices(_nearest_ml_kem(found), target, unavailable)
+    candidate, uploads = Candidate.of(sweep.job.request["set"], found.parameters), []
+    choices = _choices(db, found.standard or candidate.base, asked.target)
+    for code in choices:
+        try:
+            if not found.standard:
+                variant = code.name.partition("/")[2]
+                files = changed_code(candidate, variant, found)
+                uploads = find_uploads(files, f"{candidate.name} {variant}")
+            break
+        except VariantRefused:
+            if code is choices[-1]:
+                raise
+    rivals = _choices(db, _nearest_ml_kem(found), asked.target)
     baseline = rivals[-1] if code.variant.tuning == "portable" else rivals[0]
-    return code, uploads, list(dict.fromkeys((baseline.name, rivals[0].name)))
+    return code.name, uploads, list(dict.fromkeys((baseline.name, rivals[0].name)))
 
 
-def measuring_outlook(db: Session, job: EstimateJob, asked: MeasureRequest) -> MeasureOutlook:
+def outlook(db: Session, sweep: SweepRow, asked: MeasureRequest) -> MeasureOutlook:
     try:
-        code, _, rivals = _pairing(db, job, asked)
+        code, _, rivals = _pairing(db, sweep, asked)
     except InputError as refusal:
         return MeasureOutlook(refusal=str(refusal))
-    return MeasureOutlook(code=_variant(code), baseline=rivals[0])
+    return MeasureOutlook(code=code.partition("/")[2], baseline=rivals[0])
 
 
-def measuring_job(db: Session, job: EstimateJob, asked: MeasureRequest) -> JobSpec:
-    code, uploads, rivals = _pairing(db, job, asked)
-    own = store_uploads(db, uploads)[0].reference if uploads else code.name
+def plan(db: Session, sweep: SweepRow, asked: MeasureRequest) -> JobSpec:
+    code, uploads, rivals = _pairing(db, sweep, asked)
+    own = store_uploads(db, uploads)[0].reference if uploads else code
     return JobSpec(implementations=[own, *rivals], targets=[asked.target], baseline=rivals[0])

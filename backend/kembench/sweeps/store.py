@@ -4,27 +4,26 @@ import hashlib
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
-from sqlalchemy import delete, func, select
+from pydantic import Field
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from kembench.access.tables import TokenRow
-from kembench.db.base import now
-from kembench.errors import Conflict, NotFound, QueueFull
-from kembench.jobs.lifecycle import cancel_job
-from kembench.jobs.queries import get_job
-from kembench.jobs.tables import LONG_ESTIMATES, QUICK_ESTIMATES, BatchRow, JobRow, LogLineRow
+from kembench.errors import Conflict, QueueFull, found
 from kembench.report.estimates import sweep_table
-from kembench.sweeps.schemas import EstimateJob
-from kembench.sweeps.tables import SweepRow
+from kembench.report.table import Table
+from kembench.store.jobs import delete_jobs, get_job
+from kembench.store.leases import cancel_job
+from kembench.store.queue import LONG_ESTIMATES, QUICK_ESTIMATES
+from kembench.store.sql import take_turns
+from kembench.store.tables import BatchRow, JobRow, SweepRow, TokenRow, now
 from kembench_core import estimates
-from kembench_core.estimates.sweep import Sweep
+from kembench_core.estimates.sweep import Sweep, SweepResult
 
-MOST_UNFINISHED = 8
-"""For one token."""
+MOST_UNFINISHED = 8  # for one token
 KEPT_DAYS = 7
 _MOST_QUICK_SETS = 100
-_SUBMITTING = 0x73776565
 _STAGES = {
     "queued": "Waiting for its turn",
     "passed": "Done",
@@ -33,26 +32,30 @@ _STAGES = {
 }
 
 
+class EstimateJob(SweepResult):
+    """`estimates` and `left_out` are empty until the status is `done`."""
+
+    id: int
+    request: Sweep
+    status: Literal["queued", "running", "done", "failed", "cancelled"]
+    progress: float = Field(description="From 0 to 1.")
+    stage: str = Field(description="What it is doing, or why it failed.")
+    table: Table | None = None
+
+
 @cache
 def _estimator_digest() -> bytes:
     modules = sorted(Path(estimates.__file__).parent.glob("*.py"))
     return hashlib.sha256(b"".join(module.read_bytes() for module in modules)).digest()
 
 
-def _remove_old(db: Session) -> None:
-    ended = select(JobRow.id).join(SweepRow)
-    old = db.scalars(ended.where(JobRow.finished_at < now() - timedelta(days=KEPT_DAYS))).all()
-    for table in (SweepRow, LogLineRow, BatchRow):
-        db.execute(delete(table).where(table.job_id.in_(old)))
-    db.execute(delete(JobRow).where(JobRow.id.in_(old)))
-
-
 def submit_sweep(db: Session, sweep: Sweep, token: TokenRow) -> SweepRow:
-    """Queue a sweep, unless the token has the same one under way or done."""
+    """Queue a sweep, unless the token has the same one under way or done. Remove old ones."""
     candidates, _ = sweep.candidates()
     digest = hashlib.sha256(_estimator_digest() + sweep.model_dump_json().encode()).hexdigest()
-    db.execute(select(func.pg_advisory_xact_lock(_SUBMITTING)))
-    _remove_old(db)
+    take_turns(db, "estimates")
+    is_old = JobRow.finished_at < now() - timedelta(days=KEPT_DAYS)
+    delete_jobs(db, db.scalars(select(JobRow.id).join(SweepRow).where(is_old)).all())
     own = select(SweepRow).join(JobRow).where(JobRow.token_id == token.id)
     useful = JobRow.status.not_in(("failed", "cancelled"))
     if earlier := db.scalar(own.where(SweepRow.digest == digest, useful)):
@@ -62,24 +65,21 @@ def submit_sweep(db: Session, sweep: Sweep, token: TokenRow) -> SweepRow:
     is_long = candidates[0].values.is_sampled or len(candidates) > _MOST_QUICK_SETS
     job = JobRow(token=token, request=sweep.model_dump(), seed=0, is_estimate=True)
     job.batches = [BatchRow(target=LONG_ESTIMATES if is_long else QUICK_ESTIMATES, requests=[])]
-    row = SweepRow(job=job, digest=digest)
-    db.add(row)
+    db.add(row := SweepRow(job=job, digest=digest))
     db.flush()
     return row
 
 
 def find_sweep(db: Session, sweep_id: int) -> SweepRow:
-    if not (row := db.get(SweepRow, sweep_id)):
-        raise NotFound(f"There is no estimate {sweep_id}. Each is kept for {KEPT_DAYS} days.")
-    return row
+    absent = f"There is no estimate {sweep_id}. Each is kept for {KEPT_DAYS} days."
+    return found(db.get(SweepRow, sweep_id), absent)
 
 
 def cancel_sweep(db: Session, sweep_id: int, token: TokenRow) -> SweepRow:
     row = find_sweep(db, sweep_id)
-    job = get_job(db, row.job_id, lock="write", or_estimate=True)
-    if job.finished_at:
+    if (job := get_job(db, row.job_id, "write", or_estimate=True)).finished_at:
         raise Conflict(f"Estimate {sweep_id} has ended already.")
-    cancel_job(db, job, token)
+    cancel_job(job, token)
     return row
 
 

@@ -1,1 +1,0 @@
-"""Stores the code that users send."""

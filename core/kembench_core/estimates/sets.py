@@ -4,10 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
+from pydantic import Field
+
 from kembench_core.errors import InputError, unknown_name
 from kembench_core.estimates.families import FAMILIES, Scheme
 from kembench_core.schemes.known import known_catalog, known_sets
-from kembench_core.vocabulary.manifest import ParameterSet
+from kembench_core.vocabulary.manifest import ParameterSet, Security
+from kembench_core.vocabulary.model import Model
+
+MOST_SETS = 1000
+MOST_SAMPLED_SETS = 32
+"""For CTRU and CNTR, whose sets take seconds each."""
 
 
 @dataclass(frozen=True)
@@ -69,3 +76,51 @@ def standard_set(name: str) -> Scheme:
     if name in known_catalog().kems:
         raise InputError(f"{name} has no estimator. These have one: {', '.join(FAMILIES)}.")
     raise unknown_name("set", name, standard_sets())
+
+
+def most_sets(name: str) -> int:
+    return MOST_SAMPLED_SETS if standard_set(name).is_sampled else MOST_SETS
+
+
+class Parameter(Model):
+    name: str
+    meaning: str
+    value: int
+    least: int
+    most: int
+
+
+class StandardSet(Model):
+    """A built-in set that a sweep can start from."""
+
+    name: str
+    scheme: str
+    parameters: list[Parameter]
+    most_sets: int = Field(description="In one sweep.")
+    bandwidth: int
+    security: Security | None
+    targets: list[str] = Field(description="Where a changed set can be measured.")
+
+
+def describe_standard_sets() -> list[StandardSet]:
+    return [
+        StandardSet(
+            name=name,
+            scheme=known_sets()[name].parameters.scheme,
+            parameters=[
+                Parameter(
+                    name=parameter,
+                    meaning=type(values).model_fields[parameter].description or "",
+                    value=getattr(values, parameter),
+                    least=allowed[0],
+                    most=allowed[-1],
+                )
+                for parameter, allowed in values.limits().items()
+            ],
+            most_sets=most_sets(name),
+            bandwidth=values.sizes.public_key + values.sizes.ciphertext,
+            security=known_sets()[name].parameters.security,
+            targets=list(known_sets()[name].targets),
+        )
+        for name, values in standard_sets().items()
+    ]

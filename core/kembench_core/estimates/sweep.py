@@ -10,13 +10,9 @@ from pydantic import Field, FiniteFloat
 
 from kembench_core.errors import InputError, unknown_name
 from kembench_core.estimates.estimate import Estimate, estimate
-from kembench_core.estimates.sets import Candidate, describe, standard_set
+from kembench_core.estimates.sets import MOST_SETS, Candidate, describe, most_sets, standard_set
 from kembench_core.vocabulary.manifest import Strict
 from kembench_core.vocabulary.model import Model
-
-MOST_SETS = 1000
-MOST_SAMPLED_SETS = 32
-"""For CTRU and CNTR, whose sets take seconds each."""
 
 _Word = Annotated[str, Field(max_length=200)]
 _VALUES = re.compile(r"(\d{1,9})(?:\.\.(\d{1,9}))?", re.ASCII)
@@ -81,10 +77,6 @@ class LeftOut(Model):
 class SweepResult(Model):
     estimates: list[Estimate] = Field(description="The sets that keep the limits.")
     left_out: list[LeftOut] = Field(description="Those that make no scheme, or pass a limit.")
-
-
-def most_sets(name: str) -> int:
-    return MOST_SAMPLED_SETS if standard_set(name).is_sampled else MOST_SETS
 
 
 def parse_changes(changes: Iterable[str]) -> dict[str, list[int]]:

@@ -1,1 +1,1 @@
-"""Thin routes. The rules are in the packages that they call."""
+"""The routes. Rules that anything else needs too are in the packages that they call."""

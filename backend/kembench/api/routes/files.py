@@ -5,20 +5,26 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request
 
 from kembench.api.auth import READER, Submitter
-from kembench.api.deps import Db, RowId, ServerDep
-from kembench.imports import store
+from kembench.api.deps import Db, RowId
 from kembench.imports.reading import parse_setup, read_results
-from kembench.imports.store import Import, ImportPlace
-from kembench.uploads.schemas import UploadEntry
-from kembench.uploads.store import find_uploaded, store_uploads
+from kembench.processes import run_apart
+from kembench.schemas import UploadEntry
+from kembench.store.imports import Import, own_import, set_project, store_import
+from kembench.store.jobs import delete_jobs
+from kembench.store.uploads import find_uploaded, store_uploads
 from kembench_core.errors import InputError
 from kembench_core.functions.finding import read_code_archive
 from kembench_core.jobs.plan import Tag
+from kembench_core.vocabulary.manifest import Strict
 
 router = APIRouter(tags=["your files"])
 
 _BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _TAKES_A_FILE = {"requestBody": {"required": True, "content": _BINARY}}
+
+
+class ImportPlace(Strict):
+    project: Tag | None
 
 
 async def _body(token: Submitter, request: Request) -> bytes:
@@ -35,18 +41,20 @@ _File = Annotated[bytes, Depends(_body)]
 def upload_code(
     archive: _File,
     db: Db,
-    server: ServerDep,
     name: Annotated[Tag, Query(description="Of the folder or the archive.")] = "kem",
     functions: Annotated[bool, Query(description="Find single functions, not KEMs.")] = False,
 ) -> list[UploadEntry]:
     """Send a zip file or a tarball. The answer has a reference for each implementation in it."""
-    return store_uploads(db, server.parsers.run(read_code_archive, archive, name, functions))
+    return store_uploads(db, run_apart(read_code_archive, archive, name, functions))
 
 
 @router.get("/uploads", dependencies=[READER])
 def get_uploads(reference: Annotated[list[Tag], Query()], db: Db) -> list[UploadEntry]:
     """What these references stand for. Those that are not stored are left out."""
-    return find_uploaded(db, reference)
+    return [
+        UploadEntry(reference=r, choice="", description=i.variant.description, targets=i.targets)
+        for r, (i, _) in find_uploaded(db, reference).items()
+    ]
 
 
 @router.post("/imports", openapi_extra=_TAKES_A_FILE)
@@ -54,26 +62,25 @@ def import_results(
     data: _File,
     token: Submitter,
     db: Db,
-    server: ServerDep,
     setup: Annotated[list[Tag], Query(max_length=32, description="Such as `board=L4R5ZI`.")] = [],  # noqa: B006
     target: Tag | None = None,
     project: Tag | None = None,
     dry_run: bool = False,
 ) -> Import:
     """Store another tool's results. `target` and `setup` fill in what the file does not say."""
-    runs = server.parsers.run(read_results, data, target, parse_setup(setup))
+    runs = run_apart(read_results, data, target, parse_setup(setup))
     if dry_run:
         return Import(job_id=None, added=0, runs=runs)
-    return store.store_import(db, runs, token, project)
+    return store_import(db, runs, token, project)
 
 
 @router.patch("/imports/{job_id}", status_code=204)
 def move_to_project(job_id: RowId, place: ImportPlace, token: Submitter, db: Db) -> None:
     """Put an import into another project, or into none."""
-    store.set_project(store.own_import(db, job_id, token), place.project)
+    set_project(own_import(db, job_id, token), place.project)
 
 
 @router.delete("/imports/{job_id}", status_code=204)
 def withdraw(job_id: RowId, token: Submitter, db: Db) -> None:
     """Remove an import with its runs."""
-    store.withdraw_import(db, store.own_import(db, job_id, token))
+    delete_jobs(db, [own_import(db, job_id, token).id])

@@ -1,73 +1,72 @@
 from typing import Annotated, get_args
 
-from fastapi import APIRouter, BackgroundTasks, Depends, Header, Query, Response
+from fastapi import APIRouter, Depends, Header, Query, Response
+from sqlalchemy import select
 
 from kembench.analysis.results import describe_kernels
-from kembench.api.auth import READER, READER_OR_PUBLIC, SeesToolOutput, Submitter
-from kembench.api.deps import Db, RowId, ServerDep
+from kembench.api.auth import READER, READER_OR_PUBLIC, SeesToolOutput, Submitter, hide_tool_output
+from kembench.api.deps import QUEUES_WORK, Db, RowId, ServerDep
 from kembench.api.downloads import BundleReply, attachment, gives
 from kembench.bundle.stored import material_of_job
 from kembench.errors import Conflict, NotSignedIn
-from kembench.jobs import lifecycle, logs, queries, recipes, submit
-from kembench.jobs.schemas import Job, JobFilters, JobQuery, JobSummary, LogPage
-from kembench.paging import Page
 from kembench.report.exports import REPORTS, JobFormat
 from kembench.report.pages.job import JobTables, present_job
-from kembench.results.schemas import hide_tool_output
+from kembench.schemas import Job, JobSummary, LogPage
+from kembench.store import jobs, leases, recipes
+from kembench.store.sql import Page, distinct_values
+from kembench.store.tables import JobRow, LogLineRow, TokenRow
 from kembench_core.jobs.plan import JobSpec
 from kembench_core.jobs.work import API_PREFIX
+from kembench_core.vocabulary.results import Model
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
-IdempotencyKey = Annotated[
-    str | None,
-    Header(
-        pattern=r"^[ -~]{1,255}$",
-        description="Repeating a request with the same key and token returns the first job.",
-    ),
+_PAGE_LINES = 1000
+_REPEATS = "Repeating a request with the same key and token returns the first job."
+Key = Annotated[
+    str | None, Header(alias="idempotency-key", pattern=r"^[ -~]{1,255}$", description=_REPEATS)
 ]
 
 
+class JobFilters(Model):
+    """The values that occur in jobs, for the filters of the same names."""
+
+    implementation: list[str]
+    submitted_by: list[str]
+
+
 def _visible_job(job_id: RowId, trusted: SeesToolOutput, db: Db) -> Job:
-    job = queries.describe_job(db, job_id)
+    job = jobs.describe_job(db, jobs.get_job(db, job_id, "read"))
     if not trusted:
-        for run in job.runs:
-            hide_tool_output(run)
+        hide_tool_output(*job.runs)
     return job
 
 
 VisibleJob = Annotated[Job, Depends(_visible_job)]
 
 
-@router.post("", status_code=202)
+@router.post("", status_code=202, dependencies=[QUEUES_WORK])
 def submit_job(
-    spec: JobSpec,
-    token: Submitter,
-    db: Db,
-    server: ServerDep,
-    response: Response,
-    afterwards: BackgroundTasks,
-    idempotency_key: IdempotencyKey = None,
+    spec: JobSpec, token: Submitter, db: Db, server: ServerDep, reply: Response, key: Key = None
 ) -> Job:
     """Queue a job. Poll it until its status is `passed`, `failed` or `cancelled`."""
-    job = submit.submit_job(
-        db, server.catalog, spec, token, idempotency_key, server.settings.max_queued
-    )
-    afterwards.add_task(server.reconciler.wake)
-    response.headers["Location"] = f"{API_PREFIX}/jobs/{job.id}"
-    # An earlier job may be running, so it is read under a lock.
-    return queries.describe_job(db, job.id) if idempotency_key else queries.described(db, job)
+    job = jobs.submit_job(db, server.catalog, spec, token, key, server.settings.max_queued)
+    reply.headers["Location"] = f"{API_PREFIX}/jobs/{job.id}"
+    return jobs.describe_job(db, job)
 
 
 @router.get("", dependencies=[READER_OR_PUBLIC])
-def list_jobs(query: Annotated[JobQuery, Query()], db: Db) -> Page[JobSummary]:
+def list_jobs(query: Annotated[jobs.JobQuery, Query()], db: Db) -> Page[JobSummary]:
     """Newest first."""
-    return queries.find_jobs(db, query)
+    return jobs.find_jobs(db, query)
 
 
 @router.get("/filters", dependencies=[READER_OR_PUBLIC])
 def list_job_filters(db: Db) -> JobFilters:
-    return queries.job_filters(db)
+    has_jobs = select(JobRow.id).filter_by(token_id=TokenRow.id, is_estimate=False).limit(1)
+    names = db.scalars(select(TokenRow.name).where(has_jobs.scalar_subquery().is_not(None)))
+    implementations = distinct_values(db, "runs", "implementation")
+    return JobFilters(implementation=implementations, submitted_by=sorted(set(names)))
 
 
 @router.get("/{job_id}")
@@ -86,13 +85,17 @@ def get_job_tables(job: VisibleJob, server: ServerDep, position: int | None = No
 @router.post("/{job_id}/cancel")
 def cancel_job(job_id: RowId, token: Submitter, db: Db) -> Job:
     """Runs that have already finished keep their results."""
-    lifecycle.cancel_job(db, queries.get_job(db, job_id, lock="write"), token)
-    return queries.describe_job(db, job_id)
+    leases.cancel_job(job := jobs.get_job(db, job_id, "write"), token)
+    return jobs.describe_job(db, job)
 
 
 @router.get("/{job_id}/logs", dependencies=[READER])
 def read_log(job_id: RowId, db: Db, after: Annotated[int, Query(ge=0, lt=1 << 30)] = 0) -> LogPage:
-    return logs.read_log(db, queries.get_job(db, job_id), after)
+    job = jobs.get_job(db, job_id)
+    lines = db.scalars(job.log.select().where(LogLineRow.number > after).limit(_PAGE_LINES)).all()
+    last = lines[-1].number if lines else after
+    complete = job.finished_at is not None and last >= job.log_length
+    return LogPage(lines=lines, next_after=last, complete=complete)
 
 
 @router.get("/{job_id}/recipe", dependencies=[READER])
@@ -100,12 +103,12 @@ def get_recipe(
     job_id: RowId, db: Db, server: ServerDep, position: int | None = None
 ) -> recipes.Recipe:
     """How to repeat the job, or with `position` one run and its baseline."""
-    return recipes.recipe(db, server.catalog, queries.get_job(db, job_id), position)
+    return recipes.recipe(db, server.catalog, jobs.get_job(db, job_id), position)
 
 
 @router.get("/{job_id}/export", **gives(*get_args(JobFormat)))
 def export_job(
-    job: VisibleJob, trusted: SeesToolOutput, db: Db, server: ServerDep, format: JobFormat = "csv"
+    job: VisibleJob, trusted: SeesToolOutput, db: Db, format: JobFormat = "csv"
 ) -> Response:
     """The tables of a job that has ended. A `bundle` also has its samples and sources."""
     if job.finished_at is None:
@@ -117,4 +120,4 @@ def export_job(
         return attachment(REPORTS[format](job.runs, job.gate), format, name)
     if not trusted:
         raise NotSignedIn("A bundle has the sources, so it needs a token with the role read.")
-    return BundleReply(material_of_job(db, job), name, server.parsers)
+    return BundleReply(material_of_job(db, job), name)

@@ -30,15 +30,15 @@ def connect(url: str, pool_size: int = 5) -> Engine:
     )
 
 
-def alembic_config() -> Config:
-    config = Config()
+def alembic_config(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
     return config
 
 
 @cache
 def _newest_revision() -> str | None:
-    return ScriptDirectory.from_config(alembic_config()).get_current_head()
+    return ScriptDirectory(bundled("migrations")).get_current_head()
 
 
 def is_migrated(connection: Connection) -> bool:
@@ -56,11 +56,9 @@ def explained(engine: Engine) -> Iterator[None]:
 
 def migrate(engine: Engine) -> None:
     """Apply the missing migrations, in one transaction."""
-    config = alembic_config()
     try:
         with explained(engine), engine.begin() as connection:
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            command.upgrade(alembic_config(connection), "head")
     except CommandError as error:
         raise KembenchError(f"A newer kembench has written this database. {error}") from None

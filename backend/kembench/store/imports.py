@@ -3,21 +3,17 @@
 import hashlib
 
 from pydantic import Field
-from sqlalchemy import delete, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from kembench.access.tables import TokenRow
-from kembench.db.base import now
-from kembench.errors import Conflict, Forbidden
-from kembench.jobs.queries import get_job
-from kembench.jobs.tables import JobRow
-from kembench.results.store import note_figure_sets
-from kembench.results.tables import MeasurementRow, RunRow
-from kembench_core.jobs.plan import MAX_RUNS, JobSpec, Tag
-from kembench_core.vocabulary.manifest import Strict
+from kembench.errors import Conflict
+from kembench.store.jobs import get_job, require_owner
+from kembench.store.results import record_results
+from kembench.store.sql import take_turns
+from kembench.store.tables import JobRow, RunRow, TokenRow, now
+from kembench_core.jobs.plan import MAX_RUNS, JobSpec
 from kembench_core.vocabulary.results import Model, Run
 
-_IMPORT_LOCK = 0x696D706F7274
 _IDENTITY = {"implementation", "target", "setup", "measurements"}
 
 
@@ -27,14 +23,9 @@ class Import(Model):
     runs: list[Run]
 
 
-class ImportPlace(Strict):
-    project: Tag | None
-
-
 def _digest(run: Run) -> str:
-    return hashlib.sha256(
-        run.model_dump_json(include=_IDENTITY, exclude_none=True).encode()
-    ).hexdigest()
+    identity = run.model_dump_json(include=_IDENTITY, exclude_none=True)
+    return hashlib.sha256(identity.encode()).hexdigest()
 
 
 def set_project(job: JobRow, project: str | None) -> None:
@@ -42,20 +33,11 @@ def set_project(job: JobRow, project: str | None) -> None:
 
 
 def own_import(db: Session, job_id: int, token: TokenRow) -> JobRow:
-    db.execute(select(func.pg_advisory_xact_lock(_IMPORT_LOCK)))
-    job = get_job(db, job_id, lock="write")
-    if not job.imported_from:
+    take_turns(db, "imports")
+    if not (job := get_job(db, job_id, "write")).imported_from:
         raise Conflict(f"Job {job_id} is no import. What kembench has measured stays as it is.")
-    if token.role != "admin" and token.id != job.token_id:
-        raise Forbidden(f"Only an admin, or the token that imported job {job_id}, can change it.")
+    require_owner(job, token, "change")
     return job
-
-
-def withdraw_import(db: Session, job: JobRow) -> None:
-    runs = select(RunRow.id).filter_by(job_id=job.id)
-    db.execute(delete(MeasurementRow).where(MeasurementRow.run_id.in_(runs)))
-    db.execute(delete(RunRow).filter_by(job_id=job.id))
-    db.execute(delete(JobRow).filter_by(id=job.id))
 
 
 def _repeated(db: Session, runs: dict[str, Run], token: TokenRow) -> JobRow | None:
@@ -68,7 +50,7 @@ def _repeated(db: Session, runs: dict[str, Run], token: TokenRow) -> JobRow | No
 
 
 def store_import(db: Session, runs: list[Run], token: TokenRow, project: str | None) -> Import:
-    db.execute(select(func.pg_advisory_xact_lock(_IMPORT_LOCK)))
+    take_turns(db, "imports")
     distinct = {_digest(run): run for run in runs}
     if (job := _repeated(db, distinct, token)) and job.project in (None, project):
         set_project(job, project)
@@ -84,16 +66,10 @@ def store_import(db: Session, runs: list[Run], token: TokenRow, project: str | N
     job = JobRow(token=token, request=request.model_dump(), seed=0, project=project)
     job.status, job.imported_from, job.finished_at = "passed", runs[0].setup["imported_from"], now()
     job.runs = [
-        RunRow(
-            **run.model_dump(include={"implementation", "target", "status", "setup", "facts"}),
-            position=position,
-            import_digest=digest,
-            finished_at=job.finished_at,
-            measurements=[MeasurementRow(**m.model_dump()) for m in run.measurements],
-        )
-        for position, (digest, run) in enumerate(distinct.items())
+        RunRow(position=at, implementation=run.implementation, target=run.target, import_digest=key)
+        for at, (key, run) in enumerate(distinct.items())
     ]
-    note_figure_sets(db, job.runs)
+    record_results(db, zip(job.runs, distinct.values(), strict=True))
     db.add(job)
     db.flush()
     return Import(job_id=job.id, added=len(distinct) - known, runs=runs)

@@ -7,10 +7,8 @@ from pydantic import Field
 from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import Session
 
-from kembench.db.base import Base, now
-from kembench.jobs.tables import JobRow, LogLineRow, WorkerRow
-from kembench.results.tables import FileRow, RunRow, SamplesRow
-from kembench.uploads.tables import SourceRow, UploadRow
+from kembench.store import tables
+from kembench.store.tables import Base, JobRow, RunRow, SourceRow, UploadRow, now
 from kembench_core.vocabulary.manifest import Strict
 from kembench_core.vocabulary.results import Model
 
@@ -40,14 +38,14 @@ def clean_up(db: Session, request: CleanupRequest) -> Cleanup:
     jobs = select(JobRow.id).where(*old_logs)
     done = Cleanup(
         removed={
-            "log_lines": remove(LogLineRow, LogLineRow.job_id.in_(jobs)),
-            "artifacts": remove(FileRow, FileRow.used_at < cutoff),
+            "log_lines": remove(tables.LogLineRow, tables.LogLineRow.job_id.in_(jobs)),
+            "artifacts": remove(tables.FileRow, tables.FileRow.used_at < cutoff),
             "unused_uploads": remove(SourceRow, SourceRow.unused_since < cutoff),
-            "workers": remove(WorkerRow, WorkerRow.last_seen_at < cutoff),
+            "workers": remove(tables.WorkerRow, tables.WorkerRow.last_seen_at < cutoff),
         }
     )
     if request.samples:
-        done.removed["samples"] = remove(SamplesRow, SamplesRow.run_id.in_(old_runs))
+        done.removed["samples"] = remove(tables.SamplesRow, tables.SamplesRow.run_id.in_(old_runs))
     if not request.dry_run:
         db.execute(update(JobRow).where(*old_logs).values(log_length=0))
     return done

@@ -1,4 +1,4 @@
-"""Issues, finds and revokes tokens, sign-in links and browser sessions."""
+"""Tokens, sign-in links and browser sessions. Only the SHA-256 of a secret is stored."""
 
 import hashlib
 import secrets
@@ -7,10 +7,8 @@ from datetime import timedelta
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from kembench.access.roles import Role
-from kembench.access.tables import PassKind, PassRow, TokenRow
-from kembench.db.base import now
-from kembench.errors import NotFound
+from kembench.schemas import Role
+from kembench.store.tables import PassKind, PassRow, TokenRow, now
 
 LIFETIMES: dict[PassKind, timedelta] = {"link": timedelta(days=1), "session": timedelta(days=30)}
 
@@ -22,8 +20,7 @@ def _digest(secret: str) -> str:
 
 def issue_token(db: Session, name: str, role: Role) -> tuple[TokenRow, str]:
     secret = f"kb_{secrets.token_urlsafe(32)}"
-    token = TokenRow(name=name, role=role, digest=_digest(secret))
-    db.add(token)
+    db.add(token := TokenRow(name=name, role=role, digest=_digest(secret)))
     db.flush()
     return token, secret
 
@@ -40,30 +37,18 @@ def note_use(db: Session, token: TokenRow) -> None:
         db.execute(update(TokenRow).where(TokenRow.id.in_(free)).values(last_used_at=now()))
 
 
-def all_tokens(db: Session) -> list[TokenRow]:
-    return list(db.scalars(select(TokenRow).order_by(TokenRow.id)))
-
-
-def revoke_token(db: Session, token_id: int) -> None:
-    token = db.get(TokenRow, token_id)
-    if token is None:
-        raise NotFound(f"There is no token {token_id}.")
-    token.revoked_at = token.revoked_at or now()
-
-
 def issue_pass(db: Session, token: TokenRow, kind: PassKind) -> str:
     db.execute(delete(PassRow).where(PassRow.expires_at < now()))
-    secret = secrets.token_urlsafe(32)
-    expires_at = now() + LIFETIMES[kind]
-    db.add(PassRow(digest=_digest(secret), kind=kind, token=token, expires_at=expires_at))
+    secret, expires_at = secrets.token_urlsafe(32), now() + LIFETIMES[kind]
+    db.add(PassRow(digest=_digest(secret), kind=kind, token_id=token.id, expires_at=expires_at))
     return secret
 
 
 def find_pass(db: Session, secret: str, kind: PassKind) -> TokenRow | None:
     """Give the token that a pass stands for."""
-    wanted = (PassRow.digest == _digest(secret), PassRow.kind == kind)
-    valid = (PassRow.expires_at > now(), TokenRow.revoked_at.is_(None))
-    return db.scalar(select(TokenRow).join(PassRow).where(*wanted, *valid))
+    valid = select(TokenRow).filter_by(revoked_at=None).join(PassRow)
+    wanted = (PassRow.digest == _digest(secret), PassRow.kind == kind, PassRow.expires_at > now())
+    return db.scalar(valid.where(*wanted))
 
 
 def end_pass(db: Session, secret: str) -> None:
