@@ -1,7 +1,7 @@
 """NIST's known-answer procedure, its file format, and fingerprints that locate a mismatch."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kembench_core.checking.drbg import SEED_BYTES, Drbg
@@ -64,26 +64,21 @@ def render_fingerprints(records: Sequence[Record]) -> str:
     return "\n".join(header + rows) + "\n"
 
 
-def _rows(fingerprints: str) -> list[list[str]]:
-    return [line.split()[1:] for line in fingerprints.splitlines() if line[:1].isdigit()]
+def _wrong_fields(records: Sequence[Record], fingerprints: str) -> Iterator[tuple[int, list[str]]]:
+    rows = (line.split()[1:] for line in fingerprints.splitlines() if line[:1].isdigit())
+    for record, row in zip(records, rows, strict=False):
+        fields = zip(OUTPUT_FIELDS, row, strict=False)
+        yield record.count, [f for f, expected in fields if _fingerprint(record, f) != expected]
 
 
 def matching_counts(records: Sequence[Record], fingerprints: str, but: str = "") -> int:
     """Count the records in which every field, `but` that one, matches its fingerprint."""
-    return sum(
-        row
-        == [row[at] if f == but else _fingerprint(record, f) for at, f in enumerate(OUTPUT_FIELDS)]
-        for record, row in zip(records, _rows(fingerprints), strict=False)
-    )
+    return sum(wrong in ([], [but]) for _, wrong in _wrong_fields(records, fingerprints))
 
 
 def first_difference(records: Sequence[Record], fingerprints: str) -> tuple[int, str] | None:
     """Give the first count and field that do not match their fingerprint."""
-    for record, row in zip(records, _rows(fingerprints), strict=False):
-        for field, expected in zip(OUTPUT_FIELDS, row, strict=False):
-            if _fingerprint(record, field) != expected:
-                return record.count, field
-    return None
+    return next(((n, wrong[0]) for n, wrong in _wrong_fields(records, fingerprints) if wrong), None)
 
 
 def counts_that_match(count: int) -> str:

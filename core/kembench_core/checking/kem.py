@@ -1,11 +1,13 @@
 """What the checks need from code under test, on any platform."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Generic, Protocol, TypeVar
 
 from kembench_core.errors import KembenchError
+from kembench_core.vocabulary.checks import skipped
 from kembench_core.vocabulary.facts import Facts
+from kembench_core.vocabulary.results import Check
 from kembench_core.vocabulary.subjects import CORE_DECRYPTION as CORE_DECRYPTION
 from kembench_core.vocabulary.subjects import OPERATIONS as OPERATIONS
 
@@ -55,6 +57,25 @@ def decapsulation(kem: Kem, sk: bytes, ct: bytes) -> tuple[int, bytes]:
         return 0, kem.decaps(sk, ct)
     except ErrorCode as refusal:
         return refusal.code, refusal.output
+
+
+def in_turn(
+    checks: Mapping[str, Callable[[], str | Check]],
+    on_start: Callable[[str], None] = lambda name: None,
+) -> Iterator[Check]:
+    """Make checks that say why they pass, or raise `KemFault`. A crash skips the later ones."""
+    died_in = None
+    for name, check in checks.items():
+        if died_in:
+            yield skipped(name, f"The code did not survive the {died_in} check.")
+            continue
+        on_start(name)
+        try:
+            said = check()
+            yield Check(name=name, status="passed", detail=said) if isinstance(said, str) else said
+        except KemFault as fault:
+            yield Check(name=name, status="failed", detail=str(fault))
+            died_in = name if isinstance(fault, KemDied) else None
 
 
 T_co = TypeVar("T_co", covariant=True)

@@ -6,10 +6,11 @@ from contextlib import nullcontext
 
 from kembench_core.checking import kat, rejection
 from kembench_core.checking.drbg import Drbg
-from kembench_core.checking.kem import Kem, KemDied, KemFault, Restarting
+from kembench_core.checking.kem import Kem, Restarting, in_turn
 from kembench_core.checking.roundtrip import Start, check_roundtrip
 from kembench_core.custom.recognition import Recognition
 from kembench_core.schemes.catalog import Implementation
+from kembench_core.vocabulary.checks import skipped
 from kembench_core.vocabulary.results import Check
 
 ROUND_TRIPS = 100
@@ -31,7 +32,7 @@ def run_checks(
     quick: bool = False,
     on_start: Callable[[str], None] = lambda name: None,
 ) -> list[Check]:
-    """Run every check. After a crash or a hang the remaining ones are skipped.
+    """Make the three checks.
 
     Fewer rejection keys suit only a scheme with a rejection rule: they cannot show a leak.
     A user's own code needs a `recognition`, which finds out what it is.
@@ -48,13 +49,16 @@ def run_checks(
         on_answers(records)
         if recognition:
             return recognition.check(kem, records)
-        return _known_answers(kem, implementation, records)
+        expected = implementation.parameters.kat
+        assert expected
+        detail = kat.check_digest(expected, records, implementation.kat_fingerprints)
+        kat.check_decapsulation(kem, records)
+        return detail or skipped("kat", "Its digest needs all counts.")
 
     def rejects() -> str | Check:
         known = recognition.implementation if recognition else implementation
         if known.parameters.notion == "IND-CPA":
-            detail = "The scheme is only IND-CPA: it accepts every ciphertext."
-            return Check(name="rejection", status="skipped", detail=detail)
+            return skipped("rejection", "The scheme is only IND-CPA: it accepts every ciphertext.")
         with Restarting(spare or (lambda: nullcontext(kem))) as other:
             return rejection.RejectionCheck(
                 kem, other, known, random, rejection_keys, budget, quick
@@ -65,32 +69,7 @@ def run_checks(
         "kat": known_answers,
         "rejection": rejects,
     }
-    results = []
-    died_in = None
-    for name, check in checks.items():
-        if died_in:
-            detail = f"The code did not survive the {died_in} check."
-            results.append(Check(name=name, status="skipped", detail=detail))
-            continue
-        on_start(name)
-        try:
-            outcome = check()
-            passed = Check(name=name, status="passed", detail=str(outcome))
-            results.append(outcome if isinstance(outcome, Check) else passed)
-        except KemFault as fault:
-            results.append(Check(name=name, status="failed", detail=str(fault)))
-            died_in = name if isinstance(fault, KemDied) else None
+    results = list(in_turn(checks, on_start))
     for result in results if quick else ():
         result.partial = result.status == "passed"
     return results
-
-
-def _known_answers(
-    kem: Kem, implementation: Implementation, records: list[kat.Record]
-) -> str | Check:
-    assert implementation.parameters.kat
-    detail = kat.check_digest(
-        implementation.parameters.kat, records, implementation.kat_fingerprints
-    )
-    kat.check_decapsulation(kem, records)
-    return detail or Check(name="kat", status="skipped", detail="Its digest needs all counts.")

@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from kembench_core.checking.kem import KemDied, KemFault
+from kembench_core.checking.kem import KemFault, in_turn
 from kembench_core.checking.kernels import Kernels
 from kembench_core.checking.ring_model import Poly, RingModel
 from kembench_core.schemes.catalog import Implementation
+from kembench_core.vocabulary.checks import skipped
 from kembench_core.vocabulary.primes import root_of_unity
 from kembench_core.vocabulary.results import Check
 
@@ -30,9 +31,9 @@ class _RingChecker:
         self._model = RingModel(self._ring)
         self._seed = seed
 
-    def roundtrip(self) -> str | None:
+    def roundtrip(self) -> str | Check:
         if not self._declared >= {"ntt", "intt"}:
-            return None
+            return skipped("roundtrip", "It has no transforms.")
         a = self._model.encode(self._model.from_label(f"round trip {self._seed}"))
         if self._run("intt", [self._run("ntt", [a])]) != a:
             raise KemFault("intt does not undo ntt.")
@@ -123,18 +124,6 @@ class _RingChecker:
 
 
 def check_ring(kernels: Kernels, implementation: Implementation, seed: int) -> list[Check]:
-    """Run every check. After a crash or a hang the remaining ones are left out."""
-    checker = _RingChecker(kernels, implementation, seed)
-    checks = []
-    for check in (checker.roundtrip, checker.kat, checker.arithmetic):
-        name = check.__name__
-        try:
-            if detail := check():
-                checks.append(Check(name=name, status="passed", detail=detail))
-            else:
-                checks.append(Check(name=name, status="skipped", detail="It has no transforms."))
-        except KemFault as fault:
-            checks.append(Check(name=name, status="failed", detail=str(fault)))
-            if isinstance(fault, KemDied):
-                break
-    return [*checks, Check(name="rejection", status="skipped", detail="A ring is not a KEM.")]
+    one = _RingChecker(kernels, implementation, seed)
+    checks = in_turn({"roundtrip": one.roundtrip, "kat": one.kat, "arithmetic": one.arithmetic})
+    return [*checks, skipped("rejection", "A ring is not a KEM.")]

@@ -5,8 +5,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from threading import Lock
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +21,8 @@ _STEP_SECONDS = 0.3
 Exchanges = Callable[[int, int, bool], NDArray[np.uint64]]
 """Takes a first seed, a count, and whether to decapsulate. It gives a row for each exchange, with
 digests of the keys, of the ciphertext, of the secret that was sent, and of the one received."""
+_Lane = tuple[Exchanges, Exchanges | None]
+"""The code, and our own if the set is known."""
 
 
 def rarest_failure(exchanges: int) -> str:
@@ -56,55 +57,36 @@ class Soak:
     seed: int
     progress: Callable[[int], None]
     reference_name: str | None = None
-    _taken: int = 0
-    _done: int = 0
-    _faults: dict[int, str] = field(default_factory=dict)
-    _lock: Lock = field(default_factory=Lock)
 
-    def run(self, lanes: Sequence[tuple[Exchanges, Exchanges | None]]) -> Check:
-        """Share the work among `lanes`, each of which has the code and any reference."""
+    def run(self, lanes: Sequence[_Lane]) -> Check:
+        """The lanes work side by side, in steps that grow while they are quick."""
+        done, size = 0, 1
         with ThreadPoolExecutor(len(lanes)) as pool:
-            others = [pool.submit(self._work, *lane) for lane in lanes[1:]]
-            self._work(*lanes[0])  # an emulator stays in the thread that started it
-            for other in others:
-                other.result()
-        if self._faults:
-            return Check(name="soak", status="failed", detail=self._faults[min(self._faults)])
+            while done < self.count:
+                began, left = time.monotonic(), range(done, self.count)
+                shares = [left[at : at + size] for at in range(0, len(left), size)[: len(lanes)]]
+                # An emulator has one lane, and stays in the thread that started it.
+                faults = (pool.map if lanes[1:] else map)(self._first_fault, shares, lanes)
+                if fault := next(filter(None, faults), None):
+                    return Check(name="soak", status="failed", detail=fault)
+                self.progress(done := shares[-1].stop)
+                if time.monotonic() - began < _STEP_SECONDS:
+                    size = min(2 * size, MOST_AT_ONCE)
         same = f", and give the outputs of {self.reference_name}" if self.reference_name else ""
         detail = f"{self.count:,} exchanges decapsulate correctly{same}."
         return Check(name="soak", status="passed", detail=f"{detail} {rarest_failure(self.count)}")
 
-    def _work(self, own: Exchanges, reference: Exchanges | None) -> None:
-        size = 1
-        try:
-            while numbers := self._take(size):
-                began = time.monotonic()
-                self._compare(numbers, own, reference)
-                is_quick = time.monotonic() - began < _STEP_SECONDS
-                size = min(2 * size, MOST_AT_ONCE) if is_quick else size
-                with self._lock:
-                    self._done += len(numbers)
-                self.progress(self._done)
-        finally:
-            self._taken = self.count  # after an error, this stops the other lanes
-
-    def _take(self, size: int) -> range:
-        with self._lock:
-            first = self.count if self._faults else self._taken
-            self._taken = min(first + size, self.count)
-            return range(first, self._taken)
-
-    def _compare(self, numbers: range, own: Exchanges, reference: Exchanges | None) -> None:
-        first = (self.seed * MOST_EXCHANGES + numbers.start) % (1 << 63)
+    def _first_fault(self, numbers: range, lane: _Lane) -> str | None:
+        (own, reference), first = lane, (self.seed * MOST_EXCHANGES + numbers.start) % (1 << 63)
         try:
             rows = own(first, len(numbers), True)
         except KemFault as fault:
             where = f"In one of the exchanges {numbers.start:,} to {numbers[-1]:,}"
-            self._faults[numbers.start] = f"{where} of seed {self.seed}, {fault}"
-            return
-        expected = reference(first, len(numbers), False) if reference else rows[:, [0, 1, 2, 2]]
-        for at, column in np.argwhere(rows != expected[:, [0, 1, 2, 2]])[:1]:
+            return f"{where} of seed {self.seed}, {fault}"
+        expected = reference(first, len(numbers), False) if reference else rows
+        for at, column in np.argwhere(rows != expected[:, [0, 1, 2, 2]]):
             output = ("keys", "ciphertext", "shared secret", "")[column]
             what = f"it gave other outputs than {self.reference_name}, starting with the {output}"
             what = what if output else "decapsulation gave another shared secret"
-            self._faults[numbers[at]] = f"In exchange {numbers[at]:,} of seed {self.seed}, {what}."
+            return f"In exchange {numbers[at]:,} of seed {self.seed}, {what}."
+        return None
