@@ -14,7 +14,7 @@ import pytest
 
 from kembench_m4.build import GCC
 from kembench_worker.control import Cancelled, Control
-from kembench_worker.host import hostlock, tickets
+from kembench_worker.host import hostlock
 from kembench_worker.host.hostlock import host_share, quiet_host
 from kembench_worker.sandbox.process import run_command
 from kembench_worker.settings import RunnerSettings
@@ -24,8 +24,8 @@ from support.stack import wait_for
 HOLDER = """
 import sys, time, pathlib
 from kembench_worker.control import Control
-from kembench_worker.host import hostlock, tickets
-tickets.STALE_SECONDS = 1.5
+from kembench_worker.host import hostlock
+hostlock.STALE_SECONDS = 1.5
 control = Control(log=lambda line: print(line, flush=True), owner="job 7 of the worker a")
 with hostlock.quiet_host(pathlib.Path(sys.argv[1]), control):
     print("timing", flush=True)
@@ -58,7 +58,7 @@ def enter(lock, control):
 
 @pytest.mark.parametrize("fault", [signal.SIGSTOP, signal.SIGKILL])
 def test_a_holder_keeps_the_lock_only_while_it_makes_progress(lock, fault, monkeypatch):
-    monkeypatch.setattr(tickets, "STALE_SECONDS", 1.5)
+    monkeypatch.setattr(hostlock, "STALE_SECONDS", 1.5)
     reasons = []
     with ThreadPoolExecutor() as pool, timing_elsewhere(lock) as holder:
         waiting = pool.submit(enter, lock, Control(waiting=reasons.append))
@@ -72,7 +72,7 @@ def test_a_holder_keeps_the_lock_only_while_it_makes_progress(lock, fault, monke
 
 
 def test_a_holder_that_wakes_up_late_waits_for_its_successor(lock, monkeypatch):
-    monkeypatch.setattr(tickets, "STALE_SECONDS", 1.5)
+    monkeypatch.setattr(hostlock, "STALE_SECONDS", 1.5)
     with timing_elsewhere(lock) as holder:
         holder.send_signal(signal.SIGSTOP)
         with quiet_host(lock, Control(owner="job 8")):

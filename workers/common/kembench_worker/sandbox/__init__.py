@@ -12,7 +12,7 @@ import sys
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,11 +21,10 @@ import psutil
 
 from kembench_core.errors import Unsupported
 from kembench_core.schemes.catalog import Implementation
-from kembench_worker.sandbox.cgroups import Cgroup
+from kembench_worker.sandbox.cgroups import Cgroup, memory_cap
 from kembench_worker.sandbox.syscalls import filter_descriptor
 from kembench_worker.settings import RunnerSettings
 
-BWRAP = "bwrap"
 REMEDY = (
     "apt install bubblewrap libseccomp2, and allow unprivileged user namespaces. Ubuntu from 24.04 "
     "needs `sysctl kernel.apparmor_restrict_unprivileged_userns=0` on the host, for containers "
@@ -73,7 +72,7 @@ class Sandbox:
 
     def wrap(self, command: Sequence[str], cwd: Path, cgroup: Cgroup | None = None) -> list[str]:
         calls = f"/proc/{os.getpid()}/fd/{filter_descriptor(self.counters, self.processes > 0)}"
-        words = ["/bin/sh", "-c", _START, BWRAP, str(cgroup.folder) if cgroup else "", calls]
+        words = ["/bin/sh", "-c", _START, "bwrap", str(cgroup.folder) if cgroup else "", calls]
         words += ["--die-with-parent", "--cap-drop", "ALL", "--seccomp", "9"]
         words += [f"--unshare-{kind}" for kind in ("pid", "net", "ipc", "uts", "cgroup-try")]
         words += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
@@ -92,15 +91,24 @@ class Sandbox:
                 _hand_over(self.writable, user)
         else:
             words += ["--unshare-user"]
-        limits = [
-            f"--nproc={self.processes or PROCESSES}",
-            f"--fsize={DISK_BYTES}",
-            "--core=0",
-            "--nofile=1024",
-        ]
+        limits = [f"--nproc={self.processes or PROCESSES}", f"--fsize={DISK_BYTES}", "--core=0"]
         limits += [f"--as={self.address_space}"] if self.address_space else []
         limits += [] if cgroup or self.reserves_memory else [f"--data={MEMORY_BYTES}"]
-        return [*words, "--", "prlimit", *limits, "env", "-C", str(cwd), *command]
+        return [*words, "--", "prlimit", "--nofile=1024", *limits, "env", "-C", str(cwd), *command]
+
+    @contextmanager
+    def watched(self) -> Iterator["Watch"]:
+        """Look after a tool, and then remove the links and special files that it has made.
+
+        The worker reads its folder next. A link would lead it to the host's files.
+        """
+        with memory_cap(MEMORY_BYTES) as cgroup:
+            try:
+                yield Watch(self.writable, cgroup)
+            finally:
+                for path, status in _entries(self.writable) if self.writable else ():
+                    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+                        path.unlink(missing_ok=True)
 
 
 def _reachable(path: Path, binding: str) -> list[str]:
@@ -152,11 +160,8 @@ def _parts_of(prefixes: Iterable[Path]) -> list[Path]:
 
 @cache
 def rust_sysroot() -> Path | None:
-    if not shutil.which("rustc"):
-        return None
-    command = ["rustc", "--print", "sysroot"]
-    answer = subprocess.run(command, cwd="/", capture_output=True, text=True, check=False)
-    return None if answer.returncode else Path(answer.stdout.strip())
+    status, answer = subprocess.getstatusoutput("cd / && rustc --print sysroot 2>/dev/null")
+    return None if status else Path(answer)
 
 
 @cache
@@ -171,17 +176,15 @@ def python_paths() -> tuple[Path, ...]:
     """Give what this interpreter needs to import its packages."""
     packages = [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages())]
     prefixes = _parts_of(map(Path, {sys.prefix, sys.base_prefix}))
-    ours = [
-        package for folder in sys.path if folder for package in Path(folder).glob("kembench_*/")
-    ]
+    ours = (one for folder in sys.path if folder for one in Path(folder).glob("kembench_*/"))
     return (*prefixes, *filter(Path.exists, packages), *ours)
 
 
 class Watch:
     """Enforces the limits that the kernel does not put on several processes or files together."""
 
-    def __init__(self, sandbox: Sandbox, cgroup: Cgroup | None = None) -> None:
-        self._folder, self._cgroup = sandbox.writable, cgroup
+    def __init__(self, folder: Path | None, cgroup: Cgroup | None) -> None:
+        self._folder, self.cgroup = folder, cgroup
         self._due = time.monotonic() + _INSPECTION_SECONDS
 
     def excess(self, pid: int, *, at_once: bool = False) -> str | None:
@@ -194,40 +197,30 @@ class Watch:
             for process in psutil.Process(pid).children(recursive=True):
                 with suppress(psutil.Error):
                     memory += process.memory_info().rss
-        if memory > MEMORY_BYTES or (self._cgroup and self._cgroup.has_killed()):
+        if memory > MEMORY_BYTES or (self.cgroup and self.cgroup.has_killed()):
             return f"used over {MEMORY_BYTES >> 20:,} MiB of memory"
         sizes = [status.st_size for _, status in _entries(self._folder)] if self._folder else []
         if sum(sizes) > DISK_BYTES or len(sizes) > FILES:
             return f"wrote over {DISK_BYTES >> 20:,} MiB, or over {FILES:,} files"
         return None
 
-    def tidy(self) -> None:
-        """Remove links and special files.
-
-        The worker reads this folder next. A link would lead it to the host's files.
-        """
-        for path, status in _entries(self._folder) if self._folder else ():
-            if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
-                path.unlink(missing_ok=True)
-
 
 def sandbox_problem() -> str | None:
     """Say why the sandbox does not work here. Only a success is remembered, as a fault may pass."""
-    if problem := _tried_sandbox():
-        _tried_sandbox.cache_clear()
-    return problem
+    try:
+        _try_sandbox()
+    except OSError as error:
+        return f"there is no filter on system calls: {error}"
+    except subprocess.CalledProcessError as failure:
+        problem = str(failure.output).strip() or "bubblewrap failed"
+        return problem if shutil.which("bwrap") else "bubblewrap is not installed"
+    return None
 
 
 @cache
-def _tried_sandbox() -> str | None:
-    if not shutil.which(BWRAP):
-        return "bubblewrap is not installed"
-    try:
-        command = Sandbox().wrap(["true"], Path("/"))
-    except OSError as error:
-        return f"there is no filter on system calls: {error}"
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    return (result.stderr.strip() or "bubblewrap failed") if result.returncode else None
+def _try_sandbox() -> None:
+    command = Sandbox().wrap(["true"], Path("/"))
+    subprocess.check_output(command, stderr=subprocess.STDOUT, text=True)
 
 
 def is_confined(implementation: Implementation, settings: RunnerSettings) -> bool:

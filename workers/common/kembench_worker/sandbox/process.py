@@ -10,23 +10,24 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from typing import Any
 
 import psutil
 
 from kembench_core.errors import HostFault, KembenchError
-from kembench_worker import sandbox as limits
 from kembench_worker.control import Control
 from kembench_worker.harness.protocol import ChannelClosed
-from kembench_worker.sandbox import BWRAP, Sandbox, Watch
-from kembench_worker.sandbox.cgroups import memory_cap
+from kembench_worker.sandbox import Sandbox
 
 MAX_OUTPUT_BYTES = 16384
 _POLL_SECONDS = 0.1
 _SCHEDULER_SECONDS = 0.5
 _MOST_CREDIT = 0.9  # so a timeout stretches to ten times its length at most
 
-_SIGNAL_CAUSES = {
+_SIGNAL_CAUSES: dict[int, str] = {
     signal.SIGSEGV: "an invalid memory access or a stack overflow",
     signal.SIGILL: "a trap, or an instruction that this CPU lacks",
     signal.SIGABRT: "an abort or a failed assertion",
@@ -52,70 +53,73 @@ class CommandFailed(KembenchError):
         self.output = output
 
 
-def _kill_group(leader: int) -> None:
-    with suppress(ProcessLookupError):
-        os.killpg(leader, signal.SIGKILL)
+class _Child:
+    """A process, with a deadline that leaves out pauses and time in which it was given no CPU."""
 
+    def __init__(self, process: subprocess.Popen[bytes], control: Control, confined: bool) -> None:
+        self.process, self.control, self._is_confined = process, control, confined
+        self.allow(0)
 
-@contextmanager
-def _process_group(process: subprocess.Popen[bytes], control: Control) -> Iterator[None]:
-    """Start a process group with a guardian.
-
-    If this process is killed, the guardian's input ends, and it kills the group.
-    """
-    command = ["/bin/sh", "-c", f"read _; kill -KILL -{process.pid}"]
-    with process, ExitStack() as cleanup:
-        cleanup.callback(_kill_group, process.pid)
-        control.activity.process_groups.add(process.pid)
-        cleanup.callback(control.activity.process_groups.discard, process.pid)
-        guardian = subprocess.Popen(
-            command,
-            cwd="/",
-            stdin=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        cleanup.enter_context(guardian)
-        cleanup.callback(guardian.kill)
-        yield
-
-
-@contextmanager
-def _tidied(watch: Watch | None) -> Iterator[None]:
-    try:
-        yield
-    finally:
-        if watch:
-            watch.tidy()
-
-
-class _Patience:
-    """A deadline that leaves out pauses, and time in which a busy host gave the child no CPU."""
-
-    def __init__(self, process: subprocess.Popen[bytes], control: Control, deadline: float) -> None:
-        self.deadline = self.asked = deadline
-        self._process, self._activity = process, control.activity
-        self._paused = control.activity.paused_seconds
+    def allow(self, deadline: float) -> None:
+        self.deadline = deadline - self.control.activity.paused_seconds
         self._queued: dict[int, int] = {}
         self._due = time.monotonic() + _POLL_SECONDS
 
-    def has_run_out(self) -> bool:
-        now = time.monotonic()
-        if now > self._due:
+    def is_overdue(self) -> bool:
+        if (now := time.monotonic()) > self._due:
             self._due = now + _SCHEDULER_SECONDS
             self.deadline += min(self._newly_queued_seconds(), _MOST_CREDIT * _SCHEDULER_SECONDS)
-        return now > self.deadline + self._activity.paused_seconds - self._paused
+        return now > self.deadline + self.control.activity.paused_seconds
 
     def _newly_queued_seconds(self) -> float:
         """Ask the scheduler how long the child has been ready to run without running."""
         waits = [0]
         with suppress(psutil.Error, OSError):
-            child = psutil.Process(self._process.pid)
+            child = psutil.Process(self.process.pid)
             for pid in (one.pid for one in (child, *child.children(recursive=True))):
                 queued = int(Path(f"/proc/{pid}/schedstat").read_text().split()[1])
                 waits.append(queued - self._queued.get(pid, queued))
                 self._queued[pid] = queued
         return max(waits) / 1e9
+
+    def ending(self, name: str, output: str) -> str:
+        """Say how it has ended. Raise `HostFault` if the host killed it, or lacked something."""
+        code = self.process.returncode
+        number = code - 128 if self._is_confined and code > 128 else -code  # of a signal
+        ending = f"exited with status {code}"
+        if number > 0:
+            sign = next((one.name for one in signal.Signals if one == number), f"signal {number}")
+            cause = _SIGNAL_CAUSES.get(number)
+            ending = f"crashed with {sign} ({cause})" if cause else f"was killed by {sign}"
+        if number in (signal.SIGKILL, signal.SIGTERM) or HOST_TROUBLE.search(output):
+            raise HostFault(f"{name} {ending}, for a fault of the host.\n{output}".strip())
+        return ending
+
+
+@contextmanager
+def _started(
+    command: Sequence[str], control: Control, confined: bool, **options: Any
+) -> Iterator[_Child]:
+    """Start a process group, and kill it on leaving.
+
+    If this process is killed first, a guardian's input ends, and that kills the group.
+    """
+    start: Callable[..., subprocess.Popen[bytes]] = partial(
+        subprocess.Popen, start_new_session=True
+    )
+    with start(command, **options) as process, ExitStack() as cleanup:
+        cleanup.callback(_kill_group, process.pid)
+        control.activity.process_groups.add(process.pid)
+        cleanup.callback(control.activity.process_groups.discard, process.pid)
+        script = f"read _; kill -KILL -{process.pid}"
+        guardian = start(["/bin/sh", "-c", script], cwd="/", stdin=PIPE, stderr=DEVNULL)
+        cleanup.callback(cleanup.enter_context(guardian).kill)
+        yield _Child(process, control, confined)
+
+
+def _kill_group(leader: int) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(leader, signal.SIGKILL)
 
 
 def _inherited(*names: str) -> dict[str, str]:
@@ -132,29 +136,22 @@ def run_command(
     attend: Callable[[int], float] = lambda group: 0,
     sandbox: Sandbox | None = None,
 ) -> str:
-    """Run a tool and return the start of its output. By default it sees only PATH and HOME.
+    """Run a tool and return the start of its output. It sees PATH, and `env` or else HOME.
 
     `attend` gets the process group at every poll, and gives seconds to add to the timeout.
     """
     control.checkpoint()
-    if env is None:
-        env = _inherited("PATH") if sandbox else _inherited("PATH", "HOME")
-    elif sandbox:
-        env = {**_inherited("PATH"), **env}
-    cap = memory_cap(limits.MEMORY_BYTES) if sandbox else nullcontext()
-    with tempfile.TemporaryFile() as capture, cap as cgroup:
-        watch = Watch(sandbox, cgroup) if sandbox else None
-        process = subprocess.Popen(
-            sandbox.wrap(command, cwd, cgroup) if sandbox else command,
-            cwd=cwd,
-            env={**env, "LC_ALL": "C", "TMPDIR": str(cwd)},
-            stdin=subprocess.DEVNULL,
-            stdout=capture,
-            stderr=capture,
-            start_new_session=True,
-        )
-        patience, ended = _Patience(process, control, time.monotonic() + timeout), False
-        with _tidied(watch), _process_group(process, control):
+    home = _inherited("HOME") if env is None and not sandbox else {}
+    env = {**_inherited("PATH"), **home, **(env or {}), "LC_ALL": "C", "TMPDIR": str(cwd)}
+    with (
+        tempfile.TemporaryFile() as capture,
+        sandbox.watched() if sandbox else nullcontext() as watch,
+    ):
+        words = sandbox.wrap(command, cwd, watch.cgroup) if sandbox and watch else command
+        streams = {"stdin": DEVNULL, "stdout": capture, "stderr": capture}
+        with _started(words, control, bool(sandbox), cwd=cwd, env=env, **streams) as child:
+            child.allow(time.monotonic() + timeout)
+            process, ended = child.process, False
             while not ended:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_POLL_SECONDS)
@@ -162,14 +159,13 @@ def run_command(
                 if watch and (excess := watch.excess(process.pid, at_once=ended)):
                     raise CommandFailed(f"{command[0]} {excess}, which is the sandbox's limit.")
                 control.checkpoint()
-                patience.deadline += attend(process.pid)
-                if not ended and patience.has_run_out() and process.poll() is None:
+                child.deadline += attend(process.pid)
+                if not ended and child.is_overdue() and process.poll() is None:
                     raise CommandFailed(f"{command[0]} did not finish within {timeout:g} s.")
         capture.seek(0)
         output = capture.read(MAX_OUTPUT_BYTES).decode(errors="replace").strip()
     if process.returncode:
-        _blame_the_host_if_due(command[0], process, output)
-        raise CommandFailed(f"{command[0]} {_describe_exit(process)}.", output)
+        raise CommandFailed(f"{command[0]} {child.ending(command[0], output)}.", output)
     return output
 
 
@@ -181,44 +177,14 @@ def tool_version(tool: str) -> str | None:
     return (result.stdout or result.stderr).partition("\n")[0] if result.returncode == 0 else None
 
 
-def _exit_code(process: subprocess.Popen[bytes]) -> int:
-    """Give the exit status, or minus the signal, which bubblewrap passes on as 128 more."""
-    is_confined = isinstance(process.args, list) and BWRAP in process.args[:4]
-    return (
-        128 - process.returncode if is_confined and process.returncode > 128 else process.returncode
-    )
-
-
-def _blame_the_host_if_due(name: str, process: subprocess.Popen[bytes], output: str) -> None:
-    """Raise `HostFault` if the process was killed from outside, or the host lacked something."""
-    if _exit_code(process) in (-signal.SIGKILL, -signal.SIGTERM) or HOST_TROUBLE.search(output):
-        raise HostFault(
-            f"{name} {_describe_exit(process)}, for a fault of the host.\n{output}".strip()
-        )
-
-
-def _describe_exit(process: subprocess.Popen[bytes]) -> str:
-    code = _exit_code(process)
-    if code >= 0:
-        return f"exited with status {code}"
-    name = next((s.name for s in signal.Signals if s == -code), f"signal {-code}")
-    cause = next((text for s, text in _SIGNAL_CAUSES.items() if s == -code), None)
-    return f"crashed with {name} ({cause})" if cause else f"was killed by {name}"
-
-
 class PipeChannel:
     """A `Channel` over a child's standard input and output."""
 
-    def __init__(self, process: subprocess.Popen[bytes], control: Control) -> None:
-        assert process.stdin and process.stdout and process.stderr
-        self._process = process
-        self._control = control
-        self._to_child = process.stdin.fileno()
-        self._from_child = process.stdout.fileno()
-        self._chatter = process.stderr.fileno()
-        self._received = bytearray()
-        self._last_words = b""
-        self._patience = _Patience(process, control, 0)
+    def __init__(self, child: _Child) -> None:
+        pipes = filter(None, (child.process.stdin, child.process.stdout, child.process.stderr))
+        self._to_child, self._from_child, self._chatter = (pipe.fileno() for pipe in pipes)
+        self._child, self._deadline = child, 0.0
+        self._received, self._last_words = bytearray(), b""
         for descriptor in (self._to_child, self._from_child, self._chatter):
             os.set_blocking(descriptor, False)
 
@@ -233,8 +199,7 @@ class PipeChannel:
     def receive(self, length: int, deadline: float) -> bytes:
         while len(self._received) < length:
             self._wait(self._from_child, select.POLLIN, deadline)
-            chunk = os.read(self._from_child, 1 << 16)
-            if not chunk:
+            if not (chunk := os.read(self._from_child, 1 << 16)):
                 raise self._closed()
             self._received += chunk
         data = bytes(self._received[:length])
@@ -251,11 +216,12 @@ class PipeChannel:
         poller = select.poll()
         poller.register(descriptor, event)
         poller.register(self._chatter, select.POLLIN)
-        if deadline != self._patience.asked:
-            self._patience = _Patience(self._process, self._control, deadline)
+        if deadline != self._deadline:
+            self._deadline = deadline
+            self._child.allow(deadline)
         while True:
-            self._control.checkpoint()
-            overdue = self._patience.has_run_out()  # this process may have been the one to stop
+            self._child.control.checkpoint()
+            overdue = self._child.is_overdue()  # this process may have been the one to stop
             ready = dict(poller.poll(1000 * _POLL_SECONDS))
             if self._chatter in ready:
                 self._drain_chatter()
@@ -270,14 +236,11 @@ class PipeChannel:
             self._last_words = (self._last_words + os.read(self._chatter, 1 << 16))[-500:]
 
     def _closed(self) -> ChannelClosed:
-        try:
-            self._process.wait(timeout=2)
-            ending = _describe_exit(self._process)
-        except subprocess.TimeoutExpired:
-            ending = "closed the harness's connection"
-        printed = self.take_printed()
-        if self._process.returncode is not None:
-            _blame_the_host_if_due("A program", self._process, printed)
+        with suppress(subprocess.TimeoutExpired):
+            self._child.process.wait(timeout=2)
+        printed, ending = self.take_printed(), "closed the harness's connection"
+        if self._child.process.returncode is not None:
+            ending = self._child.ending("A program", printed)
         return ChannelClosed(f"{ending}." + (f"\nIt last printed: {printed}" if printed else ""))
 
 
@@ -291,11 +254,8 @@ def converse(
     env: Mapping[str, str] | None = None,
 ) -> Iterator[PipeChannel]:
     """Start a program with only the given environment, and kill it on leaving."""
-    pipe, env = subprocess.PIPE, env or {}
     if sandbox:
-        command, env = sandbox.wrap(command, cwd), {**_inherited("PATH"), **env}
-    process = subprocess.Popen(
-        command, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-    )
-    with _process_group(process, control):
-        yield PipeChannel(process, control)
+        command, env = sandbox.wrap(command, cwd), {**_inherited("PATH"), **(env or {})}
+    pipes = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
+    with _started(command, control, bool(sandbox), cwd=cwd, env=env or {}, **pipes) as child:
+        yield PipeChannel(child)

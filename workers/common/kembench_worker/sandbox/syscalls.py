@@ -8,61 +8,23 @@ import errno
 import os
 import socket
 from functools import cache
+from itertools import chain
 
-_REFUSED = [
-    "acct",
-    "add_key",
-    "bpf",
-    "chroot",
-    "delete_module",
-    "fanotify_init",
-    "finit_module",
-    "fsconfig",
-    "fsmount",
-    "fsopen",
-    "fspick",
-    "init_module",
-    "io_setup",
-    "io_uring_enter",
-    "io_uring_register",
-    "io_uring_setup",
-    "ioperm",
-    "iopl",
-    "kcmp",
-    "kexec_file_load",
-    "kexec_load",
-    "keyctl",
-    "mbind",
-    "migrate_pages",
-    "modify_ldt",
-    "mount",
-    "mount_setattr",
-    "move_mount",
-    "move_pages",
-    "mq_open",
-    "msgget",
-    "name_to_handle_at",
-    "open_by_handle_at",
-    "open_tree",
-    "pidfd_getfd",
-    "pivot_root",
-    "process_vm_readv",
-    "process_vm_writev",
-    "ptrace",
-    "quotactl",
-    "reboot",
-    "request_key",
-    "semget",
-    "setns",
-    "shmget",
-    "swapoff",
-    "swapon",
-    "syslog",
-    "umount2",
-    "unshare",
-    "userfaultfd",
-    "vmsplice",
-]
+_REFUSED = {
+    "the root and the namespaces": ("chroot", "pivot_root", "setns", "unshare"),
+    "mounts": ("mount", "mount_setattr", "move_mount", "open_tree", "umount2"),
+    "file systems": ("fsconfig", "fsmount", "fsopen", "fspick", "quotactl"),
+    "files without their paths": ("fanotify_init", "name_to_handle_at", "open_by_handle_at"),
+    "other processes": ("kcmp", "pidfd_getfd", "process_vm_readv", "process_vm_writev", "ptrace"),
+    "messages and shared memory": ("mq_open", "msgget", "semget", "shmget"),
+    "the kernel's keys": ("add_key", "keyctl", "request_key"),
+    "code in the kernel": ("bpf", "delete_module", "finit_module", "init_module"),
+    "the machine": ("acct", "kexec_file_load", "kexec_load", "reboot", "syslog"),
+    "its ports, segments and swap": ("ioperm", "iopl", "modify_ldt", "swapoff", "swapon"),
+    "pages": ("mbind", "migrate_pages", "move_pages", "userfaultfd", "vmsplice"),
+    "asynchronous input": ("io_setup", "io_uring_enter", "io_uring_register", "io_uring_setup"),
+}
+"""The calls, by what they reach."""
 _CLONE_THREAD, _CLONE_NEWUSER = 0x10000, 0x10000000
 
 
@@ -85,7 +47,7 @@ def filter_descriptor(counters: bool, forks: bool) -> int:
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:  # an old library lacks some
             rules.add_rule(seccomp.ERRNO(code), name, *conditions)
 
-    for name in (*_REFUSED, *([] if counters else ["perf_event_open"])):
+    for name in chain(*_REFUSED.values(), [] if counters else ["perf_event_open"]):
         refuse(name)
     refuse("clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_NEWUSER, _CLONE_NEWUSER))
     if not forks:
