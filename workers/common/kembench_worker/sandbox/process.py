@@ -10,7 +10,6 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import Any
@@ -104,15 +103,13 @@ def _started(
 
     If this process is killed first, a guardian's input ends, and that kills the group.
     """
-    start: Callable[..., subprocess.Popen[bytes]] = partial(
-        subprocess.Popen, start_new_session=True
-    )
-    with start(command, **options) as process, ExitStack() as cleanup:
+    process = subprocess.Popen(command, start_new_session=True, **options)
+    with process, ExitStack() as cleanup:
         cleanup.callback(_kill_group, process.pid)
         control.activity.process_groups.add(process.pid)
         cleanup.callback(control.activity.process_groups.discard, process.pid)
-        script = f"read _; kill -KILL -{process.pid}"
-        guardian = start(["/bin/sh", "-c", script], cwd="/", stdin=PIPE, stderr=DEVNULL)
+        sh = ["/bin/sh", "-c", f"read _; kill -KILL -{process.pid}"]
+        guardian = subprocess.Popen(sh, cwd="/", stdin=PIPE, stderr=DEVNULL, start_new_session=True)
         cleanup.callback(cleanup.enter_context(guardian).kill)
         yield _Child(process, control, confined)
 
