@@ -6,8 +6,7 @@ from figures import renew
 from measuring import Goal, report
 
 from kembench.report.table import Table
-from kembench_m4.timing_model import PROFILES, VERSION, WORST_ERRORS
-from kembench_m4.validation import trials
+from kembench_m4.timing_model import PROFILES, WORST_ERRORS, errors
 
 LIMITS = (0.02, 0.04)
 METHOD = """
@@ -18,12 +17,12 @@ differ from ours, so results state the error on operations whose time gcc 12 and
 
 
 def _row(board: str, depends: bool) -> list[str]:
-    errors = [one.error for one in trials(VERSION, board) if one.depends_on_compiler == depends]
+    found = errors(board, depends)
     return [
         f"{board}, {'depends on the compiler' if depends else 'as results state it'}",
-        str(len(errors)),
-        f"{mean(map(abs, errors)):.1%}",
-        f"{min(errors):+.1%} to {max(errors):+.1%}",
+        str(len(found)),
+        f"{mean(map(abs, found)):.1%}",
+        f"{min(found):+.1%} to {max(found):+.1%}",
     ]
 
 

@@ -1,9 +1,12 @@
 """The gate on code whose time depends on its input."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from kembench_core.checking.kem import OPERATIONS
 from kembench_core.statistics.gate import judge, needs_more_samples
-from kembench_m4.inputs import extend_for_gate, speedups
+from kembench_m4.inputs import M4Readings, speedups
 from kembench_x86 import timing
 from support.own_code import plain, run_own
 
@@ -75,6 +78,11 @@ def test_inputs_that_slow_both_sides_alike_cancel():
     [(lambda n: 1000, 63), (lambda n: 1000 * (1 + n % 2), 1023), (lambda n: 10**9, 5)],
 )
 def test_a_gate_takes_as_many_inputs_as_the_spread_needs_and_the_budget_allows(cycles, count):
-    times = {"keygen": [cycles(0)]}
-    extend_for_gate(times, lambda number: {"keygen": cycles(number)})
-    assert times["keygen"] == list(map(cycles, range(count)))
+    def exchange(number):
+        share = {operation: cycles(number) * (operation == "keygen") for operation in OPERATIONS}
+        return {operation: SimpleNamespace(cycles=(n,)) for operation, n in share.items()}
+
+    run, kem = M4Readings(None), SimpleNamespace(exchange=exchange)
+    run.time_exchange(kem)
+    run.extend_for_gate(kem)
+    assert run.by_input("keygen", 0) == list(map(cycles, range(count)))

@@ -8,7 +8,7 @@ from kembench_core.checking import kat
 from kembench_core.checking.drbg import Drbg
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_m4.build import GCC
-from kembench_m4.decoding import decode
+from kembench_m4.decoding import instructions_of
 from kembench_m4.kem import FirmwareKem
 from kembench_worker.build.elf import footprint
 from support.builds import CATALOG, STRICT, build
@@ -40,15 +40,13 @@ def varying_calls(name, image):
     seen = {entry_point: set() for entry_point in ENTRY_POINTS}
     with emulated(image, traced=True) as mailbox:
         kem = FirmwareKem(mailbox, CATALOG.implementation(name).parameters.sizes)
-        tracer, random = mailbox.device.tracer, Drbg(bytes(48))
+        random = Drbg(bytes(48))
 
         def noted(result):
-            fingerprint = tracer.fingerprint
-            seen[tracer.take_call().function].add(fingerprint)
+            nodes = mailbox.trace.nodes
+            seen[nodes[0].chain[0]].add(tuple(nodes))
             return result
 
-        kem.keygen(random)
-        tracer.take_call()  # the first trace also holds the firmware's start
         for _ in range(4):
             # Where the time depends on the public seed of a matrix, only the messages and the
             # secret polynomials vary.
@@ -62,8 +60,7 @@ def varying_calls(name, image):
 
 
 def divisions(image):
-    code = (decode(image.read(r.start, len(r)), r.start) for r in image.code_ranges)
-    found = {image.function_at(i.address) for part in code for i in part if i.is_division}
+    found = {image.function_at(i.address) for i in instructions_of(image) if i.is_division}
     return found | {name for _, name in image.functions if name.startswith("__") and "div" in name}
 
 

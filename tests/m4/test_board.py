@@ -13,7 +13,8 @@ import pytest
 
 from kembench_core.checking import kem_checks as checks
 from kembench_core.errors import InputError
-from kembench_m4 import board, probes
+from kembench_core.vocabulary.results import Check
+from kembench_m4 import board
 from kembench_m4.build import GCC
 from kembench_m4.image import FLASH
 from kembench_m4.openocd import OPENOCD, PHYSICAL_ADAPTERS
@@ -107,7 +108,7 @@ def test_an_undecided_gate_flashes_again_for_more_inputs(on_board, toy_image, mo
     monkeypatch.setattr(findings, "run_checks", brief)
     monkeypatch.setenv("KEMBENCH_GATE_TIMEOUT", "600")
     monkeypatch.setattr("kembench_m4.inputs.GATE_EXCHANGES", ())
-    monkeypatch.setattr("kembench_m4.programs.EXCHANGES", 3)
+    monkeypatch.setattr("kembench_m4.runner.EXCHANGES", 3)
     monkeypatch.setattr("kembench_worker.batch.needs_more_samples", lambda *_: verdicts.pop())
     with simulated_probe(Chip([toy_image("ok")])) as port:
         runs = on_board(port, "ok", "ok", baseline="toy/ok", fail_above=2)
@@ -119,6 +120,18 @@ def test_a_real_kem(on_board, measure):
     with simulated_probe(Chip([build("ctru-512/m4", f"{GCC} -O3")])) as port:
         (run,) = on_board(port, "ctru-512/m4")
     assert_agrees_with_the_emulator(run, *measure("ctru-512/m4", targets=["m4-emu"]))
+
+
+def test_the_kernels_of_a_wrong_kem_get_the_board_after_it(on_board, toy_image, monkeypatch):
+    wrong = Check(name="kat", status="failed", detail="Planted.")
+    monkeypatch.setattr(findings, "run_checks", lambda *_, **__: [wrong])
+
+    def never_waits(line):
+        assert not line.startswith("Waiting for another") or "using the board" not in line
+
+    with simulated_probe(Chip([toy_image("ok"), toy_image("ok", kernels=True)])) as port:
+        (run,) = on_board(port, "ok", kernels=True, control=Control(never_waits))
+    assert (run.status, list(figures(run, "cycles"))) == ("failed", ["keccak", "slow"])
 
 
 def test_a_missing_probe(on_board):
@@ -183,7 +196,7 @@ def test_a_changed_clock_is_refused(on_board, toy_image, monkeypatch):
 @pytest.fixture
 def plug_in(tmp_path, monkeypatch):
     """Adds a device to a made-up USB bus."""
-    monkeypatch.setattr(probes, "USB_DEVICES", tmp_path / "usb")
+    monkeypatch.setattr(board, "USB_DEVICES", tmp_path / "usb")
 
     def add(place, serial, product="3748"):
         (device := tmp_path / "usb" / place).mkdir(parents=True)
@@ -256,7 +269,7 @@ def test_a_bad_board_file(tmp_path, changes, message):
 )
 def test_a_worker_with_no_usable_board_does_not_start(settings, status, message):
     needs(OPENOCD)
-    if probes.attached_probes():
+    if board.attached_probes():
         pytest.skip("a probe is attached")
     with dead_port() as port:
         url = f"http://127.0.0.1:{port}"

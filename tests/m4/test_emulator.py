@@ -200,5 +200,5 @@ def test_an_endless_loop_can_be_cancelled(emulate, toy_image):
 
 
 def test_the_sandboxed_emulator_starts_without_the_large_libraries():
-    script = "import sys, kembench_m4.serving; print({'numpy', 'pydantic'} & sys.modules.keys())"
+    script = "import sys, kembench_m4.emulator; print({'numpy', 'pydantic'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -77,16 +77,16 @@ def trace():
         def run(number):
             words = mailbox.operands.to_bytes(4, "little") * 8
             mailbox.call("A case", addresses[f"case{number}"], (mailbox.operands, 0, 0), words)
-            return mailbox.device.tracer.take_call()
+            return mailbox.trace
 
         yield run
 
 
 @pytest.mark.parametrize(("number", "sequence"), list(enumerate(SEQUENCES)))
 def test_a_known_sequence(trace, number, sequence):
-    tree = trace(number)
-    f407, l4r5zi = tree.total_cycles
-    found = (tree.total_instructions - AROUND[0], f407 - AROUND[1], l4r5zi - f407)
+    traced = trace(number)
+    f407, l4r5zi = traced.cycles
+    found = (traced.instructions - AROUND[0], f407 - AROUND[1], l4r5zi - f407)
     assert found == SEQUENCES[sequence]
 
 

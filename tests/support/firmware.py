@@ -7,7 +7,7 @@ import pytest
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_m4.build import GCC, build_firmware
-from kembench_m4.mailbox import Mailbox
+from kembench_m4.mailbox import Mailbox, TracedMailbox
 from kembench_m4.remote import start_emulator
 from kembench_worker.build.spec import CORTEX_M4, BuildSpec
 from kembench_worker.control import Control
@@ -34,4 +34,4 @@ def emulated(image, traced=False):
     with start_emulator(
         image, RunnerSettings(), Control(), traced=traced, confined=False
     ) as emulator:
-        yield Mailbox(emulator, image)
+        yield (TracedMailbox if traced else Mailbox)(emulator, image)

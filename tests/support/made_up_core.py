@@ -16,9 +16,9 @@ from kembench_worker.harness.protocol import Series
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import quiet
 from kembench_x86.runner import X86Runner
-from kembench_x86.summary import X86Readings, add_figures, settle_times
+from kembench_x86.summary import X86Readings, settle
 from kembench_x86.times import need_more_readings
-from kembench_x86.timing import Candidate, time_together
+from kembench_x86.timing import Candidate, Turns
 from support.builds import CATALOG
 
 WIDTH = 5
@@ -43,6 +43,24 @@ EFFECTS = {
 @cache
 def _requests():
     return plan_job(JobSpec(implementations=NAMES), CATALOG).runs
+
+
+class MadeUpKem(Candidate):
+    """`cycles` is a number, or the times from which each call draws one."""
+
+    blocks, optional, permutations = 2, (), ()
+
+    def __init__(self, core, request, cycles, penalty, can_be_slow):
+        run = X86Readings(request, checks=[Check(name="kat", status="passed")], kem=self)
+        run.setup["counter"] = "perf_event" if core.counts_cycles else "rdtsc"
+        super().__init__(run, lambda: nullcontext(core.random.normal(1, 0.003)))
+        self.core, self.cycles, self.penalty, self.can_be_slow = core, cycles, penalty, can_be_slow
+
+    def time_block(self, layout, *_):
+        core = self.core
+        drawn = {op: core.random.choice(np.ravel(self.cycles), 16) * layout for op in OPERATIONS}
+        is_slow = self.can_be_slow and self.launches <= core.slow_launches
+        return core.block(drawn, self.penalty, is_slow)
 
 
 @dataclass
@@ -99,30 +117,18 @@ class MadeUpCore:
 
         return {operation: series(operation) for operation in OPERATIONS}
 
-    def candidate(self, cycles, penalty, can_be_slow):
-        """`cycles` is a number, or the times from which each call draws one."""
-
-        def timer(layout, *_):
-            drawn = {op: self.random.choice(np.ravel(cycles), 16) * layout for op in OPERATIONS}
-            return self.block(drawn, penalty, can_be_slow and made.launches < self.slow_launches)
-
-        made = Candidate(lambda: nullcontext(self.random.normal(1, 0.003)), timer)
-        return made
-
     def results(self, baseline=40_000, own=10_000):
         """Of a job of two. The other thread costs the baseline 60%, and the other run 20%."""
         core = quiet.Core(self.counts_cycles, self.width)
-        candidates = [self.candidate(baseline, 1.6, False), self.candidate(own, 1.2, True)]
-        more = partial(need_more_readings, candidates, core)
-        time_together(candidates, 2, self.seed, lambda _: None, more, self.patience, self.launches)
-        entries = {}
-        for run, candidate in zip(_requests(), candidates, strict=True):
-            entry = entries[run.position] = X86Readings(run, timing=candidate)
-            entry.checks = [Check(name="kat", status="passed")]
-            entry.setup |= {"counter": "perf_event" if self.counts_cycles else "rdtsc"}
-        settle_times(list(entries.values()), core)
-        for entry in entries.values():
-            add_figures(entry)
+        first, second = _requests()
+        kems = [
+            MadeUpKem(self, first, baseline, 1.6, False),
+            MadeUpKem(self, second, own, 1.2, True),
+        ]
+        more = partial(need_more_readings, kems, core)
+        Turns(kems, self.seed, Control()).plan(self.launches, more, self.patience)
+        entries = {kem.run.request.position: kem.run for kem in kems}
+        settle(list(entries.values()), core, Control())
         runner = X86Runner(RunnerSettings())
         return [runner.result_of(entry, entries, Control()) for entry in entries.values()]
 

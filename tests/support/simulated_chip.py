@@ -65,7 +65,8 @@ class Chip:
 
     def _register(self, address):
         counting = self.tracer and self.words.get(DWT_CTRL, 0) & 1 and self.words[DEMCR] >> 24 & 1
-        value = self.tracer.clock if address == CYCCNT and counting else self.words.get(address, 0)
+        is_clock = address == CYCCNT and counting
+        value = self.tracer.state.clock if is_clock else self.words.get(address, 0)
         return self.stuck.get(address, value) % 2**32
 
     def _halt(self, reason):

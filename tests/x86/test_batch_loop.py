@@ -13,7 +13,7 @@ from kembench_worker.batch import BatchRunner
 from kembench_worker.control import Cancelled, Control
 from kembench_worker.runner import run_batch
 from kembench_worker.settings import RunnerSettings
-from kembench_x86 import programs
+from kembench_x86.timers import KemTimer
 
 NAMES = ["toy/ok", "toy/slow", "toy/heap"]
 
@@ -97,13 +97,12 @@ def test_a_cancellation_is_no_error_of_a_run(toy_root):
 
 
 def test_an_error_while_one_x86_run_is_timed_leaves_the_other(measure, monkeypatch):
-    real, timers = programs.Candidate, []
+    real = KemTimer.time_block
 
-    def candidate(launch, timer, **options):
-        timers.append(timer if len(timers) % 2 else lambda *_: 1 / 0)
-        return real(launch, timers[-1], **options)
+    def time_block(timer, *arguments):
+        return real(timer, *arguments) if timer.run.request.position else 1 / 0
 
-    monkeypatch.setattr(programs, "Candidate", candidate)
+    monkeypatch.setattr(KemTimer, "time_block", time_block)
     broken, sound = measure("ok", "slow")
     assert (broken.status, "ZeroDivisionError" in broken.error) == ("unsupported", True)
     assert (sound.status, list(sound.samples)) == ("passed", ["keygen", "encaps", "decaps"])

@@ -20,7 +20,6 @@ from kembench_worker.control import Control
 from kembench_x86 import host
 from kembench_x86.build import build_harness
 from kembench_x86.launch import Launcher
-from kembench_x86.soaking import running
 from support.own_code import check, run_own, spec_of
 from support.wrapped import with_optional_calls, wrapped
 
@@ -57,7 +56,7 @@ def verdict_of(files, folder):
     def locate(what, operation, _):
         return Finding(what=what, function=operation, operation=operation)
 
-    with Restarting(partial(running, launcher, build, sizes)) as machines:
+    with Restarting(partial(launcher.kem, build.harness, sizes)) as machines:
         return OptionalCalls(Caller(machines, sizes, build.optional_operations), locate, 1).check()
 
 

@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kembench_core.checking.kem import OPERATIONS
+from kembench_worker.control import Control
+from kembench_worker.findings import Findings
 from kembench_x86 import timing
 from kembench_x86.timers import fit_schedule
 from support.own_code import plain, run_own
@@ -21,22 +23,28 @@ def clock(monkeypatch):
     return now
 
 
-def candidate(clock, block_seconds, most_blocks=None):
-    def timer(*_):
-        clock.seconds += block_seconds
+class Candidate(timing.Candidate):
+    def __init__(self, clock, block_seconds, blocks=timing.BLOCKS):
+        super().__init__(Findings(None), nullcontext)
+        self.clock, self.block_seconds, self.blocks = clock, block_seconds, blocks
+
+    def time_block(self, *_):
+        self.clock.seconds += self.block_seconds
         return {"keygen": None}
 
-    return timing.Candidate(nullcontext, timer, most_blocks=most_blocks)
+    @property
+    def shape(self):
+        return np.shape(list(self.series["keygen"].values()))
 
 
-def time_together(*candidates, **options):
-    timing.time_together(list(candidates), timing.BLOCKS, 0, lambda _: None, **options)
+def time_together(*candidates, wants_more=lambda: False, extra_seconds=0):
+    timing.Turns(candidates, 0, Control()).plan(timing.LAUNCHES, wants_more, extra_seconds)
 
 
 @given(st.lists(st.floats(1e-7, 0.5), min_size=3, max_size=3))
 def test_a_launch_has_its_share_of_the_budget_or_else_one_reading_of_each(costs):
     blocks, series = fit_schedule(dict(zip(OPERATIONS, costs, strict=True)), 16, timing.BLOCKS)
-    readings = [asked.readings for asked in series.values()]
+    readings = list(series.values())
     block = sum(cost * (count + 1) for cost, count in zip(costs, readings, strict=True))
     fits = blocks * block <= timing.BUDGET_SECONDS / timing.LAUNCHES
     assert min(readings) >= 1
@@ -44,14 +52,14 @@ def test_a_launch_has_its_share_of_the_budget_or_else_one_reading_of_each(costs)
 
 
 def test_slow_code_gets_fewer_launches_and_leaves_the_others_theirs(clock):
-    slow, fast = candidate(clock, 2, most_blocks=1), candidate(clock, 0.005)
+    slow, fast = Candidate(clock, 2, blocks=1), Candidate(clock, 0.005)
     time_together(slow, fast)
-    assert np.shape(slow.series["keygen"]) == (10, 1)
-    assert np.shape(fast.series["keygen"]) == (timing.LAUNCHES, timing.BLOCKS)
+    assert slow.shape == (10, 1)
+    assert fast.shape == (timing.LAUNCHES, timing.BLOCKS)
 
 
 def test_sampling_goes_on_until_there_is_enough_or_the_time_is_up(clock):
-    content, never = candidate(clock, 1 / 64), candidate(clock, 1 / 64)
+    content, never = Candidate(clock, 1 / 64), Candidate(clock, 1 / 64)
     time_together(content, wants_more=lambda: content.launches < 50, extra_seconds=15)
     time_together(never, wants_more=lambda: True, extra_seconds=15)
     assert (content.planned_launches, content.launches, never.launches) == (40, 52, 40 + 15 * 16)

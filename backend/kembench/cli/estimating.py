@@ -39,7 +39,7 @@ def _count(
 ) -> Count:
     from kembench.sdk.paths import Resolver
     from kembench_worker.settings import TrustingSettings
-    from kembench_x86.counting import failures_of
+    from kembench_x86.standalone import failures_of
 
     code = Resolver()
     (own,) = code.keep(changed_code(candidate, variant, None), candidate.name)

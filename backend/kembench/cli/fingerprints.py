@@ -14,7 +14,7 @@ from kembench_worker.host.scratch import scratch_folder
 from kembench_worker.runner import load_runner
 from kembench_worker.settings import RunnerSettings
 from kembench_worker.subjects import DeviceRunner
-from kembench_worker.subjects.device import AnyDevice
+from kembench_worker.subjects.device import Device
 
 
 def fingerprints(implementations: options.Implementations) -> None:
@@ -41,9 +41,10 @@ def fingerprints(implementations: options.Implementations) -> None:
                 _record(device, catalog.root / code.family)
 
 
-def _record(device: AnyDevice, family: Path) -> None:
+def _record(device: Device, family: Path) -> None:
     code, answers = device.implementation, device.implementation.parameters.kat
-    with device.build_kem().spare() as kem:
+    device.load(kernels=False)
+    with device.spare() as kem:
         records = kat.generate(kem)
     if not answers or kat.digest(answers.title, records) != answers.sha256:
         raise KembenchError(f"{code.name} does not give the known answers of its set.")
@@ -51,7 +52,8 @@ def _record(device: AnyDevice, family: Path) -> None:
         fingerprint_path(family, code.set_name), kat.render_fingerprints(records), device.control
     )
     if names := [name for name, kernel in code.kernels.items() if not kernel.computes]:
-        with device.build_kernels().running() as table:
+        device.load(kernels=True)
+        with device.running_kernels() as table:
             found = {name: kernels.output_digest(table, name) for name in names}
         # Another variant may have recorded kernels that this one lacks.
         known = Catalog.load().implementation(code.name).kernel_digests

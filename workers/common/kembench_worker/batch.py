@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +11,11 @@ from typing import ClassVar, Generic, TypeVar, cast
 from kembench_core.errors import Unsupported
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.schemes.catalog import Implementation
+from kembench_core.statistics import stats
 from kembench_core.statistics.gate import needs_more_samples
-from kembench_core.vocabulary.results import RunResult
+from kembench_core.vocabulary.results import Comparison, RunResult, setup_differences
 from kembench_worker.control import Cancelled, Control
-from kembench_worker.pairing import pairs_to_compare
-from kembench_worker.readings import Readings, quartile_interval
+from kembench_worker.readings import Readings
 from kembench_worker.runner import Requirement, what_is_lacking
 from kembench_worker.settings import RunnerSettings
 
@@ -45,8 +45,10 @@ class BatchRunner(ABC, Generic[R]):
     def interval(
         self, run: R, operation: str, baseline: R, against: str
     ) -> Mapping[str, object] | None:
-        """Give the fields that `Readings.compare` needs, or None to make no comparison."""
-        return quartile_interval(baseline.samples[against], run.samples[operation])
+        """Give a `Comparison`'s `low`, `high` and any other fields, or None to make none."""
+        base_q1, _, base_q3 = stats.quartiles(baseline.samples[against])
+        q1, _, q3 = stats.quartiles(run.samples[operation])
+        return {"low": base_q1 / q3, "high": base_q3 / q1, "interval": "quartiles"}
 
     def sample_until_decided(
         self,
@@ -94,10 +96,8 @@ class BatchRunner(ABC, Generic[R]):
         by_position = {run.request.position: run for run in runs}
         share = self.EXAMINING_SHARE / len(runs)
         for done, run in enumerate(runs):
-            run.settings = self._settings
-            run.baseline = (
-                None if (at := run.request.baseline_position) is None else by_position[at]
-            )
+            run.settings, at = self._settings, run.request.baseline_position
+            run.baseline = None if at is None else by_position[at]
             control.progress(done * share, f"Building and checking {run.label}")
             control.working_on(run.request.position)
             with run.ending_on_error(control):
@@ -120,20 +120,48 @@ class BatchRunner(ABC, Generic[R]):
                 with run.ending_on_error(control):
                     raise error
 
-        for run in runs:
-            if run.status != "passed":
-                run.samples = {}  # so that nothing is compared with it
         return [self.result_of(run, by_position, control) for run in runs]
 
     def result_of(self, run: R, batch: Mapping[int, R], control: Control) -> RunResult:
         """Give a run's result, with its comparisons. `batch` has all runs by their position."""
         with run.ending_on_error(control):
             if run.status == "passed":
-                comparisons = [
-                    run.compare(operation, baseline, against, interval)
-                    for operation, baseline, against in pairs_to_compare(run, batch)
-                    if not (run.failure or baseline.failure)
-                    and (interval := self.interval(run, operation, baseline, against))
-                ]
-                return run.result_with(comparisons)
+                return run.result(
+                    comparisons=list(self._comparisons(run, batch)),
+                    measurements=run.measurements,
+                    samples=run.samples,
+                    profile=run.profile,
+                    modules=run.modules,
+                    probes=run.probes,
+                )
         return run.result()
+
+    def _comparisons(self, run: R, batch: Mapping[int, R]) -> Iterator[Comparison]:
+        """First comes the baseline, and then each alternative kernel with the one that is used."""
+        code, pairs = run.request.implementation, []
+        if run.request.baseline_position is not None:
+            baseline = batch[run.request.baseline_position]
+            # Kernels of the same name do the same work only within one parameter set.
+            same_set = baseline.request.implementation.set_name == code.set_name
+            shared = run.samples if same_set else code.subject.operations
+            pairs = [(operation, baseline, operation) for operation in shared]
+        for name, kernel in code.kernels.items():
+            if kernel.computes and kernel.computes != name:
+                pairs.append((name, run, kernel.computes))
+        for operation, baseline, against in pairs:
+            theirs, ours = baseline.samples.get(against), run.samples.get(operation)
+            is_sound = baseline.status == "passed" and not (run.failure or baseline.failure)
+            if not (theirs and ours and is_sound):
+                continue
+            if interval := self.interval(run, operation, baseline, against):
+                usual = {
+                    "operation": operation,
+                    "metric": run.time_metric,
+                    "baseline": baseline.request.implementation.name,
+                    "baseline_position": baseline.request.position,
+                    "baseline_operation": against,
+                    "speedup": stats.quartiles(theirs)[1] / stats.quartiles(ours)[1],
+                    "confidence": None,
+                    "setup_differences": setup_differences(run.setup, baseline.setup),
+                }
+                yield Comparison.model_validate({**usual, **interval})

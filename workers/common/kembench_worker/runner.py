@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 from kembench_core.errors import unknown_name
 from kembench_core.jobs.plan import BatchRequest, RunRequest
@@ -17,6 +17,7 @@ from kembench_worker.host import disk
 from kembench_worker.host.cache import using_cache
 from kembench_worker.host.scratch import scratch_folder
 from kembench_worker.sandbox import REMEDY, sandbox_problem
+from kembench_worker.sandbox.process import tool_version
 from kembench_worker.settings import RunnerSettings
 
 ATTEMPTS = 3
@@ -34,6 +35,10 @@ class Requirement:
     needed_for: str
     remedy: str
     essential: bool = False
+
+    @classmethod
+    def tool(cls, name: str, needed_for: str, remedy: str = "", essential: bool = False) -> Self:
+        return cls(name, tool_version(name), needed_for, remedy or f"apt install {name}", essential)
 
 
 class Runner(Protocol):

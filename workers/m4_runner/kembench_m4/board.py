@@ -1,6 +1,7 @@
 """Which board is on the bench, and which probe leads to it."""
 
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -10,7 +11,12 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from kembench_core.errors import InputError, describe_faults, unknown_name
 from kembench_core.vocabulary.manifest import Strict
 
+USB_DEVICES = Path("/sys/bus/usb/devices")
+
 _BUILT_IN = Path(__file__).parent / "boards"
+_VENDOR = 0x0483
+_PRODUCTS = {0x3744, 0x3748, 0x374B, 0x374D, 0x374E, 0x374F, *range(0x3752, 0x3756), 0x3757}
+_BINARY_SERIAL_LENGTH = 12
 
 
 class BoardSettings(BaseSettings):
@@ -60,3 +66,22 @@ def load_board(name_or_path: str) -> Board:
         raise InputError(f"{path}: {describe_faults(error.errors())}") from None
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def attached_probes() -> list[str]:
+    """Give each ST-Link's serial as OpenOCD takes it, or "unknown" if it cannot be read."""
+    serials = []
+    for device in sorted(USB_DEVICES.glob("*")):
+        with suppress(OSError, ValueError):
+            vendor, product = (int((device / n).read_text(), 16) for n in ("idVendor", "idProduct"))
+            if vendor == _VENDOR and product in _PRODUCTS:
+                serials.append(_serial(device / "serial"))
+    return serials
+
+
+def _serial(file: Path) -> str:
+    """Read a serial. An old ST-Link has 12 raw bytes, which OpenOCD compares in hexadecimal."""
+    text = file.read_bytes().decode(errors="replace").removesuffix("\n") if file.exists() else ""
+    if len(text) == _BINARY_SERIAL_LENGTH:
+        return "".join(f"{ord(character) & 0xFF:02X}" for character in text)
+    return text if text.isascii() and text.isalnum() else "unknown"

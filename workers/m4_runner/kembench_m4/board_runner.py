@@ -1,61 +1,26 @@
 """The target m4-board."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
-from kembench_core.checking.kem import OPERATIONS
+from kembench_core.checking.kem import Restarting
+from kembench_core.errors import HostFault
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.vocabulary.results import Provenance
-from kembench_m4.board import Board, BoardSettings, built_in_boards, load_board
+from kembench_m4.board import Board, BoardSettings, attached_probes, built_in_boards, load_board
 from kembench_m4.image import Image, Memory
-from kembench_m4.inputs import CYCLES, extend_for_gate
-from kembench_m4.kem import FirmwareKem
-from kembench_m4.kernels import FirmwareKernels
+from kembench_m4.inputs import CYCLES, M4Readings
+from kembench_m4.kem import PAINTS, FirmwareKem
 from kembench_m4.mailbox import Mailbox, Reading
-from kembench_m4.openocd import BoardFault, OpenOcd, attach
-from kembench_m4.probes import attached_probes
-from kembench_m4.programs import M4Device, M4Kem, M4Kernels
-from kembench_m4.runner import M4Runner
+from kembench_m4.openocd import OpenOcd, attach
+from kembench_m4.runner import M4Device, M4Runner
 from kembench_worker.control import Control
 from kembench_worker.host.hostlock import host_lock
 from kembench_worker.host.openocd import openocd_requirement
-from kembench_worker.readings import Readings
 from kembench_worker.runner import Requirement
 from kembench_worker.settings import RunnerSettings
-
-_PAINT = 0xA5A5A5A5
-
-
-@dataclass(frozen=True)
-class _RunningBoard:
-    """A board whose firmware is running."""
-
-    board: Board
-    session: OpenOcd
-    mailbox: Mailbox
-    overhead: int
-    clock: int
-
-    @property
-    def provenance(self) -> Provenance:
-        return "measured" if self.session.is_physical else "simulated"
-
-    def check_clocks(self) -> None:
-        flash_control = self.session.read_word(self.board.flash_control_register)
-        if wait_states := flash_control & self.board.wait_state_mask:
-            raise BoardFault(f"Flash runs with {wait_states} wait states instead of none.")
-        if self.session.read_word(self.board.clock_register) != self.clock:
-            raise BoardFault("The clock's set-up changed during the run.")
-
-    def time_exchange(self, kem: FirmwareKem, number: int) -> dict[str, int]:
-        return {operation: self.cycles(reading) for operation, reading in kem.exchange(number)}
-
-    def cycles(self, reading: Reading) -> int:
-        """Refuse a reading unless the chip still runs as it did at reset."""
-        self.check_clocks()
-        return max(1, reading.cycles - self.overhead)
 
 
 class BoardRunner(M4Runner):
@@ -78,43 +43,60 @@ class BoardRunner(M4Runner):
             Requirement("A probe", chosen and f"{chosen} ({attached})", "every run", remedy, True),
         ]
 
-    def device(self, run: Readings, request: BatchRequest, control: Control) -> "_Bench":
-        board = self._board
-        assert board
-        memory = Memory(board.ram_kib * 1024, board.flash_kib * 1024)
-        return _Bench(run, request, control, self._settings, memory, board, self._serial)
+    def device(self, run: M4Readings, request: BatchRequest, control: Control) -> M4Device:
+        assert self._board
+        memory = Memory(self._board.ram_kib * 1024, self._board.flash_kib * 1024)
+        return _Bench(run, request, control, self._settings, memory, self._board, self._serial)
+
+
+class _Chip(Mailbox):
+    """It refuses a reading unless the chip still runs as it did at reset."""
+
+    def __init__(self, ocd: OpenOcd, image: Image) -> None:
+        super().__init__(ocd, image)
+        self._ocd = ocd
+        self.provenance: Provenance = "measured" if ocd.is_physical else "simulated"
+        self.clock = ocd.read_word(ocd.board.clock_register)
+        empty = self.call("An empty call", image.exported["harness_nothing"])
+        (self.overhead,) = empty.cycles
+        if not self.overhead:
+            raise HostFault("The chip's cycle counter does not advance.")
+        self.timed(empty)  # the checks take long, so refuse a bad set-up now
+
+    def timed(self, reading: Reading) -> Reading:
+        ocd, board = self._ocd, self._ocd.board
+        if wait_states := ocd.read_word(board.flash_control_register) & board.wait_state_mask:
+            raise HostFault(f"Flash runs with {wait_states} wait states instead of none.")
+        if ocd.read_word(board.clock_register) != self.clock:
+            raise HostFault("The clock's set-up changed during the run.")
+        return reading._replace(cycles=(max(1, reading.cycles[0] - self.overhead),))
 
 
 @dataclass
 class _Bench(M4Device):
+    PAINT = PAINTS[0]
+    most_kernel_calls = 32
+
     board: Board
     serial: str | None
 
-    def build_kem(self) -> "_Kem":
-        return _Kem(self, self.build(kernels=False))
-
-    def build_kernels(self) -> "_Kernels":
-        return _Kernels(self, self.build(kernels=True))
+    def _places(self) -> tuple[Restarting[Mailbox], Restarting[Mailbox]]:
+        flashed = Restarting(partial(self._flashed, self.image))
+        return flashed, flashed
 
     @contextmanager
-    def flashed(self, image: Image) -> Iterator[_RunningBoard]:
-        run, control, board, serial = self.run, self.control, self.board, self.serial
+    def _flashed(self, image: Image) -> Iterator[Mailbox]:
+        run, control, board = self.run, self.control, self.board
         control.log(f"{run.label}: flashing.")
-        probes = [serial] if serial else attached_probes()
-        if len(probes) != 1:
-            raise BoardFault(
-                f"{len(probes)} probes are attached, and KEMBENCH_PROBE_SERIAL is unset."
-            )
+        probes = [self.serial] if self.serial else attached_probes()
+        if (count := len(probes)) != 1:
+            raise HostFault(f"{count} probes are attached, and KEMBENCH_PROBE_SERIAL is unset.")
         lock = self.settings.host_lock.with_name(f"kembench-probe-{probes[0]}.lock")
         with (
             host_lock(lock, control, exclusive=True, purpose="using the board"),
-            attach(board, serial, image, control) as ocd,
+            attach(board, self.serial, image, control) as ocd,
         ):
-            mailbox = Mailbox(ocd, image)
-            overhead = mailbox.call("An empty call", image.exported["harness_nothing"]).cycles
-            if not overhead:
-                raise BoardFault("The chip's cycle counter does not advance.")
-            chip = _RunningBoard(board, ocd, mailbox, overhead, ocd.read_word(board.clock_register))
+            self._chip = chip = _Chip(ocd, image)
             run.setup |= {
                 "machine": board.name if ocd.is_physical else f"simulated {board.name}",
                 "testbed": self.settings.testbed,
@@ -123,60 +105,20 @@ class _Bench(M4Device):
                 "clock": f"{board.clock_mhz:g} MHz from reset (register {chip.clock:#x})",
                 "flash_wait_states": "0",
             }
-            chip.check_clocks()  # the checks take long, so refuse a bad set-up now
             yield chip
 
+    def _add_kem_figures(
+        self, kem: FirmwareKem, timed: dict[str, list[Reading]], written: dict[str, int]
+    ) -> None:
+        run, provenance = self.run, self._chip.provenance
+        for operation in timed:
+            run.add_readings(operation, "cycles", run.by_input(operation, 0), CYCLES, provenance)
+            run.add_mean(operation, provenance)
+        self._add_memory(written, provenance)
+        run.add_random_bytes(provenance)
+        run.add(None, "counter_overhead", self._chip.overhead, CYCLES, provenance)
 
-class _Kem(M4Kem):
-    device: _Bench
-
-    @contextmanager
-    def running(self) -> Iterator[FirmwareKem]:
-        self._chip = self.device.session.enter_context(self.device.flashed(self.image))
-        with self._spare:
-            yield self.kem_on(self._chip.mailbox)
-
-    def measure(self) -> None:
-        run, chip, kem = self.device.run, self._chip, self.kem_on(self._chip.mailbox)
-        with self.device.session:
-            time_exchange = partial(chip.time_exchange, kem)
-            exchanges = list(map(time_exchange, range(self.exchanges)))
-            for operation in OPERATIONS:
-                cycles = [exchange[operation] for exchange in exchanges]
-                run.add_readings(operation, "cycles", cycles, CYCLES, chip.provenance)
-                run.add_mean(operation, CYCLES, chip.provenance)
-            if self.device.batch.gated and not run.request.quick:
-                extend_for_gate(run.by_input, time_exchange)
-            run.add_memory(self.image, kem.stack_depths(), chip.provenance)
-        run.add_random_bytes(chip.provenance)
-        run.add(None, "counter_overhead", chip.overhead, CYCLES, chip.provenance)
-        run.further_inputs = self._timer
-
-    @contextmanager
-    def _timer(self) -> Iterator[Callable[[int], Mapping[str, int]]]:
-        with self.device.flashed(self.image) as chip:
-            yield partial(chip.time_exchange, self.kem_on(chip.mailbox))
-
-
-class _Kernels(M4Kernels):
-    most_calls = 32
-    device: _Bench
-
-    @cached_property
-    def _chip(self) -> _RunningBoard:
-        return self.device.session.enter_context(self.device.flashed(self.image))
-
-    def running(self) -> AbstractContextManager[FirmwareKernels]:
-        return nullcontext(self.kernels_on(self._chip.mailbox))
-
-    def measure(self, inputs: Mapping[str, Sequence[bytes]], varies: bool = False) -> None:
-        chip, kernels = self._chip, self.kernels_on(self._chip.mailbox)
-        for name, given in self.to_time(kernels, inputs, varies):
-            readings = []
-            for data in given:
-                kernels.load(name, data)
-                readings.append(kernels.time(name, _PAINT * (name in inputs)))
-            cycles = list(map(chip.cycles, readings))
-            self.device.run.add_readings(name, "cycles", cycles, CYCLES, chip.provenance)
-            if name in inputs:
-                self.add_memory(kernels, name, max(one.stack for one in readings), chip.provenance)
+    def _add_kernel_times(self, name: str, readings: list[Reading]) -> tuple[int, Provenance]:
+        cycles = [reading.cycles[0] for reading in readings]
+        self.run.add_readings(name, "cycles", cycles, CYCLES, self._chip.provenance)
+        return max(reading.stack for reading in readings), self._chip.provenance

@@ -1,6 +1,5 @@
 /* Follows secrets through registers, flags and RAM, and notes each branch, address and division
- * that they reach. It is part of tracer.c. data_flow.py describes the instructions, and
- * following.py has the other structures.
+ * that they reach. It is part of tracer.c, and following.py has the same structures.
  *
  * A register or a byte is secret as a whole. Bytes that equal eight bytes in a row of a public
  * output stop being secret when they are loaded. */

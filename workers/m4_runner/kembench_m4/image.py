@@ -51,27 +51,30 @@ class Image:
         return self.binary.read_bytes()
 
     @cached_property
-    def _symbols(self) -> list[Symbol]:
+    def symbols(self) -> list[Symbol]:
         return read_symbols(self.elf)
 
     @cached_property
     def exported(self) -> dict[str, int]:
         """The global symbols. A function's address has the Thumb bit set."""
-        exported = (s for s in self._symbols if s["st_info"]["bind"] == "STB_GLOBAL")
+        exported = (s for s in self.symbols if s["st_info"]["bind"] == "STB_GLOBAL")
         return {symbol.name: symbol["st_value"] for symbol in exported}
 
     @cached_property
     def pool_bytes(self) -> int:
         """The size of the firmware's pool of random bytes."""
-        return int(next(s["st_size"] for s in self._symbols if s.name == "harness_pool"))
+        return int(next(s["st_size"] for s in self.symbols if s.name == "harness_pool"))
+
+    @property
+    def static_data(self) -> range:
+        """That of the code under test."""
+        return range(self.exported["harness_data_start"], self.exported["harness_code_data_end"])
 
     @cached_property
     def functions(self) -> list[tuple[int, str]]:
         """Each function's first address and its name, in order."""
         untyped = set(json.loads((self.folder / "survey.json").read_bytes())["functions"])
-        found = (
-            s for s in self._symbols if s["st_info"]["type"] == "STT_FUNC" or s.name in untyped
-        )
+        found = (s for s in self.symbols if s["st_info"]["type"] == "STT_FUNC" or s.name in untyped)
         # Of several names for one address, the last in this order stays: the plainest.
         ranked = sorted(found, key=lambda s: (not s.name.startswith("_"), s.name))
         starts = {symbol["st_value"] & ~1: symbol.name for symbol in ranked}
@@ -82,7 +85,7 @@ class Image:
         """Find where instructions lie between the constants, by the assembler's mapping symbols."""
         marks = sorted(
             (symbol["st_value"], symbol.name.startswith("$t"))
-            for symbol in self._symbols
+            for symbol in self.symbols
             if symbol.name.startswith("$") and symbol["st_value"] in FLASH
         )
         marks.append((FLASH.start + len(self.flash), False))

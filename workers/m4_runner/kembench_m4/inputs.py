@@ -1,12 +1,18 @@
-"""Means and ratios over inputs, for a KEM whose time depends on its random bytes."""
+"""A run's times by input, for a KEM whose time depends on its random bytes."""
 
+import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from kembench_core.checking.kem import OPERATIONS
 from kembench_core.statistics import stats
-from kembench_core.vocabulary.results import Speedup, Statistic
+from kembench_core.vocabulary.results import Provenance, Speedup, Statistic
+from kembench_m4.kem import FirmwareKem
+from kembench_m4.mailbox import Reading
 from kembench_worker.readings import Readings
 
 CYCLES = "core_cycles"
@@ -19,26 +25,57 @@ GATE_BUDGET_CYCLES = 300_000_000
 PRECISE_MEAN = 0.0025
 """The standard error over the mean."""
 
-Times = dict[str, list[int]]
-"""By operation, the cycles of exchange 0, 1, 2 and so on."""
 
+@dataclass
+class M4Readings(Readings):
+    exchanges: list[dict[str, tuple[int, ...]]] = field(default_factory=list)
+    """The cycles of each operation in exchange 0, 1, 2 and so on. A gate may ask for more."""
+    board: int = 0
+    """Which of a reading's cycles count: those of the smallest modelled board that it fits."""
+    restart: Callable[[], AbstractContextManager[FirmwareKem]] | None = None
+    """Starts the KEM again where it was timed."""
 
-def _is_precise(cycles: list[int]) -> bool:
-    return bool(np.std(cycles) <= PRECISE_MEAN * np.mean(cycles) * np.sqrt(len(cycles)))
+    def time_exchange(self, kem: FirmwareKem) -> dict[str, Reading]:
+        readings = kem.exchange(len(self.exchanges))
+        self.exchanges.append({operation: one.cycles for operation, one in readings.items()})
+        return readings
 
+    def by_input(self, operation: str, board: int) -> list[int]:
+        return [exchange[operation][board] for exchange in self.exchanges]
 
-def extend_for_gate(times: Times, time_exchange: Callable[[int], Mapping[str, int]]) -> None:
-    """Time further exchanges, as far as the budget allows."""
-    spent = 0
-    for count in GATE_EXCHANGES:
-        for number in range(min(map(len, times.values())), count):
-            if spent > GATE_BUDGET_CYCLES and number >= FEWEST_GATE_EXCHANGES:
+    def add_mean(self, operation: str, provenance: Provenance) -> None:
+        cycles = self.by_input(operation, self.board)
+        mean = stats.resample(cycles, "mean")
+        added = self.add(operation, "mean_cycles", round(mean.value), CYCLES, provenance)
+        added.sample_count = len(cycles)
+        if min(cycles) != max(cycles):
+            added.low, added.high = math.floor(mean.interval.low), math.ceil(mean.interval.high)
+
+    def extend_for_gate(self, kem: FirmwareKem) -> None:
+        """Time further exchanges, as far as the budget allows."""
+        spent = 0
+        for count in GATE_EXCHANGES:
+            for number in range(len(self.exchanges), count):
+                if spent > GATE_BUDGET_CYCLES and number >= FEWEST_GATE_EXCHANGES:
+                    return
+                spent += sum(one.cycles[self.board] for one in self.time_exchange(kem).values())
+            times = [self.by_input(operation, self.board) for operation in OPERATIONS]
+            if all(np.std(t) <= PRECISE_MEAN * np.mean(t) * np.sqrt(len(t)) for t in times):
                 return
-            for operation, cycles in time_exchange(number).items():
-                times[operation].append(cycles)
-                spent += cycles
-        if all(map(_is_precise, times.values())):
-            return
+
+
+def double_inputs(runs: Sequence[M4Readings], deadline: float) -> bool:
+    """Give each run up to twice the inputs. The first sets the count, so that they stay paired."""
+    count = 2 * max(len(run.exchanges) for run in runs)
+    end = time.monotonic() + (deadline - time.monotonic()) / len(runs)
+    for run in runs:
+        if not run.restart:  # a single function has all its inputs already
+            return False
+        with run.restart() as kem:
+            while len(run.exchanges) < count and time.monotonic() < end:
+                run.time_exchange(kem)
+        count, end = len(run.exchanges), deadline
+    return count < MOST_EXCHANGES
 
 
 def speedups(baseline: list[int], own: list[int]) -> dict[Statistic, Speedup]:
@@ -56,18 +93,3 @@ def speedups(baseline: list[int], own: list[int]) -> dict[Statistic, Speedup]:
         name: stats.resample(baseline, name).over(stats.resample(own, name)).interval.as_speedup()
         for name in judged
     }
-
-
-def double_inputs(runs: Sequence[Readings], deadline: float) -> bool:
-    """Give each run up to twice the inputs. The first sets the count, so that they stay paired."""
-    count = 2 * max(len(cycles) for run in runs for cycles in run.by_input.values())
-    end = time.monotonic() + (deadline - time.monotonic()) / len(runs)
-    for run in runs:
-        assert run.further_inputs
-        times = run.by_input
-        with run.further_inputs() as time_exchange:
-            while (number := min(map(len, times.values()))) < count and time.monotonic() < end:
-                for operation, cycles in time_exchange(number).items():
-                    times[operation].append(cycles)
-        count, end = number, deadline
-    return count < MOST_EXCHANGES

@@ -1,24 +1,21 @@
 """A KEM's three entry points, called through the mailbox."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain, count, product, starmap
+from itertools import accumulate, count, product
 from random import Random
 
 from kembench_core.checking.alterations import invalid_ciphertexts
-from kembench_core.checking.calls import FUNCTIONS, Manner, Reply
+from kembench_core.checking.calls import CT, FUNCTIONS, INPUTS, OUTPUTS, PK, SK, SS, Manner, Reply
 from kembench_core.checking.kem import OPERATIONS, ErrorCode, KemDied, KemFault, RandomBytes
-from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.vocabulary.manifest import Sizes
-from kembench_m4.mailbox import Mailbox, NoRandomBytes, Reading
+from kembench_m4.mailbox import Mailbox, Randomness, Reading
+
+PAINTS = (0xA5A5A5A5, 0x5A5A5A5A)
+"""For the stack. There are two, since the deepest word may happen to equal one of them."""
 
 _FENCE_BYTES = 16
-_OUTPUTS = {
-    "keygen": ("public_key", "secret_key"),
-    "encaps": ("ciphertext", "shared_secret"),
-    "decaps": ("shared_secret",),
-}
-_PAINTS = (0xA5A5A5A5, 0x5A5A5A5A)
 _WARM_UP_EXCHANGE = 100_000
 
 
@@ -38,116 +35,101 @@ class FirmwareKem:
 
     def __init__(self, mailbox: Mailbox, sizes: Sizes, *, strict: bool = True) -> None:
         """Unless it is `strict`, it times exchanges that do not agree on their secret too."""
-        self._strict = strict
-        self._mailbox = mailbox
-        self._sizes: dict[str, int] = sizes.model_dump()
-        self._fill = 0
+        self.mailbox, self._strict = mailbox, strict
+        self._sizes = dict(zip((PK, SK, CT, SS), sizes.model_dump().values(), strict=True))
+        self._fills = count(1)
         self._warm_data: bytes | None = None
-        self._latest = b"", b""
+        self._buffers: dict[str, bytes] = {}
+        """A call takes its inputs from here, and leaves its outputs here."""
 
     def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
-        _, (pk, sk) = self._call("keygen", [], random)
-        return pk, sk
+        self._call("keygen", random)
+        return self._buffers[PK], self._buffers[SK]
 
     def encaps(self, pk: bytes, random: RandomBytes) -> tuple[bytes, bytes]:
-        _, (ct, ss) = self._call("encaps", [pk], random)
-        return ct, ss
+        self._buffers[PK] = pk
+        self._call("encaps", random)
+        return self._buffers[CT], self._buffers[SS]
 
     def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        return self._call("decaps", [ct, sk], None)[1][0]
+        self._buffers |= {SK: sk, CT: ct}
+        self._call("decaps", os.urandom)
+        return self._buffers[SS]
 
     def make_call(
         self, operation: str, memory: bytes, offsets: Sequence[int], manner: Manner
     ) -> Reply:
-        mailbox, name, draws = self._mailbox, FUNCTIONS[operation], count(1)
+        mailbox, name, draws = self.mailbox, FUNCTIONS[operation], count(1)
 
-        def failing(length: int) -> bytes:
-            if next(draws) >= manner.failing_draw:
-                raise NoRandomBytes
-            return Random(manner.seed).randbytes(length)
+        def failing(length: int) -> bytes | None:
+            works = next(draws) < manner.failing_draw
+            return Random(manner.seed).randbytes(length) if works else None
 
-        a, b, c = (mailbox.operands + offset for offset in (*offsets, 0)[:3])
+        arguments = tuple(mailbox.operands + offset for offset in offsets)
         random = failing if manner.failing_draw else manner.seed
         function, paint = mailbox.image.exported[name], manner.fill * 0x01010101
-        reading = mailbox.call(name, function, (a, b, c), memory, random, paint)
-        deepest = mailbox.image.exported["harness_stack_top"] - reading.stack
-        left = mailbox.device.read(mailbox.operands, len(memory))
-        stack = mailbox.device.read(deepest, reading.stack)
-        return Reply(reading.result, left, stack, tuple(mailbox.failed_draws[:1]))
+        code, _, depth, trace = mailbox.call(name, function, arguments, memory, random, paint)
+        left = mailbox.core.read(mailbox.operands, len(memory))
+        stack = mailbox.core.read(mailbox.image.exported["harness_stack_top"] - depth, depth)
+        writes = ((s.places, s.first_value) for s in trace.sites if s.kind == "static write")
+        return Reply(code, left, stack, tuple(mailbox.failed_draws[:1]), *next(writes, ((), 0)))
 
-    def warm_up(self) -> Iterator[tuple[str, Reading]]:
-        """Let code with static data set that up, in one exchange, and keep a copy of the data."""
+    def exchange(self, number: int, paint: int = 0) -> dict[str, Reading]:
+        """Measure each operation. `number` fixes the random bytes."""
         if self._warm_data is None:
-            self._warm_data, exported = b"", self._mailbox.image.exported
-            start, end = exported["harness_data_start"], exported["harness_code_data_end"]
-            if end > start:
-                yield from self.exchange(_WARM_UP_EXCHANGE)
-                self._warm_data = self._mailbox.device.read(start, end - start)
-
-    def exchange(self, number: int, paint: int = 0) -> Iterator[tuple[str, Reading]]:
-        """Give each operation's reading as soon as it is made. `number` fixes the random bytes."""
-        list(self.warm_up())
-        reading, (pk, sk) = self._measure("keygen", [], 3 * number + 1, paint)
-        yield "keygen", reading
-        reading, (ct, sent) = self._measure("encaps", [pk], 3 * number + 2, paint)
-        yield "encaps", reading
-        reading, (received,) = self._measure("decaps", [ct, sk], 3 * number + 3, paint)
-        if self._strict and sent != received:
+            self._warm_up()
+        readings = {}
+        for seed, operation in enumerate(OPERATIONS, 3 * number + 1):
+            sent = self._buffers.get(SS)
+            readings[operation] = self._measure(operation, seed, paint)
+        if self._strict and sent != self._buffers[SS]:
             raise KemFault("A timed decapsulation gave another shared secret.")
-        self._latest = ct, sk
-        yield "decaps", reading
+        return readings
 
-    def rejections(self, paints: Sequence[int] = (0,)) -> Iterator[tuple[str, Reading]]:
-        """Give the readings of invalid ciphertexts for the key of the latest exchange."""
-        ct, sk = self._latest
+    def rejections(self, paints: Sequence[int] = (0,)) -> list[Reading]:
+        """Measure decapsulations of invalid ciphertexts, for the key of the latest exchange."""
+        readings = []
         with suppress(*() if self._strict else (KemDied,)):
-            for invalid, paint in product(invalid_ciphertexts(ct), paints):
-                yield "decaps", self._measure("decaps", [invalid, sk], 1, paint, True)[0]
+            for invalid, paint in product(invalid_ciphertexts(self._buffers[CT]), paints):
+                self._buffers[CT] = invalid
+                readings.append(self._measure("decaps", 1, paint, may_refuse=True))
+        return readings
 
     def stack_depths(self) -> dict[str, int]:
-        """Two paints, since the deepest word may happen to equal one of them."""
-        depths = dict.fromkeys(OPERATIONS, 0)
-        for operation, reading in chain(
-            *starmap(self.exchange, enumerate(_PAINTS)), self.rejections(_PAINTS)
-        ):
-            depths[operation] = max(depths[operation], reading.stack)
+        exchanges = [self.exchange(number, paint) for number, paint in enumerate(PAINTS)]
+        depths = {op: max(exchange[op].stack for exchange in exchanges) for op in OPERATIONS}
+        depths["decaps"] = max([depths["decaps"], *(r.stack for r in self.rejections(PAINTS))])
         return depths
 
-    def _measure(
-        self, operation: str, inputs: list[bytes], seed: int, paint: int, may_refuse: bool = False
-    ) -> tuple[Reading, list[bytes]]:
+    def _warm_up(self) -> None:
+        """Let code with static data set that up, in one exchange, and keep a copy of the data."""
+        self._warm_data, data = b"", self.mailbox.image.static_data
+        if data:
+            self.exchange(_WARM_UP_EXCHANGE)
+            self._warm_data = self.mailbox.core.read(data.start, len(data))
+
+    def _measure(self, operation: str, seed: int, paint: int, may_refuse: bool = False) -> Reading:
         """Put the static data back first, so that the code remembers no key. It has no heap."""
         if self._warm_data:
-            start = self._mailbox.image.exported["harness_data_start"]
-            self._mailbox.device.write(start, self._warm_data)
-        return self._call(operation, inputs, seed, paint, may_refuse)
+            self.mailbox.core.write(self.mailbox.image.static_data.start, self._warm_data)
+        return self.mailbox.timed(self._call(operation, seed, paint, may_refuse))
 
     def _call(
-        self,
-        operation: str,
-        inputs: list[bytes],
-        random: RandomBytes | int | None,
-        paint: int = 0,
-        may_refuse: bool = False,
-    ) -> tuple[Reading, list[bytes]]:
-        # A new fill for each call exposes output bytes that are never written.
-        self._fill = (self._fill + 1) % 256
-        fill, mailbox = bytes([self._fill]), self._mailbox
-        blanks = [fill * self._sizes[name] for name in _OUTPUTS[operation]]
-        buffers = [data.ljust(_room(len(data)), fill) for data in (*blanks, *inputs)]
-        a, b, c = (mailbox.operands + sum(map(len, buffers[:n])) for n in range(3))
-
-        name = ENTRY_POINTS[OPERATIONS.index(operation)]
+        self, operation: str, random: Randomness, paint: int = 0, may_refuse: bool = False
+    ) -> Reading:
+        mailbox, name, outputs = self.mailbox, FUNCTIONS[operation], OUTPUTS[operation]
+        fill = bytes([next(self._fills) % 256])  # a new one exposes bytes that are never written
+        given = [fill * self._sizes[output] for output in outputs]
+        given += [self._buffers[one] for one in INPUTS[operation]]
+        given = [data.ljust(_room(len(data)), fill) for data in given]
+        starts = tuple(accumulate(map(len, given[:2]), initial=mailbox.operands))
         function = mailbox.image.exported[name]
-        reading = mailbox.call(name, function, (a, b, c), b"".join(buffers), random, paint)
-        written = mailbox.device.read(a, sum(map(len, buffers[: len(blanks)])))
-        outputs = []
-        for output, buffer in zip(_OUTPUTS[operation], buffers, strict=False):
-            size = self._sizes[output]
-            if written[size : len(buffer)] != buffer[size:]:
-                raise KemDied(f"{name} wrote past the end of the {output.replace('_', ' ')}.")
-            outputs.append(written[:size])
-            written = written[len(buffer) :]
+        reading = mailbox.call(name, function, starts, b"".join(given), random, paint)
+        for output, start, before in zip(outputs, starts, given, strict=False):
+            size, after = self._sizes[output], mailbox.core.read(start, len(before))
+            if after[size:] != before[size:]:
+                raise KemDied(f"{name} wrote past the end of the {output}.")
+            self._buffers[output] = after[:size]
         if reading.result and not may_refuse:
-            raise ErrorCode(name, reading.result, outputs[-1])
-        return reading, outputs
+            raise ErrorCode(name, reading.result, self._buffers[outputs[-1]])
+        return reading

@@ -2,123 +2,135 @@
 
 import os
 import struct
-from dataclasses import dataclass
-from enum import IntEnum
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
-from kembench_core.checking.kem import KemDied, RandomBytes
-from kembench_m4.device import Derailed, Device
+from kembench_core.checking.kem import KemDied
+from kembench_m4.emulator import Emulator
 from kembench_m4.image import RAM, Image
+from kembench_m4.tracer import Trace
 
-_REPLY = struct.Struct("<6I")
-_REQUEST = struct.Struct("<6I")
+Randomness = Callable[[int], bytes | None] | int
+"""A function that gives random bytes, or None to make `randombytes` fail. Or else a seed other
+than 0, from which the firmware makes them beforehand."""
+
+_WORDS = struct.Struct("<6I")  # a reply, or a request
+_READY, _DONE, _NEED_RANDOM, _FAULT = range(1, 5)
 _KEPT_REGISTERS = [*(f"r{n}" for n in range(4, 12)), *(f"s{n}" for n in range(16, 32))]
-
 _MOST_FAILED_DRAWS = 1000
 _STACKING_ERRORS = 1 << 4 | 1 << 12
-_FAULT_CAUSES = {  # by bit of the Configurable Fault Status Register
-    0: "a jump to memory that holds no code",
-    8: "a jump to memory that holds no code",
-    9: "an invalid memory access",
-    10: "an invalid memory access",
-    16: "a trap or an undefined instruction",
-    17: "a jump to an address without the Thumb bit",
-    24: "an unaligned access of several words",
+_FAULT_CAUSES = {  # by the bits of the Configurable Fault Status Register
+    1 << 0 | 1 << 8: "a jump to memory that holds no code",
+    1 << 9 | 1 << 10: "an invalid memory access",
+    1 << 16: "a trap or an undefined instruction",
+    1 << 17: "a jump to an address without the Thumb bit",
+    1 << 24: "an unaligned access of several words",
 }
 
 
-class _Status(IntEnum):
-    NONE, READY, DONE, NEED_RANDOM, FAULT = range(5)
+class Core(Protocol):
+    """A Cortex-M4, emulated or on a bench. It starts halted at reset, with its flash written."""
+
+    def write(self, address: int, data: bytes) -> None: ...
+
+    def read(self, address: int, length: int) -> bytes: ...
+
+    def resume(self) -> tuple[str, int, int] | None:
+        """Run to the firmware's breakpoint. Or else give what the code did, with `pc` and `lr`."""
 
 
-class NoRandomBytes(Exception):
-    """A source of random bytes raises this to make `randombytes` fail."""
-
-
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     result: int
-    cycles: int
-    """By the core's counter, with the cost of reading it."""
+    cycles: tuple[int, ...]
+    """The core's own count, or else one for each profile of the timing model."""
     stack: int
+    """The deepest word that was written, if the stack was painted."""
+    trace: Trace
 
 
 class Mailbox:
     """A running firmware. `activity` names a call, for the message if that goes wrong."""
 
-    def __init__(self, device: Device, image: Image) -> None:
-        self.device = device
-        self.image = image
+    def __init__(self, core: Core, image: Image) -> None:
+        self.core, self.image = core, image
         self._address = image.exported["harness_mailbox"]
-        self.operands = self._address + _REPLY.size + _REQUEST.size
+        self.operands = self._address + 2 * _WORDS.size
         self.failed_draws: list[int] = []
         """The addresses that called `randombytes` when it failed, in the last call."""
-        device.write(self._address, bytes(_REPLY.size))
-        self._await("The firmware", _Status.READY, None)
+        self.trace = Trace()
+        """That of the last call."""
+        core.write(self._address, bytes(_WORDS.size))
+        self._await("The firmware", _READY, os.urandom)
 
     def call(
         self,
         activity: str,
         function: int,
-        arguments: tuple[int, int, int] = (0, 0, 0),
+        arguments: tuple[int, ...] = (),
         operands: bytes = b"",
-        random: RandomBytes | int | None = None,
+        random: Randomness = os.urandom,
         paint: int = 0,
     ) -> Reading:
-        """Call a function of the firmware.
-
-        With a number other than 0 as `random`, the firmware makes the random bytes beforehand.
-        `operands` is written to `self.operands` first.
-        """
-        seed, source = (random, None) if isinstance(random, int) else (0, random)
+        """Write the `operands`, and call a function of the firmware."""
+        seed, source = (random, os.urandom) if isinstance(random, int) else (0, random)
         self.failed_draws = []
-        request = _REQUEST.pack(*arguments, function, seed, paint)
-        self.device.write(self._address, bytes(_REPLY.size) + request + operands)
-        result, cycles, stack, clobbered = self._await(activity, _Status.DONE, source)
+        request = _WORDS.pack(*(*arguments, 0, 0, 0)[:3], function, seed, paint)
+        self.core.write(self._address, bytes(_WORDS.size) + request + operands)
+        result, cycles, stack, clobbered, _ = self._await(activity, _DONE, source)
         if lost := [name for bit, name in enumerate(_KEPT_REGISTERS) if clobbered >> bit & 1]:
             raise KemDied(f"{activity} did not restore {', '.join(lost)}.")
-        return Reading(result - (result >> 31 << 32), cycles, stack)
+        self.trace = trace = self._take_trace()
+        return Reading(result - (result >> 31 << 32), trace.cycles or (cycles,), stack, trace)
 
-    def _await(self, activity: str, expected: _Status, random: RandomBytes | None) -> list[int]:
-        try:
-            while True:
-                self.device.resume()
-                status, *values = _REPLY.unpack(self.device.read(self._address, _REPLY.size))
-                if status == expected:
-                    return values[:4]
-                if status == _Status.FAULT:
-                    raise self._fault(*values[:2])
-                if status != _Status.NEED_RANDOM:
-                    raise KemDied(f"{activity} corrupted the firmware, whose reply makes no sense.")
-                try:
-                    self._give_random(activity, values[0], values[1], random or os.urandom)
-                except NoRandomBytes:
-                    if len(self.failed_draws) > _MOST_FAILED_DRAWS:
-                        raise Derailed("hung", self.failed_draws[0], None) from None
-                    self.failed_draws.append((values[2] & ~1) - 2)
-                    self.device.write(self._address, _REPLY.pack(0, 0, 0, 0, 0, 0xFFFFFFFF))
-        except Derailed as stop:
-            death = KemDied(f"{activity} {stop.what}{self._whereabouts(stop)}.")
-            places = (stop.pc, stop.lr and (stop.lr & ~1) - 2)
-            death.addresses = tuple(at for at in places if at and self.image.function_at(at))
-            raise death from None
+    def timed(self, reading: Reading) -> Reading:
+        """Make the last call's reading fit to be a figure, which only a board needs."""
+        return reading
 
-    def _give_random(self, activity: str, to: int, length: int, random: RandomBytes) -> None:
-        if length and not (to in RAM and to + length <= RAM.stop):
-            raise KemDied(f"{activity} asked for {length:,} random bytes at {to:#x}, outside RAM.")
-        self.device.write(to, random(length))
-        self.device.write(self._address, bytes(4))
+    def _take_trace(self) -> Trace:
+        return Trace()
 
-    def _fault(self, frame: int, status: int) -> Derailed:
+    def _await(self, activity: str, wanted: int, draw: Callable[[int], bytes | None]) -> list[int]:
+        while not (stop := self.core.resume()):
+            status, *values = _WORDS.unpack(self.core.read(self._address, _WORDS.size))
+            if status == wanted:
+                return values
+            if status == _FAULT:
+                raise self._death(activity, *self._fault(*values[:2]))
+            if status != _NEED_RANDOM:
+                raise KemDied(f"{activity} corrupted the firmware, whose reply makes no sense.")
+            to, size, returns_to = values[:3]
+            if size and not (to in RAM and to + size <= RAM.stop):
+                what = f"{size:,} random bytes at {to:#x}"
+                raise KemDied(f"{activity} asked for {what}, outside RAM.")
+            if (drawn := draw(size)) is not None:
+                self.core.write(to, drawn)
+                self.core.write(self._address, bytes(4))
+            elif len(self.failed_draws) > _MOST_FAILED_DRAWS:
+                raise self._death(activity, "hung", self.failed_draws[0], 0)
+            else:
+                self.failed_draws.append((returns_to & ~1) - 2)
+                self.core.write(self._address, _WORDS.pack(0, 0, 0, 0, 0, 0xFFFFFFFF))
+        raise self._death(activity, *stop)
+
+    def _fault(self, frame: int, status: int) -> tuple[str, int, int]:
         if status & _STACKING_ERRORS or frame not in RAM:  # the core could not say where it was
-            return Derailed("overflowed the stack", None, None)
-        causes = (cause for bit, cause in _FAULT_CAUSES.items() if status >> bit & 1)
-        lr, pc = struct.unpack("<2I", self.device.read(frame + 5 * 4, 8))
-        return Derailed(f"had a hard fault ({next(causes, f'CFSR {status:#x}')})", pc, lr)
+            return "overflowed the stack", 0, 0
+        causes = (cause for bits, cause in _FAULT_CAUSES.items() if status & bits)
+        lr, pc = struct.unpack("<2I", self.core.read(frame + 5 * 4, 8))
+        return f"had a hard fault ({next(causes, f'CFSR {status:#x}')})", pc, lr
 
-    def _whereabouts(self, stop: Derailed) -> str:
-        inner, outer = (self.image.function_at(address or 0) for address in (stop.pc, stop.lr))
-        if outer in (inner, "harness_call"):
-            outer = None
-        if inner is None:
-            return f" after a call from {outer}" if outer else ""
-        return f" in {inner}" + (f", called from {outer}" if outer else "")
+    def _death(self, activity: str, what: str, pc: int, lr: int) -> KemDied:
+        inner, outer = map(self.image.function_at, (pc, lr))
+        where = f" in {inner}" if inner else ""
+        if outer not in (None, inner, "harness_call"):
+            where += f", called from {outer}" if inner else f" after a call from {outer}"
+        death = KemDied(f"{activity} {what}{where}.")
+        death.addresses = tuple(filter(self.image.function_at, (pc, (lr & ~1) - 2)))
+        return death
+
+
+class TracedMailbox(Mailbox):
+    core: Emulator
+
+    def _take_trace(self) -> Trace:
+        return self.core.take_trace()

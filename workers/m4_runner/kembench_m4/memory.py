@@ -8,7 +8,6 @@ from kembench_core.checking.kem import KemDied, KemFault
 from kembench_core.vocabulary.checks import conclude, skipped
 from kembench_core.vocabulary.results import Check
 from kembench_m4.build import build_firmware
-from kembench_m4.device import Device
 from kembench_m4.image import FLASH, RAM, Image, Memory
 from kembench_m4.kem import FirmwareKem
 from kembench_m4.mailbox import Mailbox
@@ -27,7 +26,7 @@ _LIBRARY = (f"-DSHADOW_OFFSET={_SHADOW_OFFSET}", f"-DWATCHED_BYTES={_WATCHED.ram
 
 
 def check_memory(
-    spec: BuildSpec, emulate: Callable[[Image], AbstractContextManager[Device]]
+    spec: BuildSpec, start: Callable[[Image], AbstractContextManager[Mailbox]]
 ) -> Check:
     """Make an exchange, and decapsulate invalid ciphertexts, in a build with AddressSanitizer."""
     toolchain = spec.toolchain.model_copy(update={"flags": f"{spec.toolchain.flags} {_FLAGS}"})
@@ -38,10 +37,10 @@ def check_memory(
         return skipped("memory", f"With ASan: {error}")
     findings = []
     try:
-        with emulate(image) as emulator:
-            kem = FirmwareKem(Mailbox(emulator, image), spec.implementation.parameters.sizes)
-            list(kem.exchange(0))
-            list(kem.rejections())
+        with start(image) as mailbox:
+            kem = FirmwareKem(mailbox, spec.implementation.parameters.sizes)
+            kem.exchange(0)
+            kem.rejections()
     except KemFault as fault:
         locator = Locator(spec, image.elf, lambda: image.elf)
         places = fault.addresses if isinstance(fault, KemDied) else ()

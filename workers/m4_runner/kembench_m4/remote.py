@@ -1,26 +1,23 @@
-"""Starts an emulator, here or in the sandbox. serving.py is the other end of the second."""
+"""Starts an emulator, here or in the sandbox."""
 
-import json
 import os
 import pickle
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from types import GenericAlias
+from typing import Any, cast, get_type_hints
 
 import unicorn
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from kembench_core.errors import HostFault, KembenchError
-from kembench_m4 import serving
-from kembench_m4.device import Derailed, Trace, TracedDevice
-from kembench_m4.emulator import TRACING_SLOWDOWN, emulate
-from kembench_m4.following import Forced, Site
+from kembench_m4.emulator import LENGTH_DIGITS, TRACING_SLOWDOWN, Emulator
 from kembench_m4.image import Image
-from kembench_m4.serving import LENGTH_DIGITS
-from kembench_m4.tracer import SOURCE, UNICORN, CallTree, Mark
+from kembench_m4.tracer import SOURCE, UNICORN
 from kembench_worker.control import Control
 from kembench_worker.harness.protocol import ChannelClosed
 from kembench_worker.host.cache import cache_key, cached_folder
@@ -32,56 +29,31 @@ HOST_COMPILER = "gcc"
 _START_SECONDS = 60
 
 
-class RemoteEmulator:
-    """A `Device`, and its own `Trace` if it was started with one."""
+class _Remote:
+    """Has the methods of an `Emulator` in the sandbox, and checks the type of each answer."""
 
     def __init__(self, channel: PipeChannel, patience: float) -> None:
         self._channel, self._patience = channel, patience
-        self.tracer: Trace | None = self
 
-    def write(self, address: int, data: bytes) -> None:
-        self._ask("write", address, data)
+    def __getattr__(self, method: str) -> Callable[..., object]:
+        return partial(self._ask, method)
 
-    def read(self, address: int, length: int) -> bytes:
-        return bytes.fromhex(self._ask("read", address, length))
-
-    def reset(self) -> None:
-        self._ask("reset")
-
-    def resume(self) -> None:
-        if stop := self._ask("resume"):
-            raise TypeAdapter(Derailed).validate_python(stop)
-
-    def take_call(self) -> CallTree:
-        return _TREE.validate_python(self._ask("take_call"))
-
-    def mark(self, first: int, every: int) -> None:
-        self._ask("mark", first, every)
-
-    def marks(self) -> list[Mark]:
-        return [(int(address), int(fingerprint)) for address, fingerprint in self._ask("marks")]
-
-    def follow(
-        self, secret: Sequence[tuple[int, int]], public: Sequence[bytes], forced: Forced
-    ) -> None:
-        self._ask("follow", secret, public, forced)
-
-    def sites(self) -> list[Site]:
-        return _SITES.validate_python(self._ask("sites"))
-
-    def _ask(self, *request: object) -> Any:
+    def _ask(self, method: str, *arguments: object) -> object:
         deadline = time.monotonic() + self._patience
         try:
-            self._channel.send(pickle.dumps(request), deadline)
+            self._channel.send(pickle.dumps((method, *arguments)), deadline)
             length = int(self._channel.receive(LENGTH_DIGITS, deadline))
-            return json.loads(self._channel.receive(length, deadline))
+            return _answer_of(method).validate_json(self._channel.receive(length, deadline))[0]
         except TimeoutError:  # it ends a call that hangs by itself
             raise HostFault("The emulator in the sandbox did not answer.") from None
         except (ChannelClosed, ValueError) as error:
             raise KembenchError(f"The emulator in the sandbox failed: {error}") from None
 
 
-_TREE, _SITES = TypeAdapter(CallTree), TypeAdapter(list[Site])
+@cache
+def _answer_of(method: str) -> TypeAdapter[Any]:
+    answer: Any = GenericAlias(list, get_type_hints(getattr(Emulator, method))["return"])
+    return TypeAdapter(answer, config=ConfigDict(val_json_bytes="hex"))
 
 
 def tracer_library(settings: RunnerSettings, control: Control) -> Path:
@@ -97,22 +69,16 @@ def tracer_library(settings: RunnerSettings, control: Control) -> Path:
 @contextmanager
 def start_emulator(
     image: Image, settings: RunnerSettings, control: Control, *, traced: bool, confined: bool
-) -> Iterator[TracedDevice]:
-    hooks, timeout = [tracer_library(settings, control)] if traced else [], settings.call_timeout
+) -> Iterator[Emulator]:
+    hook = str(tracer_library(settings, control).resolve()) if traced else ""
     if not confined:
-        with emulate(image, timeout, control, *hooks) as emulator:
+        with Emulator(image, settings.call_timeout, control, hook) as emulator:
             yield emulator
         return
-    folders = (*python_paths(), image.folder, *(hook.parent for hook in hooks))
+    folders = (*python_paths(), image.folder, *([Path(hook).parent] if traced else []))
     sandbox = Sandbox(None, folders, 16, MEMORY_BYTES)
     env = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        serving.__name__,
-        str(timeout),
-        *(str(h.resolve()) for h in hooks),
-    ]
+    command = [sys.executable, "-P", "-m", Emulator.__module__, str(settings.call_timeout), hook]
     with converse(command, cwd=image.folder, control=control, sandbox=sandbox, env=env) as channel:
-        yield RemoteEmulator(channel, TRACING_SLOWDOWN * timeout + _START_SECONDS)
+        patience = TRACING_SLOWDOWN * settings.call_timeout + _START_SECONDS
+        yield cast(Emulator, _Remote(channel, patience))

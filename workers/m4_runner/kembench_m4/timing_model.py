@@ -1,17 +1,19 @@
 """Cycles of Cortex-M4 instructions, run from flash with no wait state.
 
-The package's README gives each rule's source. Unaligned data costs more, which tracer.c adds, since
-only it knows the addresses. A change to a rule needs a new VERSION, and a validation file for it.
+The package's README gives each rule's source, and how the model is held against boards. Unaligned
+data costs more, which tracer.c adds, since only it knows the addresses. A change to a rule needs a
+new VERSION, and a validation file for it.
 """
 
+import csv
 from collections.abc import Sequence
+from pathlib import Path
+from statistics import mean
 
 from kembench_m4.decoding import Branch, Instruction
-from kembench_m4.validation import stated_errors
 
 VERSION = 2
 PROFILES = ("STM32F407", "STM32L4R5ZI")
-MEAN_ERRORS, WORST_ERRORS = zip(*(stated_errors(VERSION, one) for one in PROFILES), strict=True)
 
 CONTEXT = 3
 """How many earlier instructions a rule looks at."""
@@ -29,16 +31,25 @@ _TAKEN = {
 _DIVISION = 7  # the middle of 2 to 12, which depends on the operands
 
 
-def describe_error() -> str:
-    figures = (
-        f"{mean:.1%} on average and {worst:.1%} at worst for the {board}"
-        for board, mean, worst in zip(PROFILES, MEAN_ERRORS, WORST_ERRORS, strict=True)
-    )
-    return ", and ".join(figures)
+def errors(board: str, depends_on_compiler: bool = False) -> list[float]:
+    """Give the model's error on each of pqm4's operations. Only the default kind is stated.
+
+    Where a time depends on the compiler, pqm4's binary is not the one that the model ran.
+    """
+    lines = Path(__file__).with_name(f"validation_{VERSION}.csv").read_text().splitlines()
+    return [
+        int(row["gcc_12"]) / int(row["measured"]) - 1
+        for row in csv.DictReader(lines)
+        if row["board"] == board
+        and (abs(int(row["gcc_14"]) / int(row["gcc_12"]) - 1) > 0.01) == depends_on_compiler
+    ]
 
 
-def generator_cycles(calls: int, words: int) -> int:
-    return GENERATOR_CALL * calls + GENERATOR_WORD * words
+WORST_ERRORS = [max(map(abs, errors(board))) for board in PROFILES]
+STATED_ERROR = ", and ".join(
+    f"{mean(map(abs, errors(board))):.1%} on average and {worst:.1%} at worst for the {board}"
+    for board, worst in zip(PROFILES, WORST_ERRORS, strict=True)
+)
 
 
 def taken_penalty(instruction: Instruction) -> int:
@@ -62,31 +73,26 @@ def _starves(first: Instruction, *three: Instruction) -> bool:
     return is_access and all(one.straddles and not one.access for one in three)
 
 
-def _is_single_load(instruction: Instruction) -> bool:
-    return instruction.is_single and instruction.access is not None and instruction.access.is_load
+def _is_single_load(this: Instruction) -> bool:
+    return this.access is not None and this.access.is_single and this.access.is_load
 
 
 def _pipelines(before: Instruction, this: Instruction) -> bool:
-    """Say whether an access overlaps the one before.
-
-    A single access overlaps a single load that writes none of its address registers.
-    """
-    if not (_is_single_load(before) and this.is_single and this.access):
+    """A single access overlaps a single load that writes none of its address registers."""
+    if not (_is_single_load(before) and this.access and this.access.is_single):
         return False
     return not before.writes & this.access.address_registers
 
 
 def _alone(this: Instruction) -> int:
-    if this.access and this.is_single:
-        return 1 + (this.access.is_load or this.access.index is not None)
-    if this.access:
-        return 1 + this.access.words
+    if access := this.access:
+        return 1 + (access.is_load or bool(access.index) if access.is_single else access.words)
     return _DIVISION if this.is_division else 1 + this.moves_two_registers
 
 
 def _after(before: Instruction, this: Instruction) -> int:
     earlier = before.access
-    store = earlier if earlier and before.is_single and not earlier.is_load else None
+    store = earlier if earlier and earlier.is_single and not earlier.is_load else None
     if this.is_it:
         return -(before.size == 2)
     if this.mnemonic == "nop":

@@ -13,7 +13,6 @@
 #define PROFILES 2
 #define MAX_NODES 2048
 #define MAX_DEPTH 256
-#define MARKS 2048
 #define LEAST_SP 0x1F000000 /* below this, code is using sp to hold data */
 
 enum { PROBLEM_NONE, PROBLEM_NOT_CODE, PROBLEM_UNALIGNED };
@@ -30,7 +29,8 @@ typedef struct {
 
 typedef struct {
   int32_t function, parent, first_child, next_sibling;
-  uint64_t calls, cycles[PROFILES], instructions, unmodelled; /* without its callees */
+  uint64_t cycles[PROFILES], calls, instructions, unmodelled; /* without its callees */
+  uint64_t digest; /* of every address that it ran, read or wrote */
 } node;
 
 typedef struct {
@@ -41,14 +41,11 @@ typedef struct {
 typedef struct {
   const instruction *table; /* by halfword */
   uint32_t origin, length;
-  uint64_t clock;       /* all cycles so far, in the first profile */
-  uint64_t fingerprint; /* of every address that was run, read or written */
-  uint32_t last;        /* the address of the instruction that ran last, or 0 */
+  uint64_t clock; /* all cycles so far, in the first profile */
+  uint32_t last;  /* the address of the instruction that ran last, or 0 */
   int32_t problem, current, node_count, depth;
   node nodes[MAX_NODES];
   frame frames[MAX_DEPTH];
-  /* A mark is an instruction's address, and the fingerprint after it. */
-  uint64_t steps_to_mark, steps_between_marks, mark_count, marks[MARKS][2];
   flow *secrets; /* NULL unless they are followed */
   uint32_t sp, lowest_sp, lowest_at;
 } tracer;
@@ -76,7 +73,7 @@ static void enter(tracer *t, int32_t parent, int32_t function)
   }
   if (found == 0 && t->node_count < MAX_NODES) {
     found = t->node_count++;
-    t->nodes[found] = (node){function, parent, 0, t->nodes[parent].first_child, 0, {0}, 0, 0};
+    t->nodes[found] = (node){function, parent, 0, t->nodes[parent].first_child, {0}, 0, 0, 0, 0};
     t->nodes[parent].first_child = found;
   }
   t->current = found != 0 ? found : parent;
@@ -101,16 +98,8 @@ static void follow_branch(tracer *t, const instruction *branch, uint32_t target)
 
 static void note_address(tracer *t, uint32_t address)
 {
-  t->fingerprint = (t->fingerprint ^ address) * 0x100000001B3u;
-}
-
-static void finish_step(tracer *t, uint32_t address)
-{
-  if (t->steps_between_marks != 0 && --t->steps_to_mark == 0 && t->mark_count < MARKS) {
-    t->marks[t->mark_count][0] = address;
-    t->marks[t->mark_count++][1] = t->fingerprint;
-    t->steps_to_mark = t->steps_between_marks;
-  }
+  node *const owner = &t->nodes[t->current];
+  owner->digest = (owner->digest ^ address) * 0x100000001B3u;
 }
 
 /* Return the address that the instruction uses. */
@@ -187,7 +176,6 @@ static void on_instruction(uc_engine *uc, uint64_t wide_address, uint32_t size, 
       charge(t, 1);
       t->nodes[t->current].instructions++;
       note_address(t, next); /* a skipped instruction takes its cycle, so it is no branch */
-      finish_step(t, next);
       if (t->secrets) {
         follow_secrets(uc, t, next, 0, false);
       }
@@ -208,17 +196,17 @@ static void on_instruction(uc_engine *uc, uint64_t wide_address, uint32_t size, 
   if (t->secrets && !diverts(uc, t->secrets, address)) {
     follow_secrets(uc, t, address, data, true);
   }
-  finish_step(t, address);
 }
 
-/* Forget the tree. Node 0 is its root, and stands for the function that is running. */
+/* Forget the tree and the secrets. Node 0 is the root, and stands for the function that is running.
+ */
 void tracer_clear(tracer *t)
 {
   t->nodes[0] = (node){.function = -1};
   t->frames[0] = (frame){0};
   t->node_count = 1;
   t->current = t->depth = 0;
-  t->fingerprint = 0;
+  t->secrets = NULL;
   t->lowest_sp = UINT32_MAX;
 }
 

@@ -3,22 +3,19 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 
 from kembench_core.vocabulary.results import ProfileEntry
+from kembench_worker.readings import Chain, call_tree
 
 LIBRARIES = "(shared libraries)"
 CALLER = "kembench_operation"
 """The function of drivers/profile.c that calls the operation."""
 
 _REPEATED = re.compile(rb"\x66?[\xf2\xf3]\x66?[\x40-\x4f]?[\xa4-\xa7\xaa-\xaf]")
-
-Chain = tuple[str, ...]
-"""A function, after those that led to it."""
 
 
 @dataclass
@@ -40,10 +37,7 @@ class Symbols:
                 self._starts.append(int(start, 16))
                 self._names.append(LIBRARIES if rest[2:] == "_init" else rest[2:])
                 end = int(start, 16) + int(size, 16)
-
-    @cached_property
-    def names(self) -> set[str]:
-        return set(self._names)
+        self.names = set(self._names)
 
     def at(self, address: int) -> str:
         return self._names[bisect_right(self._starts, address) - 1]
@@ -98,10 +92,8 @@ def trace_of_callgrind(lines: Iterable[str], symbols: Symbols, program: Path) ->
             chain = _entered(chain, names.get(name, LIBRARIES))
         return chain
 
-    trace, chains = (
-        Trace(),
-        {context: chain_of(context) for context in {*calls, *(c[0] for c in costs)}},
-    )
+    trace, contexts = Trace(), {*calls, *(cost[0] for cost in costs)}
+    chains = {context: chain_of(context) for context in contexts}
     for context, function, count in costs:
         if chains[context]:
             trace.instructions[_entered(chains[context], function)] += count
@@ -111,48 +103,21 @@ def trace_of_callgrind(lines: Iterable[str], symbols: Symbols, program: Path) ->
     return trace
 
 
-def _shares(root: str, samples: Mapping[str, int], trace: Trace) -> dict[Chain, float]:
-    """Split each function's samples among its places in the tree, by their instructions."""
-    totals = Counter[str]()
-    for chain, count in trace.instructions.items():
-        totals[chain[-1]] += count
-    shares = {
-        c: samples.get(c[-1], 0) * n / totals[c[-1]] for c, n in trace.instructions.items() if n
-    }
-    shares |= {_entered((root,), name): n for name, n in samples.items() if not totals[name]}
-    above = {chain[:length] for chain in shares for length in range(1, len(chain))}
-    return dict.fromkeys(above, 0.0) | shares
-
-
 def profile_of(
     operation: str, root: str, cycles: int, samples: Mapping[str, int], trace: Trace
 ) -> list[ProfileEntry]:
-    """Give the tree, whose own cycles sum to `cycles`. With an empty trace it has one level."""
-    roots = {chain[0] for chain in trace.instructions}
-    shares = _shares(
-        min(roots, default=root), {n: c for n, c in samples.items() if n != CALLER}, trace
-    )
+    """Give the tree, whose own cycles sum to `cycles`. With an empty trace it has one level.
+
+    A function's samples are split among its places in the tree, by their instructions.
+    """
+    root, totals = min((chain[0] for chain in trace.instructions), default=root), Counter[str]()
+    for chain, count in trace.instructions.items():
+        totals[chain[-1]] += count
+    traced = (+trace.instructions).items()
+    shares = {chain: samples.get(chain[-1], 0) * n / totals[chain[-1]] for chain, n in traced}
+    shares |= {_entered((root,), f): n for f, n in samples.items() if not totals[f] and f != CALLER}
     if not (whole := sum(shares.values())):
         return []
-    chains = sorted(shares)
-    ends = [round(cycles * end / whole) for end in accumulate(map(shares.__getitem__, chains))]
-    own = {chain: b - a for chain, (a, b) in zip(chains, pairwise([0, *ends]), strict=True)}
-    total, callees = Counter[Chain](), dict[Chain, list[Chain]]()
-    for chain in chains:
-        callees.setdefault(chain[:-1], []).append(chain)
-        total.update({chain[:length]: own[chain] for length in range(1, len(chain) + 1)})
-
-    def walk(caller: Chain) -> Iterator[ProfileEntry]:
-        for chain in sorted(callees.get(caller, ()), key=lambda one: -total[one]):
-            yield ProfileEntry(
-                operation=operation,
-                depth=len(caller),
-                function=chain[-1],
-                calls=trace.calls[chain],
-                cycles=total[chain],
-                own_cycles=own[chain],
-                own_instructions=trace.instructions[chain] if trace.instructions else None,
-            )
-            yield from walk(chain)
-
-    return list(walk(()))
+    ends = [round(cycles * end / whole) for end in accumulate(shares.values())]
+    own = {chain: b - a for chain, (a, b) in zip(shares, pairwise([0, *ends]), strict=True)}
+    return call_tree(operation, own, trace.calls, trace.instructions)

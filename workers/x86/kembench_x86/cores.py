@@ -1,13 +1,12 @@
 """What kind of core each CPU of this machine is, and how its cycles can be counted."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path("/")
 """Where /sys and /proc are."""
 
-PARANOID_REMEDY = "sudo sysctl kernel.perf_event_paranoid=2"
 _MOST_PARANOID = 2  # above it, only root may count even its own user-mode cycles
 _CORE_TYPES = {"cpu_core": "performance", "cpu_atom": "efficiency", "cpu_lowpower": "efficiency"}
 
@@ -37,16 +36,12 @@ def known_width(vendor: str, family: int, model: int) -> int | None:
     return _AMD_WIDTHS.get(family) if vendor == "AuthenticAMD" else None
 
 
-@dataclass(frozen=True)
-class HybridCore:
+class HybridCore(NamedTuple):
     """A core of a processor with several kinds, of which each has its own counters."""
 
     pmu: str
     pmu_type: int
-
-    @property
-    def core_type(self) -> str:
-        return _CORE_TYPES[self.pmu]
+    core_type: str
 
 
 def _cpu_list(text: str) -> set[int]:
@@ -57,10 +52,10 @@ def _cpu_list(text: str) -> set[int]:
 
 def hybrid_core(cpu: int) -> HybridCore | None:
     """Describe a CPU's kind of core, or give None if all cores of the processor are alike."""
-    for pmu in _CORE_TYPES:
+    for pmu, core_type in _CORE_TYPES.items():
         folder = ROOT / "sys/devices" / pmu
         if folder.is_dir() and cpu in _cpu_list((folder / "cpus").read_text()):
-            return HybridCore(pmu, int((folder / "type").read_text()))
+            return HybridCore(pmu, int((folder / "type").read_text()), core_type)
     return None
 
 
@@ -69,14 +64,12 @@ def is_efficiency_core(cpu: int) -> bool:
     return core is not None and core.core_type == "efficiency"
 
 
-def counter_pmu(cpu: int) -> str | None:
-    """Give the kernel's name for the CPU's hardware counters. Most virtual machines have none."""
-    name = core.pmu if (core := hybrid_core(cpu)) else "cpu"
-    return name if (ROOT / "sys/devices" / name).is_dir() else None
-
-
-def refusing_paranoia() -> int | None:
-    """Give the value of `perf_event_paranoid`, if it keeps this user from the counters."""
+def find_counter(cpu: int) -> tuple[str | None, str]:
+    """Describe the CPU's hardware counters, or else say why this user gets none."""
+    pmu = core.pmu if (core := hybrid_core(cpu)) else "cpu"
+    if not (ROOT / "sys/devices" / pmu).is_dir():
+        return None, "The kernel offers none, as in most virtual machines."
     setting = ROOT / "proc/sys/kernel/perf_event_paranoid"
-    level = int(setting.read_text()) if setting.exists() else 0
-    return level if level > _MOST_PARANOID and os.geteuid() != 0 else None
+    if setting.exists() and (level := int(setting.read_text())) > _MOST_PARANOID and os.geteuid():
+        return None, f"perf_event_paranoid is {level}: sudo sysctl kernel.perf_event_paranoid=2"
+    return f"The kernel offers the PMU {pmu} for CPU {cpu}.", ""

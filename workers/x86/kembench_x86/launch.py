@@ -8,15 +8,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kembench_core.vocabulary.manifest import Sizes
 from kembench_worker.build.spec import BuildSpec
 from kembench_worker.control import Control
+from kembench_worker.harness.kem_harness import KemHarness
 from kembench_worker.harness.protocol import Conversation
 from kembench_worker.host.scratch import scratch_folder
 from kembench_worker.sandbox import MEMORY_BYTES, Sandbox, is_confined
 from kembench_worker.sandbox.process import converse
 from kembench_x86 import cores, host
 
-COUNTER_UNITS = {"perf_event": "core_cycles", "rdtsc": "tsc_ticks"}
 _KEPT_COPIES = 200
 
 
@@ -37,32 +38,31 @@ class Launcher:
     _used_folders: deque[Path] = field(default_factory=deque, init=False)
 
     @contextmanager
-    def _fresh_folder(self) -> Iterator[Path]:
-        """Give a folder for a copy of the harness, which then lands on other physical pages.
+    def launch(self, executable: Path, cpu: int | None = None) -> Iterator[Conversation]:
+        """Start a fresh copy of the program, which then lands on other physical pages.
 
         Their effect on the caches varies between launches, where the interval sees it, instead of
         biasing all of them alike. Used copies stay for a while, or the next would get their pages.
         """
-        folder = Path(tempfile.mkdtemp(dir=self.workdir))
-        yield folder
+        folder, place = Path(tempfile.mkdtemp(dir=self.workdir)), self.cpu if cpu is None else cpu
+        command = [str(shutil.copy(executable, folder)), self.counter, str(place)]
+        if core := cores.hybrid_core(place):
+            command.append(str(core.pmu_type))
+        limits = self.processes, MEMORY_BYTES
+        box = Sandbox(None, (folder,), *limits, counters=True, installed=self.installed)
+        sandbox = box if self.confined else None
+        with converse(command, cwd=folder, control=self.control, sandbox=sandbox) as channel:
+            conversation = Conversation(channel, self.timeout)
+            self.counter = conversation.counter
+            yield conversation
         self._used_folders.append(folder)
         if len(self._used_folders) > _KEPT_COPIES:
             shutil.rmtree(self._used_folders.popleft())
 
     @contextmanager
-    def launch(self, executable: Path, cpu: int | None = None) -> Iterator[Conversation]:
-        with self._fresh_folder() as folder:
-            place = self.cpu if cpu is None else cpu
-            command = [str(shutil.copy(executable, folder)), self.counter, str(place)]
-            if core := cores.hybrid_core(place):
-                command.append(str(core.pmu_type))
-            limits = self.processes, MEMORY_BYTES
-            box = Sandbox(None, (folder,), *limits, counters=True, installed=self.installed)
-            sandbox = box if self.confined else None
-            with converse(command, cwd=folder, control=self.control, sandbox=sandbox) as channel:
-                conversation = Conversation(channel, self.timeout)
-                self.counter = conversation.counter
-                yield conversation
+    def kem(self, harness: Path, sizes: Sizes, cpu: int | None = None) -> Iterator[KemHarness]:
+        with self.launch(harness, cpu) as conversation:
+            yield KemHarness(conversation, sizes)
 
 
 @contextmanager

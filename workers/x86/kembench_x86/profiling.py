@@ -63,9 +63,9 @@ def _traces(program: Driver, symbols: Symbols, avx512: bool) -> Iterator[Trace]:
 def add_profile(run: X86Readings, spec: BuildSpec, build: Build) -> None:
     """Add the call trees of a run that has its times, and the figures that follow from them."""
     milliseconds = _QUICK_MILLISECONDS if run.request.quick else _SAMPLING_MILLISECONDS
-    assert run.timer
-    affordable = int(milliseconds / 1000 / sum(run.timer.seconds.values()))
-    inputs = run.timer.meter.inputs(min(max(affordable, _FEWEST_INPUTS), _MOST_INPUTS))
+    assert run.kem
+    affordable = int(milliseconds / 1000 / sum(run.kem.costs.values()))
+    inputs = run.kem.meter.inputs(min(max(affordable, _FEWEST_INPUTS), _MOST_INPUTS))
     with driver("profile", spec, build, "-fPIE", "-pie", "-Wl,-z,now") as program:
         (program.folder / "inputs").write_bytes(b"".join(one.pack() for one in inputs))
         with spec.listing(list(_NM), program.folder, "The program cannot be read") as listing:

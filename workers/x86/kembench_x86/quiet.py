@@ -1,27 +1,20 @@
-"""Finds the readings that were taken on a quiet core, and converts them to core cycles.
+"""Finds the readings that were taken on a quiet core, and the clock that the core had then.
 
 The choice depends on the probes alone, never on a reading, so code's own slow calls stay in.
 docs/measurement.md explains the method."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kembench_core.vocabulary.results import Samples
-from kembench_worker.harness.protocol import Series
+from kembench_x86.timing import Candidate
 
 # The lengths of the loops in platform/probes.c.
-CLOCK_CYCLES = 6000
-CHECK_CYCLES = 4000
-WIDTH_OPERATIONS = 24_000
+CLOCK_CYCLES, CHECK_CYCLES, WIDTH_OPERATIONS = 6000, 4000, 24_000
 
-CLOCK_TOLERANCE = 0.015
-WIDTH_TOLERANCE = 0.035
-CHECK_TOLERANCE = 0.02
+CLOCK_TOLERANCE, CHECK_TOLERANCE, WIDTH_TOLERANCE = 0.015, 0.02, 0.035
 LEAST_QUIET_SHARE = 0.05
 _GROUP_WIDTH = 0.05
 _CLEARLY_SHARED = 1.2
@@ -37,61 +30,84 @@ class Core:
     """Otherwise the counter gives time-stamp ticks."""
     width: int | None
     """The operations that it starts in a cycle. None if its latencies are not known."""
+    plain_ticks: bool = False
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why no readings would give quiet core cycles."""
+        if self.plain_ticks:
+            return "the job asked for them"
+        is_known = self.counts_cycles or self.width
+        return None if is_known else "the latencies of this core are not known"
 
 
 class Probed:
     """The series of one operation, as arrays that are indexed by launch, block and call."""
 
-    def __init__(self, series: Sequence[Sequence[Series]], planned_launches: int) -> None:
+    quiet: Flags
+    """The probes that found the other thread idle, once a `Calibration` has judged them."""
+
+    def __init__(self, candidate: Candidate, operation: str, core: Core) -> None:
+        launches = list(candidate.series[operation].values())
+
         def column(name: str) -> Floats:
-            return np.array(
-                [[getattr(block, name) for block in launch] for launch in series], float
-            )
+            return np.array([[getattr(block, name) for block in one] for one in launches], float)
 
         self.totals, self.confirmed = column("totals"), column("confirmed")
         self.clock, self.check, self.width = column("clock"), column("check"), column("width")
-        self.overhead = column("overhead")
-        self.repeats = series[0][0].repeats
-        self.planned_launches = planned_launches
+        self.overhead, self.repeats = column("overhead"), launches[0][0].repeats
+        self.planned_launches = candidate.planned_launches
 
-    @cached_property
-    def samples(self) -> Samples:
-        """The counter's advance for one call in each reading, rounded."""
-        calls = np.maximum(np.rint(self.totals / self.repeats), 1)
-        return cast(Samples, calls.astype(int).tolist())
-
-    @cached_property
-    def steady(self) -> Flags:
+        usual = np.median(self.clock, axis=-1, keepdims=True)
+        self.steady: Flags = abs(self.clock - usual) < CLOCK_TOLERANCE * usual
         """The probes whose clock agrees with the others of their block."""
-        typical = np.median(self.clock, axis=-1, keepdims=True)
-        return np.asarray(abs(self.clock - typical) < CLOCK_TOLERANCE * typical)
-
-    @cached_property
-    def ticks_per_cycle(self) -> Floats:
-        """The clock of each block, from its steady probes.
-
-        A block with none has no quiet reading.
-        """
         count = self.steady.sum(axis=-1, keepdims=True)
-        total = (self.clock * self.steady).sum(axis=-1, keepdims=True)
-        return np.where(count > 0, total / np.maximum(count, 1) / CLOCK_CYCLES, 1)
+        clock = (self.clock * self.steady).sum(axis=-1, keepdims=True) / np.maximum(count, 1)
+        self.scale = np.where(core.counts_cycles | (count == 0), 1, clock / CLOCK_CYCLES)
+        """The counter's advance in a core cycle, for each block that has a steady probe."""
+        self.width_cycles = (self.width - np.median(self.overhead)) / self.scale
+
+    @property
+    def kept(self) -> Flags:
+        """The readings between two quiet probes."""
+        return self.quiet[..., :-1] & self.quiet[..., 1:]
+
+    @property
+    def has_enough(self) -> bool:
+        kept, planned = self.kept, self.planned_launches
+        is_spread = np.count_nonzero(kept.any(axis=(1, 2))) >= max(2, planned / 4)
+        return bool(is_spread and kept.sum() >= LEAST_QUIET_SHARE * planned * kept[0].size)
 
 
-@dataclass(frozen=True)
-class QuietReadings:
-    """An operation's readings in core cycles a call. Only those that are `kept` mean anything."""
+class Calibration:
+    """Judges the probes of all operations that were timed together on one core."""
 
-    kept: Flags
-    cycles: Floats
-    confirmed: Floats
-    overhead: float
-    """The cycles that reading the counter takes, which have been subtracted."""
-    step: float
-    """The least difference between two readings that the counter can show."""
+    def __init__(self, candidates: Iterable[Candidate], core: Core) -> None:
+        self.probed = {(c, name): Probed(c, name, core) for c in candidates for name in c.series}
+        every = self.probed.values()
+        widths = _joined(one.width_cycles[one.steady] for one in every)
+        if core.width:  # or else a core that is always shared would pass for quiet
+            widths = widths[widths * core.width * _LEAST_FILLED <= WIDTH_OPERATIONS]
+        least = densest_low_group(widths) or 0
+        for one in every:
+            one.quiet = one.steady & (abs(one.width_cycles - least) < WIDTH_TOLERANCE * least)
+        self.step = counter_step(_joined(one.width for one in every))
+        self.shared = np.mean(_joined(one.width_cycles for one in every) > _CLEARLY_SHARED * least)
+        """The part of all probes that met the other thread, whatever the clock was doing."""
+        self.has_enough = all(one.has_enough for one in every)
+        self.error = 0.0
+        """The fraction by which the second loop's measured length differs from its known one."""
+        self.problem = core.obstacle or ("" if self.has_enough else "the core was too seldom quiet")
+        """Why these readings give no quiet core cycles."""
+        if not self.problem:
+            lengths = _joined((one.check / one.scale)[one.quiet] for one in every)
+            self.error = typical(lengths) / CHECK_CYCLES - 1
+            if abs(self.error) > CHECK_TOLERANCE:
+                self.problem = f"a loop of known length came out {self.error:+.1%} off"
 
 
-def by_launch(values: Floats, chosen: Flags) -> list[Floats]:
-    return [launch[kept] for launch, kept in zip(values, chosen, strict=True)]
+def _joined(arrays: Iterable[Floats]) -> Floats:
+    return np.concatenate(list(arrays), axis=None)
 
 
 def densest_low_group(values: Floats) -> float | None:
@@ -112,86 +128,7 @@ def counter_step(readings: Floats) -> float:
     return float(steps.min()) if len(steps) and steps.min() < 100 else 0
 
 
-class Calibration:
-    """Judges the probes of all operations that were timed together on one core."""
-
-    def __init__(self, operations: Sequence[Probed], core: Core) -> None:
-        self._operations, self._core = operations, core
-        widths = np.concatenate([self._width_cycles(one)[one.steady] for one in operations])
-        if core.width:  # or else a core that is always shared would pass for quiet
-            widths = widths[widths * core.width * _LEAST_FILLED <= WIDTH_OPERATIONS]
-        self._least = densest_low_group(widths)
-        self._step = counter_step(np.concatenate([one.width.ravel() for one in operations]))
-
-    def _scale(self, one: Probed) -> Floats:
-        rate = one.ticks_per_cycle
-        return np.ones_like(rate) if self._core.counts_cycles else rate
-
-    def _width_cycles(self, one: Probed) -> Floats:
-        return np.asarray((one.width - np.median(one.overhead)) / self._scale(one))
-
-    def _quiet_probes(self, one: Probed) -> Flags:
-        least = self._least or 0
-        return one.steady & (abs(self._width_cycles(one) - least) < WIDTH_TOLERANCE * least)
-
-    def _kept(self, one: Probed) -> Flags:
-        quiet = self._quiet_probes(one)
-        return quiet[..., :-1] & quiet[..., 1:]
-
-    def _has_enough(self, one: Probed) -> bool:
-        kept = self._kept(one)
-        launches = np.count_nonzero(kept.any(axis=(1, 2)))
-        planned = one.planned_launches * kept[0].size
-        spread_out = launches >= max(2, one.planned_launches / 4)
-        return bool(spread_out and kept.sum() >= LEAST_QUIET_SHARE * planned)
-
-    @property
-    def has_enough(self) -> bool:
-        return all(map(self._has_enough, self._operations))
-
-    @cached_property
-    def shared(self) -> float:
-        """The part of all probes that met the other thread, whatever the clock was doing."""
-        limit = _CLEARLY_SHARED * (self._least or 0)
-        met = [(self._width_cycles(one) > limit).ravel() for one in self._operations]
-        return float(np.concatenate(met).mean())
-
-    @cached_property
-    def error(self) -> float:
-        """The fraction by which the second loop's measured length differs from its known one."""
-        lengths = [
-            (one.check / self._scale(one))[self._quiet_probes(one)] for one in self._operations
-        ]
-        return _typical(np.concatenate(lengths)) / CHECK_CYCLES - 1
-
-    @property
-    def problem(self) -> str | None:
-        """Why these readings give no quiet core cycles."""
-        if not (self._core.counts_cycles or self._core.width):
-            return "the latencies of this core are not known"
-        if not self.has_enough:
-            return "the core was too seldom quiet"
-        if abs(self.error) > CHECK_TOLERANCE:
-            return f"a loop of known length came out {self.error:+.1%} off"
-        return None
-
-    def convert(self, one: Probed) -> QuietReadings:
-        """Give an operation's quiet readings in core cycles. There must be no `problem`."""
-        scale = self._scale(one)
-        overhead = _typical((one.overhead / scale)[self._quiet_probes(one)])
-        # Spreading each reading over the counter's step keeps a median from snapping to one.
-        spread = self._step * np.random.default_rng(0).uniform(-0.5, 0.5, one.totals.shape)
-
-        def cycles(totals: Floats) -> Floats:
-            return np.maximum((totals + spread) / scale - overhead, 1) / one.repeats
-
-        step = self._step / float(np.median(scale)) / one.repeats
-        return QuietReadings(
-            self._kept(one), cycles(one.totals), cycles(one.confirmed), overhead, step
-        )
-
-
-def _typical(probes: Floats) -> float:
+def typical(probes: Floats) -> float:
     """Give the mean without the outer twentieths, which hides interrupts and counter steps."""
     cut = len(probes) // 20
     return float(np.sort(probes)[cut : len(probes) - cut].mean())

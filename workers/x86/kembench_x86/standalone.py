@@ -1,26 +1,43 @@
-"""One build outside a batch, for commands that do not measure."""
+"""Runs a build outside a batch's turns, for work that measures no time."""
 
+import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
+from kembench_core.errors import Unsupported
+from kembench_core.estimates.counting import count_failures
 from kembench_core.jobs.plan import RunRequest
+from kembench_core.schemes.catalog import Implementation
+from kembench_core.schemes.known import known_catalog, known_set_of
 from kembench_core.schemes.sources import SourceTree
+from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_worker.build.resolving import resolve
 from kembench_worker.build.spec import BuildSpec
 from kembench_worker.control import Control
+from kembench_worker.harness.kem_harness import KemHarness
 from kembench_worker.harness.protocol import Conversation
-from kembench_worker.host.hostlock import host_lock
+from kembench_worker.host.hostlock import host_share
 from kembench_worker.settings import RunnerSettings
-from kembench_x86.build import Build, build_harness
+from kembench_x86 import host
+from kembench_x86.build import Build, build_harness, missing_tool
 from kembench_x86.launch import launcher_for
 
+_FASTEST_FIRST = ("avx512", "avx2", "ref")
 
-def build_alone(
+
+def obstacle(implementation: Implementation) -> str | None:
+    if not host.is_x86_linux():
+        return "This machine does not run x86-64 Linux."
+    if missing := host.this_cpu().lacks(implementation.variant.cpu_features):
+        return f"This CPU lacks {', '.join(missing)}."
+    return missing_tool(implementation)
+
+
+def _build(
     run: RunRequest, sources: Mapping[str, SourceTree], settings: RunnerSettings, control: Control
 ) -> tuple[BuildSpec, Build]:
-    """Build the KEM, or with `run.kernels` its kernels. The spec has the sizes that were found."""
     parts = run.implementation, sources[run.source_digest], run.toolchain
-    with host_lock(settings.host_lock, control, exclusive=False):
+    with host_share(settings.host_lock, control):
         spec = resolve(BuildSpec(*parts, settings, control, run.kernels))
         return spec, build_harness(spec)
 
@@ -29,6 +46,54 @@ def build_alone(
 def running_harness(
     run: RunRequest, sources: Mapping[str, SourceTree], settings: RunnerSettings, control: Control
 ) -> Iterator[Conversation]:
-    spec, build = build_alone(run, sources, settings, control)
+    """Build and start the KEM, or with `run.kernels` its kernels."""
+    spec, build = _build(run, sources, settings, control)
     with launcher_for(spec) as launcher, launcher.launch(build.harness) as conversation:
         yield conversation
+
+
+@contextmanager
+def lanes(spec: BuildSpec, build: Build, most: int | None = None) -> Iterator[list[KemHarness]]:
+    """Start a KEM on each of this machine's processors."""
+    harness, sizes = build.harness, spec.implementation.parameters.sizes
+    with launcher_for(spec) as launcher, ExitStack() as processes:
+        cpus = sorted(os.sched_getaffinity(0))[:most]
+        yield [processes.enter_context(launcher.kem(harness, sizes, cpu)) for cpu in cpus]
+
+
+@contextmanager
+def reference(
+    implementation: Implementation, settings: RunnerSettings, control: Control, most: int
+) -> Iterator[tuple[str | None, list[KemHarness]]]:
+    """Give the name and `lanes` of our fastest code for the same set, other than this code."""
+    catalog, known = known_catalog(), known_set_of(implementation)
+    for name in (f"{known.set_name}/{variant}" for variant in _FASTEST_FIRST if known):
+        ours = catalog.implementations.get(name)
+        if ours and name != implementation.name and not obstacle(ours):
+            toolchain = Toolchain(compiler=host.installed_compilers()[0])
+            spec = BuildSpec(ours, catalog.sources(ours), toolchain, settings, control)
+            with lanes(spec, build_harness(spec), most) as started:
+                yield name, started
+            return
+    yield None, []
+
+
+def failures_of(
+    run: RunRequest,
+    sources: Mapping[str, SourceTree],
+    exchanges: int,
+    seed: int,
+    settings: RunnerSettings,
+    control: Control,
+) -> int:
+    """Build code that kembench has written, and count. It pauses while another job times."""
+    if reason := obstacle(run.implementation):
+        raise Unsupported(reason)
+
+    def progress(done: int, failed: int) -> None:
+        control.checkpoint()
+        control.progress(done / exchanges, f"{failed:,} of {done:,} exchanges failed")
+
+    spec, build = _build(run, sources, settings, control)
+    with host_share(settings.host_lock, control), lanes(spec, build) as started:
+        return count_failures([lane.exchanges for lane in started], exchanges, seed, progress)

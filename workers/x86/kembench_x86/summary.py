@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
-from statistics import median_low
 
-from kembench_core.statistics import stats
+import numpy as np
+
 from kembench_core.vocabulary.facts import AVX512, TIMING_WORDS, Timing
-from kembench_core.vocabulary.results import Measurement, Statistic
-from kembench_core.vocabulary.subjects import BATCH, BATCHES, OPERATIONS
+from kembench_core.vocabulary.results import Measurement
+from kembench_core.vocabulary.subjects import OPERATIONS
+from kembench_worker.control import Control
 from kembench_worker.readings import Readings
-from kembench_x86.launch import COUNTER_UNITS, Launcher
-from kembench_x86.permutations import Permutation
+from kembench_x86.launch import Launcher
 from kembench_x86.quiet import Calibration, Core
 from kembench_x86.throughput import Throughput
-from kembench_x86.timers import KemTimer
-from kembench_x86.times import CORE_CYCLES, Times, measured, probed, summarised, time_figures
-from kembench_x86.timing import Candidate
+from kembench_x86.timers import KemTimer, KernelTimer
+from kembench_x86.times import CORE_CYCLES, TICKS, QuietTimes, Times, summarised
 
 _LONG_CALL = 10_000_000
 _LONG_CALL_CAVEAT = (
@@ -26,21 +25,18 @@ _LONG_CALL_CAVEAT = (
 
 @dataclass
 class X86Readings(Readings):
-    """A run together with the harnesses that wait for their turn on the quiet machine."""
+    """A run together with the programs that wait for their turn on the quiet machine."""
 
     launcher: Launcher | None = None
-    memory: dict[str, dict[str, int]] = field(default_factory=dict)
-    footprint: dict[str, int] = field(default_factory=dict)
-    permutations: list[Permutation] = field(default_factory=list)
-    timer: KemTimer | None = None
-    timing: Candidate | None = None
-    kernel_timing: Candidate | None = None
+    kem: KemTimer | None = None
+    kernels: KernelTimer | None = None
     throughputs: list[Throughput] = field(default_factory=list)
-    times: dict[str, Times] = field(default_factory=dict)
-    """Those of its operations, permutations and kernels, which `settle_times` fills in."""
-    calibration_error: float = 0
     profiler: Callable[[], None] | None = None
     """Adds its call trees, once it has its times."""
+    untimed: list[Measurement] = field(default_factory=list)
+    """The figures that needed no quiet machine."""
+    times: dict[str, Times] = field(default_factory=dict)
+    """Those of its operations, permutations and kernels, which `settle` fills in."""
 
     def note_vectors(self, widest: str) -> None:
         self.setup["vector_instructions"], self.learnt["avx512"] = widest, widest == AVX512
@@ -51,70 +47,68 @@ class X86Readings(Readings):
         if self.facts.avx512 and wide in timed and self.request.baseline_position is not None:
             self.request = self.request.model_copy(update={"baseline_position": wide})
 
-    @property
-    def candidates(self) -> list[Candidate]:
-        return [candidate for candidate in (self.timing, self.kernel_timing) if candidate]
 
+def settle(runs: Sequence[X86Readings], core: Core, control: Control) -> bool:
+    """Turn the readings so far into figures, and say whether all runs have come through.
 
-def settle_times(
-    entries: Sequence[X86Readings], core: Core, plain_ticks: bool = False
-) -> str | None:
-    """Give all runs of a batch quiet core cycles, or else none of them, and then return why.
-
-    It can be called between launches, to see what the readings so far come to.
+    All get quiet core cycles, or else none of them.
     """
-    passed = (entry for entry in entries if entry.status == "passed")
-    timed = [(e, probed(c)) for e in passed for c in e.candidates if c.series and not c.error]
-    if not timed:
-        return None
-    calibration = Calibration([one for _, found in timed for one in found.values()], core)
-    reason = "the job asked for them" if plain_ticks else calibration.problem
+    passed = [run for run in runs if run.status == "passed"]
+    if not (candidates := [one for run in passed for one in (run.kem, run.kernels) if one]):
+        return False
+    calibration = Calibration(candidates, core)
+    unit = CORE_CYCLES if core.counts_cycles else TICKS
     method: Timing = "counted" if core.counts_cycles else "calibrated"
-    if reason:
+    if reason := calibration.problem:
         method = "counted_with_noise" if core.counts_cycles else "ticks"
-    for entry, found in timed:
-        for name, one in found.items():
-            quiet = None if reason else calibration.convert(one)
-            entry.times[name] = Times(one, quiet, calibration.shared)
-        entry.learnt["timing"], entry.setup["timing"] = method, TIMING_WORDS[method]
-        if reason:
-            entry.setup["timing_reason"] = reason
-        else:
-            entry.setup.pop("timing_reason", None)
-            entry.calibration_error = calibration.error
-            if any(entry.times[name].median.value > _LONG_CALL for name in found):
-                entry.setup["caveat"] = _LONG_CALL_CAVEAT
-    return reason
+    if reason and not core.plain_ticks:
+        control.log(f"The times are not quiet core cycles, because {reason}.")
+    for run in passed:
+        run.learnt["timing"], run.setup["timing"] = method, TIMING_WORDS[method]
+        run.setup.pop("timing_reason", None)
+        run.setup |= {"timing_reason": reason} if reason else {}
+        with run.ending_on_error(control):
+            for (candidate, name), probed in calibration.probed.items():
+                if candidate.run is run:
+                    parts = name, probed, calibration
+                    run.times[name] = Times(*parts, unit) if reason else QuietTimes(*parts)
+            _fill_in(run, unit)
+    return all(run.status == "passed" for run in runs)
 
 
-def _keccak(entry: X86Readings) -> list[Measurement]:
-    """Count the permutations, and model their share as the calls times a call's time alone."""
-    counts, shares = [], []
-    for operation in OPERATIONS if entry.permutations else ():
-        calls = [(median_low(p.calls[operation]), p) for p in entry.permutations]
-        states = sum(count * p.states for count, p in calls)
-        counts.append(measured(operation, "keccak_permutations", states, "permutations"))
-        if any(p.key not in entry.times for p in entry.permutations):
-            continue
-        share = entry.times[operation].share_of((count, entry.times[p.key]) for count, p in calls)
-        shares.append(
-            Measurement(
-                operation=operation,
-                metric="keccak_share",
-                value=round(100 * share, 1),
-                unit="percent",
-                provenance="modelled",
-            )
+def _fill_in(run: X86Readings, counter_unit: str) -> None:
+    """All times get a median. A KEM's three operations, whose inputs matter, get a mean too."""
+    names = [*OPERATIONS, *run.kem.optional] if run.kem else []
+    names += run.kernels.series if run.kernels else ()
+    times = {name: run.times[name] for name in names}
+    run.samples = {name: one.samples.tolist() for name, one in times.items()}
+    run.probes = {name: one.probes() for name, one in times.items()}
+    run.measurements = figures = [one.median_figure() for one in times.values()]
+    figures += [times[name].mean_figure() for name in OPERATIONS if run.kem]
+    if counter_unit == TICKS:
+        figures += [summarised(name, "ticks", one.samples, TICKS) for name, one in times.items()]
+    if quiet := [one for one in times.values() if isinstance(one, QuietTimes)]:
+        share = float(np.concatenate([one.kept for one in quiet], axis=None).mean())
+        error = quiet[0].calibration.error
+        run.add(None, "quiet_share", round(100 * share, 1), "percent", "measured")
+        run.add(None, "calibration_error", round(100 * error, 2), "percent", "measured")
+        if any(one.median.value > _LONG_CALL for one in quiet):
+            run.setup["caveat"] = _LONG_CALL_CAVEAT
+    figures += run.untimed
+    if run.kem:
+        _add_keccak_share(run, run.kem)
+        figures.append(times["keygen"].overhead_figure())
+        figures += [one for rates in run.throughputs for one in _rates(rates, counter_unit)]
+
+
+def _add_keccak_share(run: X86Readings, kem: KemTimer) -> None:
+    """Model it as the calls of each permutation, times the cost of one call alone."""
+    for operation in OPERATIONS if kem.permutations else ():
+        share = sum(
+            one.calls[operation] * run.times[operation].speedup(run.times[name], "median").estimate
+            for name, one in kem.permutations.items()
         )
-    return counts + shares
-
-
-def _overhead(times: Times, unit: str) -> Measurement:
-    if times.quiet:
-        return measured(None, "counter_overhead", round(times.quiet.overhead), CORE_CYCLES)
-    return summarised(
-        None, "counter_overhead", times.probed.overhead.astype(int).ravel().tolist(), unit
-    )
+        run.add(operation, "keccak_share", round(100 * share, 1), "percent", "modelled")
 
 
 def _rates(throughput: Throughput, unit: str) -> Iterator[Measurement]:
@@ -123,46 +117,5 @@ def _rates(throughput: Throughput, unit: str) -> Iterator[Measurement]:
         ("throughput", throughput.rates, "operations_per_second"),
         ("sustained_cycles", throughput.cycles, unit),
     ):
-        summary = summarised(throughput.subject.operation, metric + suffix, readings, metric_unit)
+        summary = summarised(throughput.operation, metric + suffix, readings, metric_unit)
         yield summary.model_copy(update={"minimum": min(readings), "maximum": max(readings)})
-
-
-def interval_of(
-    entry: X86Readings, operation: str, baseline: X86Readings, against: str
-) -> dict[str, object]:
-    """Give the ratio of two times with its confidence interval, and for a KEM that of the means."""
-    own, theirs = entry.times[operation], baseline.times[against]
-    judged: tuple[Statistic, ...] = ("median", "mean") if operation in OPERATIONS else ()
-    return {
-        **own.speedup(theirs, "median").as_speedup().model_dump(),
-        "confidence": stats.CONFIDENCE,
-        "statistics": {name: own.speedup(theirs, name).as_speedup() for name in judged},
-    }
-
-
-def add_figures(entry: X86Readings) -> None:
-    """Fill in the samples and measurements of a run whose times are settled."""
-    unit, operations = COUNTER_UNITS[entry.setup["counter"]], OPERATIONS if entry.timing else ()
-    optional = entry.timer.optional if entry.timer else ()
-    names = (*operations, *optional, *(entry.kernel_timing.series if entry.kernel_timing else ()))
-    if set(optional) & set(BATCHES):
-        entry.setup["batch"] = f"{BATCH} fresh keys, with the time of one operation"
-    times = {name: entry.times[name] for name in names}
-    entry.samples = {name: one.samples for name, one in times.items()}
-    entry.probes = {name: one.probes for name, one in times.items()}
-    entry.measurements = [
-        *time_figures(times, operations, unit, entry.calibration_error),
-        *(
-            measured(operation, metric, size, "bytes")
-            for metric, row in entry.memory.items()
-            for operation, size in row.items()
-        ),
-    ]
-    if entry.timing:
-        entry.measurements += [
-            *_keccak(entry),
-            *(measured(None, metric, size, "bytes") for metric, size in entry.footprint.items()),
-            _overhead(times[OPERATIONS[0]], unit),
-            *(m for throughput in entry.throughputs for m in _rates(throughput, unit)),
-        ]
-        entry.add_random_bytes("measured")

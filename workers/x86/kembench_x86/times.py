@@ -1,16 +1,15 @@
-"""A candidate's times as figures: in quiet core cycles, or else as the counter gave them."""
+"""An operation's times as figures: in quiet core cycles, or else as the counter gave them."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kembench_core.statistics import stats
-from kembench_core.vocabulary.results import Measurement, Probes, Samples, Statistic
-from kembench_x86.quiet import Calibration, Core, Probed, QuietReadings, by_launch
-from kembench_x86.steadiness import Steadiness
+from kembench_core.vocabulary.results import Measurement, Probes, Statistic
+from kembench_x86.quiet import Calibration, Core, Flags, Floats, Probed, typical
 from kembench_x86.timing import Candidate
 
 CORE_CYCLES, TICKS = "core_cycles", "tsc_ticks"
@@ -18,6 +17,13 @@ METHOD_ERROR = 0.003
 """How far quiet cycles move between jobs, for causes that no launch of one job shows."""
 MOST_SHARING = 2.0
 """The other thread of a core may halve the speed of one piece of code, and spare another."""
+
+_CLEARLY = 0.03
+"""A reading is fast or slow if it lies this far from the median."""
+_CHANCE = 0.005
+_FEWEST_FAST, _FEWEST_SLOW, _FEWEST_CORRECTED = 0.05, 0.25, 0.1
+"""The part of the readings that a group needs. Many causes slow a few readings, and move no median.
+A fast group is more telling, since it may be all that escaped a slow state."""
 _RIVAL_ERROR = 0.01  # of the median of a group that may come from few launches
 _UNSTEADY_LAUNCHES = 3
 """Unsteady readings get this many times the planned launches. What lasts so long will stay."""
@@ -29,142 +35,160 @@ def measured(operation: str | None, metric: str, value: float, unit: str) -> Mea
     )
 
 
-def summarised(
-    operation: str | None, metric: str, samples: Samples | list[int], unit: str
-) -> Measurement:
+def summarised(operation: str | None, metric: str, samples: ArrayLike, unit: str) -> Measurement:
     q1, median, q3 = stats.quartiles(samples)
     spread = {"q1": q1, "q3": q3, "sample_count": int(np.size(samples))}
     return measured(operation, metric, median, unit).model_copy(update=spread)
 
 
-def probed(candidate: Candidate) -> dict[str, Probed]:
-    planned = candidate.planned_launches
-    return {name: Probed(series, planned) for name, series in candidate.series.items()}
-
-
-def need_more_readings(candidates: Iterable[Candidate], core: Core) -> bool:
-    """Say whether too few readings are quiet so far, or the quiet ones disagree."""
-    operations = [one for c in candidates if not c.error for one in probed(c).values()]
-    if not operations:
-        return False
-    calibration = Calibration(operations, core)
-    if calibration.problem:
-        return not calibration.has_enough
-    young = (
-        one for one in operations if len(one.totals) < _UNSTEADY_LAUNCHES * one.planned_launches
-    )
-    return any(Steadiness.of(calibration.convert(one)).rivals for one in young)
-
-
-@dataclass(frozen=True)
 class Times:
-    """Of one operation. Either all times of a batch have quiet readings, or none has."""
+    """As the counter gave them. Either all times of a batch are `QuietTimes`, or none is."""
 
-    probed: Probed
-    quiet: QuietReadings | None
-    shared: float
-    """The part of the batch's time in which the core's other thread was busy."""
+    def __init__(self, name: str, probed: Probed, calibration: Calibration, unit: str) -> None:
+        self.name, self.probed, self.calibration, self.unit = name, probed, calibration, unit
+        self.samples = np.maximum(np.rint(probed.totals / probed.repeats), 1).astype(int)
+        """The counter's advance for one call in each reading."""
 
-    @property
-    def samples(self) -> Samples:
-        return self.probed.samples
+    @cached_property
+    def mean(self) -> stats.Resampled:
+        return stats.resample(list(self.probed.confirmed / self.probed.repeats), "mean")
+
+    def median_figure(self) -> Measurement:
+        return summarised(self.name, "cycles", self.samples, self.unit)
+
+    def mean_figure(self) -> Measurement:
+        mean = measured(self.name, "mean_cycles", round(self.mean.value), self.unit)
+        return mean.model_copy(update={"sample_count": self.samples.size})
+
+    def overhead_figure(self) -> Measurement:
+        return summarised(None, "counter_overhead", self.probed.overhead, self.unit)
+
+    def speedup(self, baseline: "Times", statistic: Statistic) -> stats.Interval:
+        # The paired ratio drops the slowest quarter of the readings. A mean takes in all of them.
+        shared = float(self.calibration.shared)
+        if statistic == "mean":
+            ratio = baseline.mean.over(self.mean).interval
+        else:
+            ratio = stats.paired_speedup(*stats.common_part(baseline.samples, self.samples))
+            shared = shared > 0.25
+        factor = 1 + (MOST_SHARING - 1) * shared
+        return ratio.widened(METHOD_ERROR, ratio.low / factor, ratio.high * factor)
+
+    def probes(self, cycles: ArrayLike = ()) -> Probes:
+        one = self.probed
+        arrays = {"clock": one.clock, "check": one.check, "width": one.width}
+        arrays |= {"confirmed": one.confirmed, "cycles": np.asarray(cycles)}
+        return Probes(repeats=one.repeats, **{n: a.astype(int).tolist() for n, a in arrays.items()})
+
+
+class QuietTimes(Times):
+    """In core cycles a call. Only the readings that are `kept` mean anything.
+
+    A core has slow states that the probes do not see. Every reading has a random input, so inputs
+    make no block and no place in a block stand out, and an input takes the same time when it is
+    repeated. A group of readings that does stand out is a rival of the median.
+    """
+
+    def __init__(self, name: str, probed: Probed, calibration: Calibration) -> None:
+        super().__init__(name, probed, calibration, CORE_CYCLES)
+        self.kept = kept = probed.kept
+        self.overhead = typical((probed.overhead / probed.scale)[probed.quiet])
+        # Spreading each reading over the counter's step keeps a median from snapping to one.
+        spread = calibration.step * np.random.default_rng(0).uniform(-0.5, 0.5, kept.shape)
+        self.cycles, self.confirmed = cycles, confirmed = [
+            np.maximum((totals + spread) / probed.scale - self.overhead, 1) / probed.repeats
+            for totals in (probed.totals, probed.confirmed)
+        ]
+
+        median = np.median(cycles[kept])
+        margin = _CLEARLY * median + 2 * calibration.step / np.median(probed.scale) / probed.repeats
+        groups, not_slow = [(kept & (cycles - confirmed > margin), _FEWEST_CORRECTED)], kept
+        for axes in ((2,), (0, 1)):  # by block, and by place
+            fast = _gathered(cycles < median - margin, kept, axes)
+            slow = _gathered(cycles > median + margin, kept, axes)
+            groups += [(fast, _FEWEST_FAST), (slow, _FEWEST_SLOW)]
+            not_slow = not_slow & ~slow
+        self.rivals = [group for group, fewest in groups if group.sum() >= fewest * kept.sum()]
+        self.not_slow = not_slow if not_slow.any() else kept
+        """The readings without those of the slow blocks and places, however few these are."""
 
     @cached_property
     def median(self) -> stats.Resampled:
-        groups = by_launch(self.quiet.cycles, self.quiet.kept) if self.quiet else self.samples
-        return stats.resample(groups, "median")
+        return stats.resample(_by_launch(self.cycles, self.kept), "median")
 
     @cached_property
     def mean(self) -> stats.Resampled:
         """It keeps slow inputs, and leaves out what was slow for another cause."""
-        if self.quiet:
-            return stats.resample(by_launch(self.quiet.confirmed, self.steadiness.not_slow), "mean")
-        return stats.resample(list(self.probed.confirmed / self.probed.repeats), "mean")
+        return stats.resample(_by_launch(self.confirmed, self.not_slow), "mean")
 
-    def _of(self, statistic: Statistic) -> stats.Resampled:
-        return self.mean if statistic == "mean" else self.median
+    def _estimate(self, statistic: Statistic) -> tuple[stats.Resampled, float, float]:
+        """Give it, with the least and the most that it is in groups of the readings."""
+        estimate = self.mean if statistic == "mean" else self.median
+        found = [estimate.value]
+        found += [float(np.median(self.cycles[self.not_slow]))] * (statistic == "median")
+        for rival in (float(np.median(self.confirmed[group])) for group in self.rivals):
+            found += [rival * (1 - _RIVAL_ERROR), rival * (1 + _RIVAL_ERROR)]
+        return estimate, min(found), max(found)
 
-    @cached_property
-    def steadiness(self) -> Steadiness:
-        assert self.quiet
-        return Steadiness.of(self.quiet)
+    def _with_interval(self, figure: Measurement, statistic: Statistic) -> Measurement:
+        estimate, *extremes = self._estimate(statistic)
+        error = max(METHOD_ERROR, abs(self.calibration.error))
+        interval = estimate.interval.widened(error, *extremes)
+        figure.low, figure.high = max(1, math.floor(interval.low)), math.ceil(interval.high)
+        return figure
 
-    def _extremes(self, statistic: Statistic) -> tuple[float, float]:
-        """Give the least and the most that the statistic is in groups of the quiet readings."""
-        assert self.quiet
-        times, steadiness = self.quiet.confirmed, self.steadiness
-        found = [self._of(statistic).value]
-        found += [np.median(self.quiet.cycles[steadiness.not_slow])] * (statistic == "median")
-        for rival in steadiness.rivals:
-            found += [np.median(times[rival]) * (1 + sign * _RIVAL_ERROR) for sign in (-1, 1)]
-        return float(min(found)), float(max(found))
+    def median_figure(self) -> Measurement:
+        figure = summarised(self.name, "cycles", np.rint(self.cycles[self.kept]), self.unit)
+        return self._with_interval(figure, "median")
 
-    def interval(self, statistic: Statistic, error: float) -> stats.Interval:
-        """Give the 95% interval of quiet cycles. `error` is that of the calibration."""
-        error = max(METHOD_ERROR, abs(error))
-        return self._of(statistic).interval.widened(error, *self._extremes(statistic))
+    def mean_figure(self) -> Measurement:
+        figure = super().mean_figure()
+        figure.sample_count = int(self.not_slow.sum())
+        return self._with_interval(figure, "mean")
 
-    def speedup(self, baseline: "Times", statistic: Statistic) -> stats.Interval:
-        if self.quiet or statistic == "mean":
-            ratio = baseline._of(statistic).over(self._of(statistic)).interval
-        else:
-            ratio = stats.paired_speedup(*stats.common_part(baseline.samples, self.samples))
-        if self.quiet:
-            theirs, ours = baseline._extremes(statistic), self._extremes(statistic)
-            return ratio.widened(METHOD_ERROR, theirs[0] / ours[1], theirs[1] / ours[0])
-        # The paired ratio drops the slowest quarter of the readings. A mean takes in all of them.
-        moved = self.shared if statistic == "mean" else float(self.shared > 0.25)
-        factor = 1 + (MOST_SHARING - 1) * moved
-        return ratio.widened(METHOD_ERROR, ratio.low / factor, ratio.high * factor)
+    def overhead_figure(self) -> Measurement:
+        return measured(None, "counter_overhead", round(self.overhead), self.unit)
 
-    def share_of(self, calls: Iterable[tuple[int, "Times"]]) -> float:
-        """Give the part of this time that some numbers of calls of other functions would take."""
-        if self.quiet:
-            return sum(count * times.median.value for count, times in calls) / self.median.value
-        return sum(count * self.speedup(times, "median").estimate for count, times in calls)
+    def speedup(self, baseline: Times, statistic: Statistic) -> stats.Interval:
+        assert isinstance(baseline, QuietTimes)
+        theirs, their_least, their_most = baseline._estimate(statistic)
+        ours, least, most = self._estimate(statistic)
+        ratio = theirs.over(ours).interval
+        return ratio.widened(METHOD_ERROR, their_least / most, their_most / least)
 
-    def cycles(self, name: str, raw_unit: str, error: float) -> Measurement:
-        if not self.quiet:
-            return summarised(name, "cycles", self.samples, raw_unit)
-        readings = np.rint(self.quiet.cycles[self.quiet.kept]).astype(int).tolist()
-        return _with_interval(
-            summarised(name, "cycles", readings, CORE_CYCLES), self.interval("median", error)
-        )
-
-    def mean_cycles(self, name: str, raw_unit: str, error: float) -> Measurement:
-        unit = CORE_CYCLES if self.quiet else raw_unit
-        mean = measured(name, "mean_cycles", round(self.mean.value), unit)
-        used = self.steadiness.not_slow.sum() if self.quiet else self.probed.totals.size
-        mean.sample_count = int(used)
-        return _with_interval(mean, self.interval("mean", error)) if self.quiet else mean
-
-    @property
-    def probes(self) -> Probes:
-        quiet, one = self.quiet, self.probed
-        cycles = np.maximum(np.rint(quiet.cycles), 1) * quiet.kept if quiet else np.array([])
-        arrays = {"clock": one.clock, "check": one.check, "width": one.width}
-        arrays |= {"confirmed": one.confirmed, "cycles": cycles}
-        lists = {name: array.astype(int).tolist() for name, array in arrays.items()}
-        return Probes(repeats=one.repeats, **lists)
+    def probes(self, cycles: ArrayLike = ()) -> Probes:
+        return super().probes(np.maximum(np.rint(self.cycles), 1) * self.kept)
 
 
-def _with_interval(figure: Measurement, interval: stats.Interval) -> Measurement:
-    figure.low, figure.high = max(1, math.floor(interval.low)), math.ceil(interval.high)
-    return figure
+def _by_launch(values: Floats, chosen: Flags) -> list[Floats]:
+    return [launch[kept] for launch, kept in zip(values, chosen, strict=True)]
 
 
-def time_figures(
-    times: Mapping[str, Times], operations: Iterable[str], raw_unit: str, error: float
-) -> Iterator[Measurement]:
-    """Give the measurements of time.
+def _gathered(marked: Flags, kept: Flags, axes: tuple[int, ...]) -> Flags:
+    """Choose the groups that are mostly marked, where chance would not have left them so."""
+    from scipy.special import bdtrc, chdtrc
 
-    All `times` get a median. The KEM's `operations`, whose inputs matter, get a mean too.
-    """
-    yield from (one.cycles(name, raw_unit, error) for name, one in times.items())
-    yield from (times[name].mean_cycles(name, raw_unit, error) for name in operations)
-    if raw_unit == TICKS:
-        yield from (summarised(name, "ticks", one.samples, TICKS) for name, one in times.items())
-    if shares := [one.quiet.kept.ravel() for one in times.values() if one.quiet]:
-        share = round(100 * float(np.concatenate(shares).mean()), 1)
-        yield measured(None, "quiet_share", share, "percent")
-        yield measured(None, "calibration_error", round(100 * error, 2), "percent")
+    hits, sizes = ((kept & one).sum(axis=axes, keepdims=True) for one in (marked, kept))
+    share, freedom = hits.sum() / sizes.sum(), np.count_nonzero(sizes) - 1
+    if not (hits.any() and freedom):
+        return np.zeros_like(kept)
+    unlikely = bdtrc(hits - 1, sizes, share) < _CHANCE
+    # Small groups prove nothing alone. Together they do, if they explain most of the variance.
+    squares = ((hits - share * sizes) ** 2 / np.maximum(sizes, 1)).sum() / (share * (1 - share))
+    if 2 * squares > sizes.sum() + freedom and chdtrc(freedom, squares) < _CHANCE:
+        unlikely = True
+    return np.asarray(kept & (2 * hits > sizes) & unlikely)
+
+
+def need_more_readings(candidates: Iterable[Candidate], core: Core) -> bool:
+    """Say whether too few readings are quiet so far, or the quiet ones disagree."""
+    sound = [candidate for candidate in candidates if candidate.run.status == "passed"]
+    if core.obstacle or not sound:
+        return False
+    if (calibration := Calibration(sound, core)).problem:
+        return not calibration.has_enough
+    return any(
+        QuietTimes(name, one, calibration).rivals
+        for (_, name), one in calibration.probed.items()
+        if len(one.totals) < _UNSTEADY_LAUNCHES * one.planned_launches
+    )

@@ -24,12 +24,8 @@ class Command(IntEnum):
 
 def size_defines(sizes: Sizes) -> list[str]:
     """Give the compiler options that kem.c needs."""
-    return [
-        f"-DPK_BYTES={sizes.public_key}",
-        f"-DSK_BYTES={sizes.secret_key}",
-        f"-DCT_BYTES={sizes.ciphertext}",
-        f"-DSS_BYTES={sizes.shared_secret}",
-    ]
+    lengths = zip(("PK", "SK", "CT", "SS"), sizes.model_dump().values(), strict=True)
+    return [f"-D{name}_BYTES={length}" for name, length in lengths]
 
 
 class KemHarness:
@@ -72,17 +68,10 @@ class KemHarness:
         if len(reply) < (end := _REPORT.size + len(memory)):
             raise KemDied(f"{function} corrupted the harness.")
         code, _, draw, *write, written = _REPORT.unpack_from(reply)
-        places = (tuple(filter(None, addresses)) for addresses in ([draw], write))
+        left, stack = reply[_REPORT.size : end], reply[end:]
+        drawing, writing = (tuple(filter(None, addresses)) for addresses in ([draw], write))
         lost = self._conversation.lost_registers.get(function, "")
-        return Reply(
-            code,
-            reply[_REPORT.size : end],
-            reply[end:],
-            next(places),
-            next(places),
-            written,
-            lost=lost,
-        )
+        return Reply(code, left, stack, drawing, writing, written, lost=lost)
 
     def exchanges(self, first_seed: int, count: int, decapsulates: bool) -> NDArray[np.uint64]:
         """Make exchanges inside the harness, as a soak's `Exchanges`."""

@@ -7,7 +7,6 @@ import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
-from enum import IntEnum
 from io import BytesIO
 from random import Random
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from typing import NamedTuple
 from kembench_core.checking.alterations import invalid_ciphertexts
 from kembench_core.checking.calls import FUNCTIONS
 from kembench_core.checking.kem import OPERATIONS, KemDied, KemFault, decapsulation
+from kembench_core.errors import Unsupported
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_core.vocabulary.subjects import BATCH, BATCHES
 from kembench_worker.harness.kem_harness import Command, KemHarness
@@ -25,10 +25,7 @@ COUNTING_TRIALS = 15
 _CANNOT_COUNT = (1 << 64) - 1
 _FUNCTION_REPEATS = 16
 _MOST_STEPS = 5
-
-
-class _Quantity(IntEnum):
-    HEAP, STACK, CALLS = range(3)
+_QUANTITIES = ("heap", "stack", "calls")
 
 
 class Inputs(NamedTuple):
@@ -72,37 +69,30 @@ class KemMeter:
     def memory(self) -> dict[str, dict[str, int]]:
         """Give the peak use in bytes, by metric and operation, with invalid ciphertexts too."""
         most = {metric: dict.fromkeys(OPERATIONS, 0) for metric in ("stack", "heap")}
-
-        def raise_peaks(operations: Sequence[str], inputs: Sequence[Inputs]) -> None:
-            with self._warm() as conversation:
+        valid = self.inputs(2 * STACK_TRIALS)
+        spoilt = ([one._replace(ct=ct) for ct in invalid_ciphertexts(one.ct)] for one in valid)
+        for inputs in (valid, *zip(*spoilt, strict=True)):
+            may_die = not self.strict and inputs is not valid
+            with suppress(*[KemDied] * may_die), self._observing() as observe:
                 for number, given in enumerate(inputs):
                     # Heap first, so that the allocator's own start-up is not counted as stack.
-                    trial, quantity = number // 2, (_Quantity.HEAP, _Quantity.STACK)[number % 2]
-                    row = most[quantity.name.lower()]
-                    for name in operations:
-                        found = self._observe(conversation, quantity, name, given, trial)
-                        row[name] = max(row[name], found)
-
-        valid = self.inputs(2 * STACK_TRIALS)
-        raise_peaks(OPERATIONS, valid)
-        spoilt = ([one._replace(ct=ct) for ct in invalid_ciphertexts(one.ct)] for one in valid)
-        for invalid in zip(*spoilt, strict=True):
-            with suppress(*() if self.strict else (KemDied,)):
-                raise_peaks(["decaps"], invalid)
+                    metric = ("heap", "stack")[number % 2]
+                    for name in OPERATIONS if inputs is valid else ["decaps"]:
+                        found = observe(metric, name, given, number // 2, 0)
+                        most[metric][name] = max(most[metric][name], found)
         return most
 
-    def count_calls(self, function: int) -> dict[str, list[int]] | None:
-        """Give how often each operation calls the function, by trial. None if that is not seen."""
-        inputs = self.inputs(COUNTING_TRIALS)
-        with self._warm() as conversation:
+    def count_calls(self, function: int) -> dict[str, list[int]]:
+        """Give how often each operation calls the function, by trial."""
+        inputs = list(enumerate(self.inputs(COUNTING_TRIALS)))
+        with self._observing() as observe:
             calls = {
-                name: [
-                    self._observe(conversation, _Quantity.CALLS, name, given, trial, function)
-                    for trial, given in enumerate(inputs)
-                ]
+                name: [observe("calls", name, given, trial, function) for trial, given in inputs]
                 for name in OPERATIONS
             }
-        return None if _CANNOT_COUNT in calls[OPERATIONS[0]] else calls
+        if _CANNOT_COUNT in calls["keygen"]:
+            raise Unsupported("This machine does not let the harness set a breakpoint.")
+        return calls
 
     def exchange(self, conversation: Conversation) -> None:
         """Make one exchange, whose key is none of the `inputs`."""
@@ -111,26 +101,20 @@ class KemMeter:
         decapsulation(kem, sk, kem.encaps(pk, random)[0])
 
     @contextmanager
-    def _warm(self) -> Iterator[Conversation]:
-        """Give a new process, in which one exchange has done what a library does only once."""
+    def _observing(self) -> Iterator[Callable[[str, str, Inputs, int, int], int]]:
+        """Start a new process, in which one exchange does what a library does only once."""
+
+        def observe(quantity: str, operation: str, given: Inputs, trial: int, function: int) -> int:
+            kind = _QUANTITIES.index(quantity)
+            seed = Random(f"{self.seed} {kind} {operation} {trial}").getrandbits(64)
+            numbers = (seed, function, kind, OPERATIONS.index(operation), trial)
+            request = struct.pack("<QqHHI", *numbers) + given.pack()
+            activity = f"A call of {operation} whose {quantity} kembench was watching"
+            return conversation.ask_numbers(activity, Command.OBSERVE, request, 1)[0]
+
         with self.launch() as conversation:
             self.exchange(conversation)
-            yield conversation
-
-    def _observe(
-        self,
-        conversation: Conversation,
-        quantity: _Quantity,
-        operation: str,
-        given: Inputs,
-        trial: int,
-        function: int = 0,
-    ) -> int:
-        seed = Random(f"{self.seed} {quantity} {operation} {trial}").getrandbits(64)
-        numbers = (seed, function, quantity, OPERATIONS.index(operation), trial)
-        request = struct.pack("<QqHHI", *numbers) + given.pack()
-        activity = f"A call of {operation} whose {quantity.name.lower()} kembench was watching"
-        return conversation.ask_numbers(activity, Command.OBSERVE, request, 1)[0]
+            yield observe
 
     def time_exchanges(
         self,
@@ -169,6 +153,6 @@ class KemMeter:
 
 
 def time_permutation(conversation: Conversation, function: int) -> Series:
-    activity, request = "A permutation that was timed alone", struct.pack("<q", function)
-    asked = SeriesRequest(repeats=_FUNCTION_REPEATS)
-    return conversation.time_series(activity, Command.TIME_FUNCTION, request, asked)
+    activity, asked = "A permutation that was timed alone", SeriesRequest(repeats=_FUNCTION_REPEATS)
+    request = struct.pack("<q", function) + asked.pack()
+    return asked.unpack(conversation.ask(activity, Command.TIME_FUNCTION, request, SERIES_BYTES))

@@ -3,7 +3,6 @@
 import struct
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from enum import IntEnum
 from random import Random
 from typing import NamedTuple
 
@@ -20,10 +19,7 @@ WORK_BYTES = 32768
 
 _REQUEST = struct.Struct("<204sIQ")
 _POOL_BYTES, _MOST_AT_ONCE = 1 << 18, 256
-
-
-class _Command(IntEnum):
-    DESCRIBE, RUN, LOAD, STACK, TIME, TIME_SINGLY = range(6)
+_DESCRIBE, _RUN, _LOAD, _STACK, _TIME, _TIME_SINGLY = range(6)
 
 
 class Entry(NamedTuple):
@@ -33,6 +29,9 @@ class Entry(NamedTuple):
     output_bytes: int
     run: int
     """The address of the function that is timed, in the program's file."""
+    load: int = 0
+    store: int = 0
+    """Those of the functions around it, where the host calls them itself."""
 
 
 def kernel_header() -> dict[str, bytes]:
@@ -88,9 +87,10 @@ class KernelHarness(KernelTable):
         self._conversation = conversation
 
     def run_each(self, name: str, inputs: Sequence[bytes]) -> list[bytes]:
-        length, step, outputs = self.entry(name).output_bytes, self._at_once(name), list[bytes]()
+        length, outputs = self.entry(name).output_bytes, list[bytes]()
+        step = max(1, min(_MOST_AT_ONCE, _POOL_BYTES // max(self.input_bytes(name), length)))
         for part in (inputs[at : at + step] for at in range(0, len(inputs), step)):
-            reply = self._ask(_Command.RUN, name, part, len(part) * length)
+            reply = self._ask(_RUN, name, part, len(part) * length)
             for activity, lost in self._conversation.lost_registers.items():
                 raise KemDied(f"{activity} did not restore {lost}.")
             outputs += (reply[at : at + length] for at in range(0, len(reply), length))
@@ -98,10 +98,10 @@ class KernelHarness(KernelTable):
 
     def loaded(self, name: str, data: bytes) -> bytes:
         """Give the memory that the kernel works in, as it is before the timed function."""
-        return self._ask(_Command.LOAD, name, [data], WORK_BYTES)
+        return self._ask(_LOAD, name, [data], WORK_BYTES)
 
     def stack(self, name: str, inputs: Sequence[bytes]) -> int:
-        return int.from_bytes(self._ask(_Command.STACK, name, inputs[:8], 8), "little")
+        return int.from_bytes(self._ask(_STACK, name, inputs[:8], 8), "little")
 
     def series(
         self,
@@ -117,18 +117,15 @@ class KernelHarness(KernelTable):
         """
         most = _POOL_BYTES // max(self.input_bytes(name), 1) if singly else 1
         chosen = Random(seed).sample(inputs, min(len(inputs), most))
-        command = _Command.TIME_SINGLY if singly else _Command.TIME
+        command = _TIME_SINGLY if singly else _TIME
         return asked.unpack(self._ask(command, name, chosen, SERIES_BYTES, seed, asked.pack()))
 
-    def _at_once(self, name: str) -> int:
-        return max(1, min(_MOST_AT_ONCE, _POOL_BYTES // max(self.entry(name)[:2])))
-
     def _describe(self, name: str) -> Entry:
-        return Entry(*struct.unpack("<3Q", self._ask(_Command.DESCRIBE, name, (), 24)))
+        return Entry(*struct.unpack("<3Q", self._ask(_DESCRIBE, name, (), 24)))
 
     def _ask(
         self,
-        command: _Command,
+        command: int,
         name: str,
         inputs: Sequence[bytes],
         length: int,

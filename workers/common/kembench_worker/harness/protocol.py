@@ -4,7 +4,6 @@ import os
 import struct
 import time
 from dataclasses import dataclass
-from enum import IntEnum
 from pathlib import Path
 from typing import Protocol
 
@@ -22,10 +21,7 @@ _HEADER = struct.Struct("<II")
 _SERIES = struct.Struct(f"<{2 * MAX_CALLS + 4 * (MAX_CALLS + 1)}Q")
 SERIES_BYTES = _SERIES.size
 _BUFFERS = ("public key", "secret key", "ciphertext", "shared secret", "shared secret")
-
-
-class _Reply(IntEnum):
-    READY, DONE, NEED_RANDOM, RETURN_CODE, OVERRUN, LOST_REGISTERS = range(6)
+_READY, _DONE, _NEED_RANDOM, _RETURN_CODE, _OVERRUN, _LOST_REGISTERS = range(6)
 
 
 class ChannelClosed(Exception):
@@ -55,20 +51,18 @@ class Series:
     """How many calls each total covers."""
 
     @property
-    def readings(self) -> list[int]:
-        """The time of one call in each reading, rounded."""
-        return [max(1, round(total / self.repeats)) for total in self.totals]
+    def least(self) -> int:
+        """The time of one call in the fastest reading."""
+        return max(1, round(min(self.totals) / self.repeats))
 
 
-@dataclass(frozen=True)
+@dataclass
 class SeriesRequest:
     readings: int = MAX_CALLS
     repeats: int = 1
     warm_up_seconds: float = WARM_UP_SECONDS
 
     def pack(self) -> bytes:
-        if not 0 < self.readings <= MAX_CALLS:
-            raise ValueError(f"a series has 1 to {MAX_CALLS} readings")
         return struct.pack("<III", self.readings, self.repeats, round(1e9 * self.warm_up_seconds))
 
     def unpack(self, reply: bytes) -> Series:
@@ -87,43 +81,25 @@ class Conversation:
         self.timeout = timeout
         self.lost_registers: dict[str, str] = {}
         """By activity, the names of the registers that it did not restore."""
-        ready = self._exchange("The harness", b"", _Reply.READY, None).decode(errors="replace")
+        ready = self.ask("The harness", None, b"", None).decode(errors="replace")
         self.counter, *self.libraries = ready.split("\n")
 
     def ask(
         self,
         activity: str,
-        command: int,
+        command: int | None,
         payload: bytes,
         length: int | None,
         random: RandomBytes | None = None,
         extra_seconds: float = 0,
     ) -> bytes:
-        """Send a command and read its reply.
+        """Send a command and read its reply, or with none read the harness's greeting.
 
         `extra_seconds` extends the timeout, for a command that is known to take long.
         With no `length`, the reply may have any.
         """
-        message = _HEADER.pack(command, len(payload)) + payload
-        return self._exchange(activity, message, _Reply.DONE, length, random, extra_seconds)
-
-    def ask_numbers(self, activity: str, command: int, payload: bytes, count: int) -> list[int]:
-        return list(struct.unpack(f"<{count}Q", self.ask(activity, command, payload, 8 * count)))
-
-    def time_series(
-        self, activity: str, command: int, payload: bytes, asked: SeriesRequest
-    ) -> Series:
-        return asked.unpack(self.ask(activity, command, payload + asked.pack(), SERIES_BYTES))
-
-    def _exchange(
-        self,
-        activity: str,
-        message: bytes,
-        expected: _Reply,
-        length: int | None,
-        random: RandomBytes | None = None,
-        extra_seconds: float = 0,
-    ) -> bytes:
+        message = b"" if command is None else _HEADER.pack(command, len(payload)) + payload
+        expected = _READY if command is None else _DONE
         deadline = time.monotonic() + self.timeout + extra_seconds
         try:
             while True:
@@ -131,18 +107,18 @@ class Conversation:
                 kind, size = _HEADER.unpack(self._channel.receive(_HEADER.size, deadline))
                 if kind == expected and size <= MAX_REPLY_BYTES and length in (size, None):
                     return self._channel.receive(size, deadline)
-                if kind == _Reply.RETURN_CODE and 8 <= size <= MAX_REPLY_BYTES:
+                if kind == _RETURN_CODE and 8 <= size <= MAX_REPLY_BYTES:
                     report = self._channel.receive(size, deadline)
                     index, code = struct.unpack_from("<Ii", report)
                     raise ErrorCode([*FUNCTIONS.values()][index % len(FUNCTIONS)], code, report[8:])
-                if kind == _Reply.LOST_REGISTERS and size < 64:
+                if kind == _LOST_REGISTERS and size < 64:
                     names = self._channel.receive(size, deadline).decode(errors="replace")
                     self.lost_registers[activity], message = names, b""
                     continue
-                if (kind, size) == (_Reply.OVERRUN, 1):
+                if (kind, size) == (_OVERRUN, 1):
                     buffer = _BUFFERS[self._channel.receive(size, deadline)[0] % len(_BUFFERS)]
                     raise KemDied(f"{activity} wrote past the end of the {buffer}.")
-                if (kind, size) != (_Reply.NEED_RANDOM, 8):
+                if (kind, size) != (_NEED_RANDOM, 8):
                     raise KemDied(f"{activity} corrupted the harness, whose reply makes no sense.")
                 (wanted,) = struct.unpack("<Q", self._channel.receive(size, deadline))
                 if wanted > MAX_RANDOM_BYTES:
@@ -153,3 +129,6 @@ class Conversation:
             raise KemDied(f"{activity} hung: no answer within {self.timeout:g} s.") from None
         except ChannelClosed as closed:
             raise KemDied(f"{activity} {closed}") from None
+
+    def ask_numbers(self, activity: str, command: int, payload: bytes, count: int) -> list[int]:
+        return list(struct.unpack(f"<{count}Q", self.ask(activity, command, payload, 8 * count)))

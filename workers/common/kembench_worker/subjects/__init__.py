@@ -8,9 +8,9 @@ from kembench_core.vocabulary.subjects import Kind
 from kembench_worker.batch import BatchRunner, R
 from kembench_worker.control import Control
 from kembench_worker.subjects import functions, kem, ring
-from kembench_worker.subjects.device import AnyDevice
+from kembench_worker.subjects.device import Device
 
-_WORK: dict[Kind, Callable[[AnyDevice], None]] = {
+_WORK: dict[Kind, Callable[[Device], None]] = {
     "kem": kem.examine,
     "ring": ring.examine,
     "function": functions.examine,
@@ -21,7 +21,7 @@ class DeviceRunner(BatchRunner[R]):
     """A runner that leaves each run to its subject."""
 
     @abstractmethod
-    def device(self, run: R, request: BatchRequest, control: Control) -> AnyDevice:
+    def device(self, run: R, request: BatchRequest, control: Control) -> Device:
         """Give the device for a run. Its `session` must be closed afterwards."""
 
     def examine(self, run: R, request: BatchRequest, control: Control) -> None:

@@ -4,71 +4,30 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from pathlib import Path
+from typing import ClassVar
 
 from kembench_core.checking.kem import Kem
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.sources import SourceTree
+from kembench_core.vocabulary.manifest import Sizes
+from kembench_core.vocabulary.results import Provenance
+from kembench_worker.build.elf import footprint, reached_size
 from kembench_worker.build.inspecting import inspect
 from kembench_worker.build.resolving import resolve
 from kembench_worker.build.spec import BuildPlatform, BuildSpec
-from kembench_worker.checks.further import Makers
 from kembench_worker.checks.leaks import Suspect
 from kembench_worker.checks.places import Locator
 from kembench_worker.control import Control
 from kembench_worker.harness.kernel_harness import KernelTable
-from kembench_worker.readings import Built, Readings
+from kembench_worker.readings import Readings
 from kembench_worker.settings import RunnerSettings
-
-B = TypeVar("B", bound=Built)
-
-
-class KemProgram(Protocol):
-    """A build that makes the calls of `api.h`."""
-
-    def running(self) -> AbstractContextManager[Kem]:
-        """Start it where it is timed."""
-
-    def spare(self) -> AbstractContextManager[Kem]:
-        """Start another instance, for first calls and for those that may crash it."""
-
-    def affordable_calls(self, wanted: int, sk: bytes, ct: bytes) -> int:
-        """Give the `Budget` of the check `rejection`."""
-
-    def measure(self) -> None:
-        """Add its figures to the run, or get ready to take turns with the batch's other runs."""
-
-    def further_checks(self) -> AbstractContextManager[tuple[Makers, object]]:
-        """Give the checks that it can make, and what their verdicts depend on besides the setup."""
-
-
-class KernelProgram(Protocol):
-    """A build that calls the table of kembench_kernel.h."""
-
-    @property
-    def most_calls(self) -> int:
-        """How many calls of a small kernel its checks can afford."""
-
-    @property
-    def locator(self) -> Locator: ...
-
-    def running(self) -> AbstractContextManager[KernelTable]: ...
-
-    def suspects(self, name: str, inputs: Sequence[bytes]) -> list[Suspect]:
-        """Find the instructions that act differently for these inputs, or raise `Unsupported`."""
-
-    def measure(self, inputs: Mapping[str, Sequence[bytes]], varies: bool = False) -> None:
-        """Time each kernel, or get ready to. Those with `inputs` get their stack and size too.
-
-        `varies` says that a time may depend on the input.
-        """
 
 
 @dataclass
-class Device(ABC, Generic[B]):
-    """A platform at work on one run. Its first build fills in the run's setup."""
+class Device(ABC):
+    """A platform at work on one run. Its methods are about the program that it last loaded."""
 
     PLATFORM: ClassVar[BuildPlatform]
 
@@ -85,47 +44,96 @@ class Device(ABC, Generic[B]):
         return self.run.request.implementation
 
     @property
+    def sizes(self) -> Sizes:
+        return self.implementation.parameters.sizes
+
+    @property
     def sources(self) -> SourceTree:
         return self.batch.sources[self.run.request.source_digest]
 
-    @cached_property
-    def _resolved(self) -> BuildSpec:
-        parts = self.implementation, self.sources, self.run.request.toolchain
-        spec = resolve(BuildSpec(*parts, self.settings, self.control, platform=self.PLATFORM))
-        self.run.describe(spec.implementation)
-        return spec
+    @property
+    def spec(self) -> BuildSpec:
+        return replace(self._resolved, implementation=self.implementation, kernels=self._kernels)
 
-    def spec(self, kernels: bool) -> BuildSpec:
-        return replace(self._resolved, implementation=self.implementation, kernels=kernels)
+    def load(self, *, kernels: bool) -> None:
+        """Build a program that makes the calls of `api.h`, or those of the table of `kernels`.
 
-    def build(self, kernels: bool) -> B:
-        """Build a program, or find it in the cache. The first is the one that the setup names."""
-        run, is_first = self.run, "build_digest" not in self.run.setup
+        The first program is the one that the run's setup names.
+        """
+        run, self._kernels = self.run, kernels
         self.control.log(f"{run.label}: building{' the kernels' * kernels}.")
-        if is_first:
+        if is_first := "build_digest" not in run.setup:
             run.note_setup(**self._setup())
-        built = self._link(kernels)
+            parts = self.implementation, self.sources, run.request.toolchain, self.settings
+            self._resolved = resolve(BuildSpec(*parts, self.control, platform=self.PLATFORM))
+            run.describe(self._resolved.implementation)
+        self._object = self._build()
         if is_first:
-            run.describe(inspect(self.spec(kernels), built.kem_object))
-            self._note_build(built, kernels)
-        return built
+            run.describe(inspect(self.spec, self._object))
+            self._note_build()
+
+    def _add_memory(self, stack: Mapping[str, int], provenance: Provenance) -> None:
+        self.run.add_bytes("stack", stack, provenance)
+        for metric, size in footprint(self._object).items():
+            self.run.add(None, metric, size, "bytes", provenance)
+
+    def _add_kernel_memory(
+        self, table: KernelTable, name: str, stack: int, provenance: Provenance
+    ) -> None:
+        size = reached_size(self._object, self.locator.symbol_at(table.entry(name).run))
+        self.run.add(name, "stack", stack, "bytes", provenance)
+        self.run.add(name, "code_size", size, "bytes", provenance)
 
     @abstractmethod
     def _setup(self) -> dict[str, str]:
         """Give the fields of the setup that need no build."""
 
     @abstractmethod
-    def _link(self, kernels: bool) -> B: ...
+    def _build(self) -> Path:
+        """Build the `spec`, or find it in the cache. Give the object of the code under test."""
 
     @abstractmethod
-    def _note_build(self, built: B, kernels: bool) -> None:
+    def _note_build(self) -> None:
         """Add `build_digest` to the setup, and what else the program shows."""
 
+    @property
     @abstractmethod
-    def build_kem(self) -> KemProgram: ...
+    def locator(self) -> Locator: ...
 
     @abstractmethod
-    def build_kernels(self) -> KernelProgram: ...
+    def running_kem(self) -> AbstractContextManager[Kem]:
+        """Start it for the standard checks."""
 
+    @abstractmethod
+    def spare(self) -> AbstractContextManager[Kem]:
+        """Start another instance, for first calls and for those that may crash it."""
 
-AnyDevice = Device[Any]
+    @abstractmethod
+    def affordable_calls(self, wanted: int, sk: bytes, ct: bytes) -> int:
+        """Give the `Budget` of the check `rejection`."""
+
+    @abstractmethod
+    def measure_kem(self) -> None:
+        """Add its figures to the run, or get ready to take turns with the batch's other runs."""
+
+    @abstractmethod
+    def check_further(self) -> None: ...
+
+    @property
+    @abstractmethod
+    def most_kernel_calls(self) -> int:
+        """How many calls of a small kernel its checks can afford."""
+
+    @abstractmethod
+    def running_kernels(self) -> AbstractContextManager[KernelTable]: ...
+
+    @abstractmethod
+    def suspects(self, name: str, inputs: Sequence[bytes]) -> list[Suspect]:
+        """Find the instructions that act differently for these inputs, or raise `Unsupported`."""
+
+    @abstractmethod
+    def measure_kernels(self, inputs: Mapping[str, Sequence[bytes]], varies: bool = False) -> None:
+        """Time each kernel, or get ready to. Those with `inputs` get their stack and size too.
+
+        `varies` says that a time may depend on the input.
+        """

@@ -11,7 +11,7 @@ from kembench_core.vocabulary.results import Check
 from kembench_core.vocabulary.signatures import Argument, Signature
 from kembench_worker.checks.leaks import CONSTANT_TIME, judge_leaks
 from kembench_worker.harness.kernel_harness import KernelTable
-from kembench_worker.subjects.device import AnyDevice, KernelProgram
+from kembench_worker.subjects.device import Device
 
 _VALUES = 1 << 18
 """About how many integers a function's random inputs have together."""
@@ -20,21 +20,22 @@ _REPEATED, _TRACED = 4, 24
 _REMEDY = "If an argument is public, say so with --public."
 
 
-def examine(device: AnyDevice) -> None:
-    run, program = device.run, device.build_kernels()
-    run.accept([check_outputs(device, program, every=True)], device.control)
-    run.accept([_constant_time(device, program)], device.control)
+def examine(device: Device) -> None:
+    run = device.run
+    device.load(kernels=True)
+    run.accept([check_outputs(device, every=True)], device.control)
+    run.accept([_constant_time(device)], device.control)
     timed = {
-        name: one.operands.encode([x[-_sweep(program, one.signature) :] for x in one.inputs], 0)
+        name: one.operands.encode([x[-_sweep(device, one.signature) :] for x in one.inputs], 0)
         for name, one in run.trials.items()
     }
     # Both sides of a ratio are timed in the same way.
     trials = [*run.trials.values(), *(run.baseline.trials.values() if run.baseline else ())]
     public = (a for one in trials for a in one.signature.inputs if a.public)
-    program.measure(timed, varies=any(one.leaks for one in trials) or any(public))
+    device.measure_kernels(timed, varies=any(one.leaks for one in trials) or any(public))
 
 
-def _operands(device: AnyDevice, table: KernelTable, name: str) -> Operands:
+def _operands(device: Device, table: KernelTable, name: str) -> Operands:
     """A kernel with no prototype takes any bytes, and gives bytes."""
     kernel, entry = device.implementation.kernels[name], table.entry(name)
     given = Argument(name="input", type="uint8_t", role="input", length=max(entry.input_bytes, 1))
@@ -43,11 +44,11 @@ def _operands(device: AnyDevice, table: KernelTable, name: str) -> Operands:
     return Operands(signature, entry.input_bytes, fenced=bool(kernel.file))
 
 
-def _sweep(program: KernelProgram, signature: Signature) -> int:
-    return max(min(program.most_calls, _VALUES // signature.inputs[0].count), _FEWEST_CALLS)
+def _sweep(device: Device, signature: Signature) -> int:
+    return max(min(device.most_kernel_calls, _VALUES // signature.inputs[0].count), _FEWEST_CALLS)
 
 
-def _reference(device: AnyDevice, name: str) -> Trial | None:
+def _reference(device: Device, name: str) -> Trial | None:
     """It is another kernel of this run, or else the baseline's of the same name."""
     run, computes = device.run, device.implementation.kernels[name].computes
     if computes and computes != name:
@@ -58,7 +59,7 @@ def _reference(device: AnyDevice, name: str) -> Trial | None:
     return found
 
 
-def _try(device: AnyDevice, program: KernelProgram, table: KernelTable, name: str) -> Trial:
+def _try(device: Device, table: KernelTable, name: str) -> Trial:
     """Run a kernel on all inputs, and raise `KemFault` unless it gives the reference's outputs."""
     operands, reference = _operands(device, table, name), _reference(device, name)
     signature, symbol = operands.signature, table.symbol(name)
@@ -67,7 +68,7 @@ def _try(device: AnyDevice, program: KernelProgram, table: KernelTable, name: st
         given = operands.encode(inputs, noise)
         return operands.decode(symbol, given, table.run_each(name, given))
 
-    inputs = make_inputs(signature, _sweep(program, signature), device.batch.seed)
+    inputs = make_inputs(signature, _sweep(device, signature), device.batch.seed)
     if reference:  # a function that does not work in place has further inputs of its own
         rows, taken = len(reference.inputs[0]), reference.inputs[: len(inputs)]
         lengths = [[one.count for one in s.outputs] for s in (signature, reference.signature)]
@@ -82,7 +83,7 @@ def _try(device: AnyDevice, program: KernelProgram, table: KernelTable, name: st
     return trial
 
 
-def check_outputs(device: AnyDevice, program: KernelProgram, *, every: bool) -> Check:
+def check_outputs(device: Device, *, every: bool) -> Check:
     """Hold kernels against their recorded answers, and alternatives against one another.
 
     Unless it is to try `every` one, it leaves those alone whose recorded answers have decided.
@@ -94,7 +95,7 @@ def check_outputs(device: AnyDevice, program: KernelProgram, *, every: bool) -> 
         kernels.keys() - (() if every else known), key=lambda n: (bool(kernels[n].computes), n)
     )
     sentences = []
-    with program.running() as table:
+    with device.running_kernels() as table:
         if known:
             verdict = check_kernels(table, implementation.model_copy(update={"kernels": known}))
             if verdict.status == "failed":
@@ -102,7 +103,7 @@ def check_outputs(device: AnyDevice, program: KernelProgram, *, every: bool) -> 
             sentences.append(verdict.detail)
         try:
             for name in tried:
-                trials[name] = _try(device, program, table, name)
+                trials[name] = _try(device, table, name)
                 how = "agrees with its reference" if _reference(device, name) else "has run"
                 count = len(trials[name].inputs[0])
                 sentences.append(f"{table.symbol(name)} {how} on {count:,} inputs.")
@@ -116,7 +117,7 @@ def check_outputs(device: AnyDevice, program: KernelProgram, *, every: bool) -> 
     return Check(name="kernels", status="passed", detail=" ".join(sentences), partial=is_open)
 
 
-def _constant_time(device: AnyDevice, program: KernelProgram) -> Check:
+def _constant_time(device: Device) -> Check:
     """A leak fails a function only if its reference has none, since plain code often has."""
     trials, suspects = device.run.trials, []
     half = _TRACED // (6 if device.run.request.quick else 2)
@@ -125,13 +126,13 @@ def _constant_time(device: AnyDevice, program: KernelProgram) -> Check:
         for name, trial in trials.items():
             pairs = zip(trial.signature.inputs, trial.inputs, strict=True)
             secrets = [values[[-1] * len(rows) if one.public else rows] for one, values in pairs]
-            suspects += program.suspects(name, trial.operands.encode(secrets, 0))
+            suspects += device.suspects(name, trial.operands.encode(secrets, 0))
     except Unsupported as reason:
         for trial in trials.values():
             trial.leaks = True
         return skipped(CONSTANT_TIME, str(reason))
     method = f"Calls with {len(rows)} values of each secret argument were traced."
-    verdict = judge_leaks(suspects, program.locator, method, remedy=_REMEDY)
+    verdict = judge_leaks(suspects, device.locator, method, remedy=_REMEDY)
     for name in {one.operation for one in suspects if one.judged and one.operation}:
         trials[name].leaks = verdict.status == "failed"
     references = [_reference(device, name) for name, trial in trials.items() if trial.leaks]

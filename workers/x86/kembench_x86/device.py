@@ -1,0 +1,217 @@
+"""This machine's processor as a device: it builds a run's programs, and calls and measures them."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+from statistics import median_low
+
+from kembench_core.checking.calls import FUNCTIONS, Caller, Machine
+from kembench_core.checking.kem import OPERATIONS, Restarting
+from kembench_core.checking.optional_calls import OptionalCalls
+from kembench_core.errors import KembenchError, Unsupported
+from kembench_core.vocabulary.checks import conclude, skipped
+from kembench_core.vocabulary.results import Check
+from kembench_core.vocabulary.subjects import BATCH, BATCHES
+from kembench_worker.build.elf import read_symbols
+from kembench_worker.build.spec import X86
+from kembench_worker.checks.further import PortableChecks, new_soak
+from kembench_worker.checks.leaks import Suspect
+from kembench_worker.checks.places import Locator
+from kembench_worker.harness.kem_harness import KemHarness
+from kembench_worker.harness.kem_meter import KemMeter
+from kembench_worker.harness.kernel_harness import KernelHarness
+from kembench_worker.sandbox.process import tool_version
+from kembench_worker.subjects.device import Device
+from kembench_x86 import cores, host, standalone
+from kembench_x86.build import build_harness, harness_sources
+from kembench_x86.constant_time import check_constant_time, kernel_suspects
+from kembench_x86.launch import Launcher
+from kembench_x86.memcheck import VALGRIND
+from kembench_x86.memory import check_memory
+from kembench_x86.profiling import add_profile
+from kembench_x86.summary import X86Readings
+from kembench_x86.throughput import LONGEST_CALL_SECONDS, prepare_throughput
+from kembench_x86.timers import KemTimer, KernelTimer, Permutation
+from kembench_x86.tracing.tracer import affordable_calls
+from kembench_x86.vectors import widest_vectors
+
+_OF_C = re.compile(r"ld-|lib(c|m|dl|rt|pthread|gcc_s)[.-]")
+"""The libraries that the setup's `system` stands for."""
+_OF_CODE = ("STT_FUNC", "STT_NOTYPE")  # assembly may state no type
+_SOAKED_IN_A_LANE, _MOST_LANES = 20_000, 16
+
+
+@dataclass
+class X86Device(Device):
+    PLATFORM = X86
+    most_kernel_calls = 1 << 16
+
+    run: X86Readings
+    launcher: Launcher
+
+    def _setup(self) -> dict[str, str]:
+        core = cores.hybrid_core(self.launcher.cpu)
+        return {
+            "compiler": host.compiler_version(self.run.request.toolchain.compiler),
+            "machine": host.this_cpu().name,
+            "testbed": self.settings.testbed,
+            "system": host.operating_system(),
+            "harness": harness_sources().digest[:12],
+            **({"core_type": f"{core.core_type} ({core.pmu})"} if core else {}),
+        }
+
+    def _build(self) -> Path:
+        self.build = build_harness(self.spec)
+        self._launch = partial(self.launcher.launch, self.build.harness)
+        return self.build.kem_object
+
+    def _note_build(self) -> None:
+        setup = self.run.setup
+        self.launcher.installed += self.spec.linkage.folders
+        if missing := host.this_cpu().lacks(self.build.features):
+            raise Unsupported(f"The flags allow {', '.join(missing)}, which this CPU lacks.")
+        setup["build_digest"] = hashlib.sha256(self.build.kem_object.read_bytes()).hexdigest()
+        with self._launch() as conversation:
+            setup["counter"] = conversation.counter
+        self._libraries = [p for p in map(Path, conversation.libraries) if not _OF_C.match(p.name)]
+        if self._libraries:
+            setup["libraries"] = " ".join(path.name for path in self._libraries)
+
+    @property
+    def locator(self) -> Locator:
+        spec = self.spec
+        return Locator(spec, self.build.harness, lambda: build_harness(spec.with_lines()).harness)
+
+    @contextmanager
+    def running_kem(self) -> Iterator[KemHarness]:
+        with self._launch() as conversation:
+            yield KemHarness(conversation, self.sizes)
+        if lost := conversation.lost_registers:  # a timed call would wreck the harness
+            findings = [
+                self.locator.finding(f"a change of {lost[name]} that is not undone", operation, ())
+                for operation, name in FUNCTIONS.items()
+                if name in lost
+            ]
+            summary = "; ".join(f"{name} did not restore {names}" for name, names in lost.items())
+            verdict = conclude("memory", findings, f"{summary}.", partial=True)
+            self.run.accept([verdict], self.control)
+            raise KembenchError("Code that does not restore registers cannot be timed.")
+
+    def spare(self) -> AbstractContextManager[KemHarness]:
+        return self.launcher.kem(self.build.harness, self.sizes)
+
+    def affordable_calls(self, wanted: int, sk: bytes, ct: bytes) -> int:
+        return affordable_calls(self.spec, self.build, wanted, sk, ct)
+
+    def measure_kem(self) -> None:
+        """Take the figures that need no quiet machine, and prepare the others."""
+        build, run, optional = self.build, self.run, self._checked_optional_calls()
+        meter = KemMeter(self._launch, self.sizes, self.batch.seed, not run.request.measure_anyway)
+        is_outside = self.spec.linkage.holds_the_kem
+        unseen = ("stack", "heap") if build.is_go else ("heap",) if is_outside else ()
+        for metric, row in meter.memory().items():
+            run.add_bytes(metric, {} if metric in unseen else row, "measured")
+        run.kem = KemTimer(run, meter, optional)
+        try:
+            self._count_permutations(run.kem)
+        except Unsupported as reason:
+            self.control.log(f"{run.label}: no Keccak figures. {reason}")
+        if not is_outside:
+            run.note_vectors(widest_vectors(build.harness, self.launcher, meter.exchange))
+            for metric, size in build.footprint.items():
+                run.add(None, metric, size, "bytes", "measured")
+        run.add_random_bytes("measured")
+        run.profiler = partial(add_profile, run, self.spec, build)
+        if set(optional) & set(BATCHES):
+            run.setup["batch"] = f"{BATCH} fresh keys, with the time of one operation"
+        if run.request.throughput:
+            self._prepare_throughput(run.kem.costs["decaps"])
+
+    def _checked_optional_calls(self) -> tuple[str, ...]:
+        if not (optional := self.build.optional_operations):
+            return ()
+        with Restarting[Machine](self.spare) as machines:
+            caller = Caller(machines, self.sizes, optional)
+            verdict = OptionalCalls(caller, self.locator.finding, self.batch.seed).check()
+        self.run.accept([verdict], self.control)
+        return () if verdict.fails_the_run else optional
+
+    def _count_permutations(self, timer: KemTimer) -> None:
+        """Count Keccak calls in the timed binary. Raises `Unsupported` if some could be missed."""
+        if not (declared := self.implementation.variant.permutations):
+            return
+        symbols = (s for s in read_symbols(self.build.harness) if s["st_info"]["type"] in _OF_CODE)
+        addresses, counted = [(symbol.name, symbol["st_value"]) for symbol in symbols], {}
+        for symbol in declared:
+            # A compiler's clone has a suffix such as .constprop.0, and may take other arguments.
+            found = [(name, at) for name, at in addresses if symbol in (name, name.split(".")[0])]
+            if [name for name, _ in found] != [symbol]:
+                raise Unsupported(f"This build inlined, cloned or dropped {symbol}.")
+            function = found[0][1] - dict(addresses)["harness_serve"]
+            calls = {op: median_low(n) for op, n in timer.meter.count_calls(function).items()}
+            counted[symbol] = Permutation(function, calls)
+        for operation in OPERATIONS:
+            states = sum(declared[symbol] * one.calls[operation] for symbol, one in counted.items())
+            self.run.add(operation, "keccak_permutations", states, "permutations", "measured")
+        if not self.implementation.found_permutations:  # no operation has a space in its name
+            timer.permutations = {f"permutation {symbol}": one for symbol, one in counted.items()}
+
+    def _prepare_throughput(self, seconds: float) -> None:
+        run, cpus = self.run, host.physical_cores(self.launcher.cpu)
+        if seconds > LONGEST_CALL_SECONDS:
+            reason = f"a decapsulation takes over {1000 * LONGEST_CALL_SECONDS:g} ms"
+            self.control.log(f"{run.label}: no throughput, since {reason}.")
+            return
+        run.throughputs = prepare_throughput(self.spec, self.batch.seed, self.launcher)
+        run.setup["physical_cores"] = str(len(cpus))
+        if small := sum(map(cores.is_efficiency_core, cpus)):
+            run.setup["efficiency_cores"] = str(small)
+
+    def check_further(self) -> None:
+        spec, build, run, seed = self.spec, self.build, self.run, self.run.build_seed
+        tools = [tool_version(VALGRIND), tool_version("gcc")] if run.gets_all_checks else []
+        changed = [path.stat().st_mtime for path in self._libraries if path.is_file()]
+        with Restarting[Machine](self.spare) as machines:
+            sanitize, optional = partial(check_memory, spec, seed), build.optional_operations
+            portable = PortableChecks(self.spare, machines, self.locator, seed, sanitize, optional)
+            makers = portable.makers() | {"soak": self._soak}
+            makers["constant-time"] = partial(check_constant_time, spec, build, seed)
+            if spec.linkage.holds_the_kem:
+                reason = "The static data of a shared library cannot be watched."
+                makers["reentrancy"] = partial(skipped, "reentrancy", reason)
+            features = sorted(host.this_cpu().features)
+            run.check_further(makers, self.control, [tools, changed, features])
+
+    def _soak(self) -> Check:
+        request = self.run.request
+        most = min(1 + request.soak // _SOAKED_IN_A_LANE, _MOST_LANES)
+        reference = standalone.reference(self.implementation, self.settings, self.control, most)
+        with reference as (name, ours), standalone.lanes(self.spec, self.build, most) as theirs:
+            lanes = [
+                (a.exchanges, b.exchanges if b else None) for a, b in zip_longest(theirs, ours)
+            ]
+            return new_soak(request, self.batch.seed, name, self.control).run(lanes)
+
+    @contextmanager
+    def running_kernels(self) -> Iterator[KernelHarness]:
+        with self._launch() as conversation:
+            yield KernelHarness(conversation, self.implementation)
+
+    def suspects(self, name: str, inputs: Sequence[bytes]) -> list[Suspect]:
+        return kernel_suspects(self.spec, self.build, name, inputs)
+
+    def measure_kernels(self, inputs: Mapping[str, Sequence[bytes]], varies: bool = False) -> None:
+        run = self.run
+        for name, given in inputs.items():
+            with self.running_kernels() as kernels:
+                self._add_kernel_memory(kernels, name, kernels.stack(name, given), "measured")
+            run.setup["calls"] = "one at a time, each on another input" if varies else "in a loop"
+        run.kernels = KernelTimer(run, self._launch, inputs, singly=varies)
+        if not run.kem:
+            exercise = partial(run.kernels.time_block, block=0, seed=0)
+            run.note_vectors(widest_vectors(self.build.harness, self.launcher, exercise))
