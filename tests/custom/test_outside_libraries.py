@@ -284,11 +284,18 @@ def test_levels_that_are_not_run_are_named():
     assert "sets K to 2, 3" in upload.skipped[0]
 
 
-def test_a_set_up_call_that_only_the_projects_programs_make_is_named():
-    files = plain() | {"cpu.c": "void cpu_init(void) { own_init(); }\nvoid own_init(void) {}"}
+def test_a_set_up_call_that_only_the_projects_programs_make_is_made():
+    """The toy is wrong without it. The timer is none of the KEM's, and `own_init` is called."""
+    kem = '#include "cpu.h"\n#define DRAW(p) randombytes(p, 32), *p ^= is_slow()\n' + USUAL
+    files = {"api.h": SIZES, "kem.c": kem, "timer.c": "void timer_init(void) { __builtin_trap(); }"}
+    files["cpu.h"] = "#define cpu_init toy_cpu_init\nvoid cpu_init(void);\nint is_slow(void);"
+    files["cpu.c"] = (
+        '#include "cpu.h"\nstatic int calls;\nvoid own_init(void) { calls++; }\n'
+        "void cpu_init(void) { own_init(); }\nint is_slow(void) { return calls != 1; }"
+    )
     files["tests/main.c"] = "int main(void) { cpu_init(); own_init(); timer_init(); }"
-    (upload,) = find_uploads(tree_of(files), "x")
-    assert [line.partition(":")[0] for line in upload.skipped] == ["the call cpu_init()"]
+    (result,) = run_own(files | ANSWERS, quick=True)
+    assert (result.status, result.setup["init"]) == ("passed", "(void)(cpu_init())"), result.error
 
 
 def test_strays_and_build_products_stay_behind(tmp_path):

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kembench_core.custom import projects
 from kembench_core.custom.conventions import (
     COMMON,
     CPP_SUFFIXES,
@@ -19,6 +18,7 @@ from kembench_core.custom.interfaces import declared_calls
 from kembench_core.custom.layouts import Folder, Interface
 from kembench_core.custom.needs import Files
 from kembench_core.custom.patterns import is_within, upwards
+from kembench_core.custom.projects import build_command, has_build_file, includes
 
 _ADVICE = {
     (".rs",): "the crate exports no three C functions. `kembench init --from rust/ml-kem` shows "
@@ -71,11 +71,8 @@ def kem_folders(files: Files, given: str = "") -> list[str]:
 
 def _project_of(files: Files, folder: str, given: str) -> str:
     """Go up from include/ or src/ to the folder that holds both."""
-    above, is_of_sources = (
-        _INNER_FOLDER.sub("", folder),
-        folder.lower().endswith(("src", "source", "lib")),
-    )
-    has_more = projects.has_build_file(files, above) or not is_of_sources
+    above = _INNER_FOLDER.sub("", folder)
+    has_more = has_build_file(files, above) or not folder.lower().endswith(("src", "source", "lib"))
     has_more |= any(is_within(name, posixpath.join(above, "include")) for name in files)
     return above if has_more and is_within(f"{above}/", given) else folder
 
@@ -86,13 +83,9 @@ def _build_of(files: Files, folder: str, folders: list[str]) -> str | None:
     for place in upwards(folder):
         if any(is_within(other, place) for other in folders if other != folder):
             break
-        if (
-            projects.has_build_file(files, place)
-            if top is None
-            else projects.includes(files, place, top)
-        ):
+        if has_build_file(files, place) if top is None else includes(files, place, top):
             top = place
-    return None if top is None else projects.build_command(files, top)
+    return None if top is None else build_command(files, top)
 
 
 def discover(files: Files, folders: list[str], given: str = "") -> tuple[list[Kem], dict[str, str]]:
@@ -100,12 +93,14 @@ def discover(files: Files, folders: list[str], given: str = "") -> tuple[list[Ke
     kems, skipped = [], dict[str, str]()
     for path in folders:
         folder, choice = Folder(files, path, folders), path.removeprefix(given).strip("/")
-        skipped.update(folder.omissions() if folder.interfaces else [(path, _NO_CALLS)])
+        if not folder.interfaces:
+            skipped[path] = _NO_CALLS
+        elif advice := folder.other_levels():
+            skipped[f"other levels of {path or 'the code'}"] = advice
         for one in folder.interfaces:
             if one.calls and not one.sizes:
-                skipped[path] = (
-                    f"it declares {', '.join(one.calls)}, but no header has the four sizes"
-                )
+                names = ", ".join(one.calls)
+                skipped[path] = f"it declares {names}, but no header has the four sizes"
             else:
                 name = posixpath.join(choice, one.name) if folder.interfaces[1:] else choice
                 kems.append(Kem(name, folder, one, _build_of(files, path, folders)))

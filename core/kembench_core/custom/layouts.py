@@ -3,7 +3,7 @@
 import glob
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -13,7 +13,7 @@ import yaml
 
 from kembench_core.custom import conventions, interfaces, projects
 from kembench_core.custom.conventions import COMMON, LIBRARY, METADATA, SOURCE_SUFFIXES, VENDORED
-from kembench_core.custom.needs import Files, included_paths, reached
+from kembench_core.custom.needs import Files, included_paths, reached, with_definitions
 from kembench_core.custom.patterns import is_within, upwards
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import CUSTOM, ENTRY_POINTS, Implementation
@@ -30,8 +30,10 @@ _MAIN, _RANDOMBYTES = re.compile(rf"\bmain{_BODY}"), re.compile(f"randombytes{_B
 _KEYPAIR = re.compile(f"crypto_kem_keypair{_BODY}")
 _SIZE_MACRO = re.compile(r"#[ \t]*define[ \t]+(\w{0,100})CRYPTO_PUBLICKEYBYTES\b")
 _RENAMING = re.compile(r"#[ \t]*define[ \t]+crypto_kem_keypair\b")
-_SET_UP = re.compile(r"\b(\w{1,60}_init)\(\);")
-_WITHOUT_ARGUMENTS = re.compile(r"\b(\w{1,60}_init)\(void\)\s{0,40}\{")
+_SET_UP = re.compile(r"\b(\w{1,60}_init|init_\w{1,60})\(\);")
+_OF_NO_ARGUMENTS = re.compile(
+    r"(?m)^(?!static)\w[\w \t]{0,60}[ \t](\w{1,70})\((?:void)?\)\s{0,40}\{"
+)
 _WIDE_RANDOM = re.compile(r"\brandombytes\s?\([^(){};]{0,100}long long[^(){};]{0,50}\)\s?;")
 
 
@@ -158,30 +160,38 @@ class Folder:
         """
         defined = interfaces.defined_numbers(self._code)
         open_ = {macro: values for macro, values in self._settings.items() if macro not in defined}
-        fixed = {
-            m: each[number % len(each)] for m, each in open_.items() if len(each) in (1, count)
-        }
+        settled = (macro for macro, values in open_.items() if len(values) in (1, count))
+        fixed = {macro: open_[macro][number % len(open_[macro])] for macro in settled}
         if count > 1 or len(choosing := open_.keys() - fixed) != 1:
             return [("", fixed)]
         (macro,) = choosing
         return [(f"{macro}={value}", fixed | {macro: value}) for value in open_[macro][:_MOST_SETS]]
 
-    def omissions(self) -> Iterator[tuple[str, str]]:
-        """Name what the project does and a guessed build does not, each with its remedy."""
+    def other_levels(self) -> str | None:
+        """Say how to choose a set, if code with the usual names is built for several."""
         for macro, values in self._settings.items():
-            if values[1:] and not self.interfaces[0].calls:
-                listed, flag = ", ".join(map(str, values)), f"--flags=-D{macro}={values[0]}"
-                advice = f"its build file sets {macro} to {listed}, and only one is run."
-                yield (
-                    f"other levels of {self.path or 'the code'}",
-                    f"{advice} Choose it as in {flag}",
+            if values[1:] and not any(one.calls for one in self.interfaces):
+                return (
+                    f"its build file sets {macro} to {', '.join(map(str, values))}, and only one "
+                    f"is run. Choose it as in --flags=-D{macro}={values[0]}"
                 )
+        return None
+
+    def _set_up(self, keygen: str) -> list[str]:
+        """Name the set-up calls that only the project's programs make, in files that the KEM uses.
+
+        Without them, a library may be wrong, or take its slowest path.
+        """
         own = (t for n, t in self._files.items() if n.endswith(".c") and is_within(n, self.path))
         programs = "\n".join(filter(is_program, (text.decode("latin-1") for text in own)))
-        unmade = set(_SET_UP.findall(programs)) - set(_SET_UP.findall(self._code))
-        advice = "the project's own programs make it, and without it the code may take a slow path."
-        for name in sorted(unmade.intersection(_WITHOUT_ARGUMENTS.findall(self._code))):
-            yield f"the call {name}()", f'{advice} Give a manifest `init = "(void){name}()"`'
+        made, in_programs = set(_SET_UP.findall(self._code)), _SET_UP.findall(programs)
+        if not (unmade := [name for name in dict.fromkeys(in_programs) if name not in made]):
+            return []
+        files = {name: self._own[name] for name in (*self._sources, *self._headers)}
+        roots = [name for name in self._sources if keygen in self._texts[name]]
+        used = with_definitions(files, roots, (), private=files)
+        offered = {call for name in used for call in _OF_NO_ARGUMENTS.findall(self._texts[name])}
+        return [name for name in unmade if name in offered]
 
     def implementation(self, interface: Interface, build: str | None) -> Implementation:
         """Describe one KEM, with no name yet. `build` makes the project's library."""
@@ -204,6 +214,7 @@ class Folder:
             trusted=False,
             fallback=fallback,
             first_answer=first_answer,
+            notes={"init": variant.init} if variant.init else {},
         )
 
     def _variant(self, interface: Interface, features: Iterable[str], **keys: Any) -> Variant:
@@ -222,6 +233,12 @@ class Folder:
             "calls": interface.calls,
             "size_macros": interface.sizes,
         }
+        if set_up := self._set_up((interface.calls or ENTRY_POINTS)[0]):
+            declaring = [
+                next((h for h in self._headers if n in self._texts[h]), "") for n in set_up
+            ]
+            keys["headers"] = list(filter(None, dict.fromkeys([*interface.headers, *declaring])))
+            keys["init"] = f"(void)({', '.join(f'{name}()' for name in set_up)})"
         is_cpp = self._sources and all(n.endswith(conventions.CPP_SUFFIXES) for n in self._sources)
         if is_cpp and 'extern "C"' not in code:  # only C++ can call these names
             calls = zip(interface.calls or ENTRY_POINTS, interfaces.ARGUMENTS, strict=True)

@@ -58,7 +58,7 @@ class Recognition:
     """The known set that the code must be."""
 
     def check(self, kem: Kem, records: list[kat.Record]) -> Check:
-        own, is_whole = self.implementation, len(records) >= kat.COUNTS
+        own, sizes = self.implementation, self.implementation.parameters.sizes
         evidence = self._recognise(records)
         if self.expected and self.expected != self.scheme:
             raise KemFault(self._surprise(known_sets()[self.expected], records))
@@ -72,14 +72,12 @@ class Recognition:
             evidence.append("Count 0 has the nistkat-sha256 of META.yml.")
         evidence, notes = list(filter(None, [*evidence, self._check_files(kem, records)])), []
 
-        alike = [
-            one for one in known_sets().values() if one.parameters.sizes == own.parameters.sizes
-        ]
+        alike = [known for known in known_sets().values() if known.parameters.sizes == sizes]
         if CHANGED_SET in own.parameters.defines and not evidence:
             notes = ["This is a changed set, so there are no known answers to hold it to."]
         elif alike and not self.scheme:
             notes = [_unlike(alike, records), "So it is another scheme, or it has a fault."]
-        if not evidence and is_whole:
+        if not evidence and len(records) >= kat.COUNTS:
             self.answers = kat.render(own.name, records)
             notes = notes or ["This is no scheme that kembench knows."]
             if own.answer_files:
@@ -198,12 +196,12 @@ def _title(known: Implementation) -> str:
 
 def _unlike(alike: list[Implementation], records: list[kat.Record]) -> str:
     """Say where the answers part from those of the nearest set that has the same sizes."""
-    ordered = sorted(alike, key=lambda known: known.family == "kyber")
-    firsts = {
-        one.set_name: kat.first_difference(records, one.kat_fingerprints or "") for one in ordered
-    }
-    name, found = max(
-        firsts.items(), key=lambda one: kat.OUTPUT_FIELDS.index(one[1][1]) if one[1] else 0
-    )
+
+    def agreement(known: Implementation) -> int:
+        _, field = kat.first_difference(records, known.kat_fingerprints or "") or (0, "pk")
+        return kat.OUTPUT_FIELDS.index(field)
+
+    nearest = max(sorted(alike, key=lambda known: known.family == "kyber"), key=agreement)
+    found = kat.first_difference(records, nearest.kat_fingerprints or "")
     where = f", from count {found[0]}, field {found[1]}" if found else ""
-    return f"It has the sizes of {name} but different answers{where}."
+    return f"It has the sizes of {nearest.set_name} but different answers{where}."

@@ -80,9 +80,8 @@ def watched_paths(path: Path, choice: str | None = None) -> set[Path]:
 def read_folder(folder: Path, choice: str | None) -> tuple[Path, SourceTree, list[str]]:
     """Give the folder at which the paths start, the files, and the parts of it that hold them."""
     # Of a collection it reads only the chosen members, since the whole may be too large.
-    members = (
-        [api.parent for api in folder.rglob("api.h") if COLLECTION in api.parts] if choice else []
-    )
+    apis = folder.rglob("api.h") if choice else ()
+    members = (api.parent for api in apis if COLLECTION in api.parts)
     chosen = [one for one in members if is_chosen(choice, one.relative_to(folder).as_posix())]
     own = {place: read_path(place) for place in chosen or [folder]}
     shared = (path for place, tree in own.items() for path in _shared(place, tree, folder))

@@ -314,10 +314,8 @@ def read_family(where: str, family: str, read: Callable[[str], str | None]) -> l
 def _expand(
     manifest: Manifest, family: str, read: Callable[[str], str | None]
 ) -> Iterator[Implementation]:
-    designs, estimates = (
-        manifest.designs,
-        _RECORDED.validate_python(parse_toml(read(ESTIMATES) or "")),
-    )
+    designs = manifest.designs
+    estimates = _RECORDED.validate_python(parse_toml(read(ESTIMATES) or ""))
     of_designs = [(one, name) for name, design in designs.items() for one in design.sets]
     if len(manifest.sets) * len(manifest.variants) + len(of_designs) > _MOST_IN_A_FAMILY:
         raise InputError(f"It has over {_MOST_IN_A_FAMILY:,} pairs of a set and a variant.")
