@@ -20,7 +20,7 @@ from kembench_worker.control import Control
 from kembench_x86 import host
 from kembench_x86.build import build_harness
 from kembench_x86.launch import Launcher
-from support.own_code import check, run_own, spec_of
+from support.own_code import check, copy_of, run_own, spec_of
 from support.wrapped import with_optional_calls, wrapped
 
 # Faults of different calls share a build.
@@ -67,6 +67,20 @@ def test_each_planted_fault_is_found(faults, tmp_path):
     assert verdict.status == "failed"
     for operation, words in faults.values():
         assert words in found[operation]
+
+
+def test_a_batch_meets_a_rare_seed_and_a_generator_that_fails(tmp_path):
+    if host.this_cpu().lacks(["avx2"]):
+        pytest.skip("this CPU lacks avx2")
+    files = copy_of(
+        "ctru-768/avx2",
+        ("ctru/simd/groups.c", "g.drawn + 2 * i + 1,", "g.drawn + 2 * i + 2,"),
+        ("common/simd/batch.c", "(ct, CIPHERTEXT_BYTES, failed)", "(ct, 959, failed)"),
+    )
+    assert [finding.what for finding in verdict_of(files, tmp_path).findings] == [
+        "a wrong public key at index 0, with a seed whose f has no inverse at index 0,",
+        "11 spoilt operations, and the result 10, with randombytes failing from its call 2 on,",
+    ]
 
 
 @pytest.fixture(scope="module")

@@ -59,6 +59,8 @@ class Manner:
     """An input and an offset in it, at which the shared secret is to be written."""
     count: int | None = None
     """The operations of a batch, or of a loop of single calls that acts as one. Only x86 has it."""
+    first_random: bytes = b""
+    """The random bytes that come before the seed's. Only x86 has them."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,15 @@
 """The check `optional-calls`: batches and prepared keys give the bytes of the single calls."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
+from operator import ne
+from typing import Any
 
-from kembench_core.checking.alterations import altered, invalid_ciphertexts
+from kembench_core.checking.alterations import altered
 from kembench_core.checking.calls import (
     CT,
     FUNCTIONS,
@@ -21,17 +25,25 @@ from kembench_core.checking.calls import (
     Reply,
     seed_for,
 )
+from kembench_core.checking.edge_cases import edge_cases_of, random_from
 from kembench_core.checking.kem import KemDied, KemFault
+from kembench_core.schemes.known import known_sets
 from kembench_core.vocabulary.checks import conclude
 from kembench_core.vocabulary.results import Check, Finding
-from kembench_core.vocabulary.subjects import BATCHES, PREPARATIONS, single_call
+from kembench_core.vocabulary.subjects import BATCH, BATCHES, PREPARATIONS, single_call
 
 NAME = "optional-calls"
 COUNTS = (0, 1, 2, 3, 7, 8, 9, 13, 19)
 """Below, at and above the usual numbers of lanes."""
-_SPOILT_PLACES = ((0,), (5,), (7, 8), (10,), tuple(range(11)))
+_ALL = tuple(range(11))
+_SPOILT_PLACES = ((0,), (5,), (7, 8), (10,), _ALL)
 """Those of a batch of 11 that get a bad key, or an invalid ciphertext."""
+_FAILING_DRAWS = (2, 6, 12)
 _PREPARED_KEYS = 4
+_SEED_BYTES = 32
+
+_Trial = tuple[str, Callable[[str, Buffers, Manner], None], Buffers, Manner]
+"""Its circumstance, the judge that makes the call, and what that call gets."""
 
 
 @dataclass
@@ -43,15 +55,11 @@ class OptionalCalls:
     @cached_property
     def _exchanges(self) -> list[Buffers]:
         """Each has its own key. Loops of the single calls make them."""
-        count, lengths = max(COUNTS), self.caller.lengths
         arrays: dict[str, bytes] = {}
         for operation in ("keygen", "encaps"):
-            manner = Manner(seed_for(operation, self.seed + 1), count=count)
+            manner = Manner(seed_for(operation, self.seed + 1), count=max(COUNTS))
             arrays |= self.caller.call(operation, arrays, manner).buffers
-        return [
-            {name: array[at * lengths[name] :][: lengths[name]] for name, array in arrays.items()}
-            for at in range(count)
-        ]
+        return self._split(arrays)
 
     @cached_property
     def _bad_keys(self) -> dict[str, Buffers]:
@@ -65,6 +73,10 @@ class OptionalCalls:
                         found[operation] = {name: bad}
                         break
         return found
+
+    @property
+    def _invalid(self) -> Buffers:
+        return {**self._exchanges[0], CT: altered(self._exchanges[0][CT], (0,))}
 
     def _call(self, operation: str, inputs: Buffers, manner: Manner) -> Reply:
         reply = self.caller.call(operation, inputs, manner)
@@ -86,8 +98,8 @@ class OptionalCalls:
                 return
         elif reply.code != expected.code:
             raise _Fault(f"the result {reply.code}, where {expected.code} single calls fail")
-        for at in range(1 if manner.count is None else manner.count):
-            ours, theirs = (self._item(one, operation, at) for one in (reply, expected))
+        items = (self._items(one, operation) for one in (reply, expected))
+        for at, (ours, theirs) in enumerate(zip(*items, strict=True)):
             has_failed = SS in theirs and expected.code and not any(theirs[SS])
             for name in (SS,) if has_failed else ours:
                 if ours[name] != theirs[name]:
@@ -95,76 +107,96 @@ class OptionalCalls:
                     place = "" if manner.count is None else f" at index {at}"
                     raise _Fault(f"{wrong} {name}{place}")
 
-    def _item(self, reply: Reply, operation: str, at: int) -> Buffers:
-        lengths = {name: self.caller.lengths[name] for name in OUTPUTS[operation]}
-        return {name: reply.buffers[name][at * size :][:size] for name, size in lengths.items()}
+    def _items(self, reply: Reply, operation: str) -> list[Buffers]:
+        return self._split({name: reply.buffers[name] for name in OUTPUTS[operation]})
 
-    def _spoilers(self, operation: str) -> Iterator[tuple[str, Buffers]]:
-        if bad := self._bad_keys.get(single_call(operation)):
-            yield "a bad key", bad
-        if CT in INPUTS[operation]:
-            yield "an invalid ciphertext", {CT: invalid_ciphertexts(self._exchanges[0][CT])[0]}
-
-    def _batch_trials(self, operation: str) -> Iterator[tuple[str, Buffers, Manner]]:
-        def trial(items: list[Buffers]) -> tuple[Buffers, Manner]:
-            arrays = {name: b"".join(one[name] for one in items) for name in INPUTS[operation]}
-            return arrays, Manner(seed_for("keygen", self.seed + 2 + len(items)), count=len(items))
-
-        for count in COUNTS:
-            yield f"a count of {count}", *trial(self._exchanges[:count])
-        for what, spoiler in self._spoilers(operation):
-            for places in _SPOILT_PLACES:
-                items = self._exchanges[1:12]
-                for at in places:
-                    items[at] = {**self._exchanges[0], **spoiler}
-                where = (
-                    f"at index {' and '.join(map(str, places))}" if places[2:] == () else "in all"
-                )
-                yield f"{what} {where} of {len(items)}", *trial(items)
-
-    def _prepared_trials(self, operation: str) -> Iterator[tuple[str, Buffers, Manner]]:
-        for number, exchange in enumerate(self._exchanges[:_PREPARED_KEYS]):
-            odd = INPUTS[operation][-1] if number % 2 else None
-            what = "a prepared key at an odd address" if odd else "a good key"
-            yield what, exchange, Manner(seed_for("encaps", self.seed + number), odd=odd)
-        for what, spoiler in self._spoilers(operation):
-            if CT in spoiler:
-                yield what, {**self._exchanges[0], **spoiler}, Manner()
-
-    def _preparing_trials(self, operation: str) -> Iterator[tuple[str, Buffers, Manner]]:
-        yield "a good key", self._exchanges[0], Manner()
-        yield "an odd address", self._exchanges[0], Manner(odd=OUTPUTS[operation][0])
-        if bad := self._bad_keys.get(single_call(PREPARATIONS[operation])):
-            yield "a bad key", bad, Manner()
+    def _split(self, arrays: Buffers) -> list[Buffers]:
+        sized = [(name, array, self.caller.lengths[name]) for name, array in arrays.items()]
+        count = len(sized[0][1]) // sized[0][2]
+        return [{name: array[at * n :][:n] for name, array, n in sized} for at in range(count)]
 
     def _prepare(self, operation: str, inputs: Buffers, manner: Manner) -> None:
         code = self._call(operation, inputs, manner).code
         if bool(code) == (inputs is self._exchanges[0]):
             raise _Fault(f"the result {code}")
 
-    def _findings(self, operation: str) -> Iterator[Finding]:
-        """Find the first fault of a call."""
+    def _count_spoilt(self, operation: str, inputs: Buffers, manner: Manner) -> None:
+        """Code that ignores a failure of `randombytes`, or aborts, is another check's matter."""
+        sound = self.caller.call(operation, inputs, replace(manner, failing_draw=0))
+        with suppress(KemDied):
+            reply = self._call(operation, inputs, manner)
+            own, usual = (self._items(one, operation) for one in (reply, sound))
+            if 0 < reply.code < (spoilt := sum(map(ne, own, usual))):
+                raise _Fault(f"{spoilt} spoilt operations, and the result {reply.code}")
+
+    def _rare_streams(self) -> Iterator[tuple[str, bytes]]:
+        """Give random bytes that lead a batch's first or last key to a known set's edge case."""
+        usual = io.BytesIO(random_from("", b"key")(1 << 12))
+        with self.caller.machines.running() as kem:
+            kem.keygen(lambda length: usual.read(length).ljust(length, b"\1"))
+        sizes = self.caller.sizes
+        alike = (name for name, one in known_sets().items() if one.parameters.sizes == sizes)
+        rare = {one.key_bytes: one.about for name in alike for one in edge_cases_of(name).cases}
+        for (start, about), at in product(rare.items(), (0, BATCH - 1)):
+            if len(seed := bytes.fromhex(start)) >= _SEED_BYTES:
+                yield f"{about} at index {at}", usual.getvalue()[: usual.tell()] * at + seed
+
+    def _batch_trials(self, operation: str) -> Iterator[_Trial]:
+        def trial(items: list[Buffers], **unusual: Any) -> tuple[Buffers, Manner]:
+            arrays = {name: b"".join(one[name] for one in items) for name in INPUTS[operation]}
+            seed = seed_for("keygen", self.seed + 2 + len(items))
+            return arrays, Manner(seed, count=len(items), **unusual)
+
+        good, single = self._exchanges, single_call(operation)
+        for count in COUNTS:
+            yield f"a count of {count}", self._compare, *trial(good[:count])
+        spoilers = {"a bad key": self._bad_keys.get(single)}
+        spoilers["an invalid ciphertext"] = self._invalid if single == "decaps" else None
+        for (what, spoiler), places in product(spoilers.items(), _SPOILT_PLACES):
+            if spoiler:
+                items = [{**good[0], **spoiler} if at in places else good[1 + at] for at in _ALL]
+                where = f"at index {' and '.join(map(str, places))}" if places != _ALL else "in all"
+                yield f"{what} {where} of {len(items)}", self._compare, *trial(items)
+        for draw in _FAILING_DRAWS if single != "decaps" else ():
+            failing = trial(good[: len(_ALL)], failing_draw=draw)
+            yield f"randombytes failing from its call {draw} on", self._count_spoilt, *failing
+        for what, stream in self._rare_streams() if single == "keygen" else ():
+            yield what, self._compare, *trial(good[:BATCH], first_random=stream)
+
+    def _prepared_trials(self, operation: str) -> Iterator[_Trial]:
+        for number, exchange in enumerate(self._exchanges[:_PREPARED_KEYS]):
+            odd = INPUTS[operation][-1] if number % 2 else None
+            manner = Manner(seed_for("encaps", self.seed + number), odd=odd)
+            what = "a prepared key at an odd address" if odd else "a good key"
+            yield what, self._compare, exchange, manner
+        if CT in INPUTS[operation]:
+            yield "an invalid ciphertext", self._compare, self._invalid, Manner()
+
+    def _preparing_trials(self, operation: str) -> Iterator[_Trial]:
+        good = self._exchanges[0]
+        yield "a good key", self._prepare, good, Manner()
+        yield "an odd address", self._prepare, good, Manner(odd=OUTPUTS[operation][0])
+        if bad := self._bad_keys.get(single_call(PREPARATIONS[operation])):
+            yield "a bad key", self._prepare, bad, Manner()
+
+    def _first_fault(self, operation: str) -> Finding | None:
         trials = self._batch_trials if operation in BATCHES else self._prepared_trials
-        judge = self._compare
-        if operation in PREPARATIONS:
-            trials, judge = self._preparing_trials, self._prepare
-        for circumstance, inputs, manner in trials(operation):
+        trials = self._preparing_trials if operation in PREPARATIONS else trials
+        for circumstance, judge, inputs, manner in trials(operation):
             try:
                 judge(operation, inputs, manner)
             except _Fault as fault:
-                yield self.locate(f"{fault}, with {circumstance},", operation, ())
-                return
+                return self.locate(f"{fault}, with {circumstance},", operation, ())
             except KemDied as death:
                 what = "a hang" if "hung" in str(death) else "a crash"
-                yield self.locate(f"{what} with {circumstance}", operation, death.addresses)
-                return
+                return self.locate(f"{what} with {circumstance}", operation, death.addresses)
             except KemFault as fault:
-                yield self.locate(f"an unusable size ({fault})", operation, ())
-                return
+                return self.locate(f"an unusable size ({fault})", operation, ())
+        return None
 
     def check(self) -> Check:
         operations = self.caller.optional
-        findings = [finding for operation in operations for finding in self._findings(operation)]
+        findings = list(filter(None, map(self._first_fault, operations)))
         method = [
             f"{', '.join(FUNCTIONS[name] for name in operations)} were held to the single calls."
         ]

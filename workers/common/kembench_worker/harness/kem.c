@@ -171,7 +171,7 @@ static void watch_call(void)
   static uint8_t *memory;
   static size_t room;
   struct {
-    uint32_t operation, seed, fill, failing_draw, count, length, offsets[3];
+    uint32_t operation, seed, fill, failing_draw, count, length, first_random, offsets[3];
   } asked;
   platform_receive(&asked, sizeof asked);
   /* Like calls get the same addresses, or a pointer that they leave on the stack would differ. */
@@ -184,6 +184,7 @@ static void watch_call(void)
   void *const buffers[3] = {memory + at[0], memory + at[1], memory + at[2]};
   const kem_call call = call_of(asked.operation, buffers, asked.count);
   fill_pool(asked.seed);
+  platform_receive(pool, asked.first_random);
   random_source = asked.failing_draw ? FROM_FAILING_POOL : FROM_POOL;
   sound_draws = asked.failing_draw - 1;
   failed_draw = NULL;

@@ -55,12 +55,11 @@ class KemHarness:
     ) -> Reply:
         function, count = FUNCTIONS[operation], 1 if manner.count is None else manner.count
         numbers = (list(FUNCTIONS).index(operation), manner.seed, manner.fill, manner.failing_draw)
-        request = struct.pack("<9I", *numbers, count, len(memory), *(*offsets, 0, 0, 0)[:3])
+        lengths, places = (count, len(memory), len(manner.first_random)), (*offsets, 0, 0, 0)[:3]
+        request = struct.pack("<10I", *numbers, *lengths, *places) + memory + manner.first_random
         patience = max(count - 1, 0) * self._conversation.timeout
         try:
-            reply = self._conversation.ask(
-                function, Command.WATCH, request + memory, None, None, patience
-            )
+            reply = self._conversation.ask(function, Command.WATCH, request, None, None, patience)
         except KemDied as death:
             if stopped := _STOPPED.search(str(death)):
                 death.addresses = tuple(filter(None, map(int, stopped.groups())))
