@@ -48,6 +48,12 @@ PROJECTS = {
     "cmake": CODE | {"CMakeLists.txt": CMAKE},
     "manifest": CODE | {"impl.toml": f'{MANIFEST}build = "{BY_HAND}"\nlibrary = "out.a"'},
     "another library": {"api.h": API, "kem.c": KEM, "Makefile": "lib.a:\n\tar rc $@"},
+    "another library, and a set-up call": {
+        "api.h": API,
+        "kem.c": KEM + "void toy_init(void) {}",
+        "main.c": "int main(void) { toy_init(); }",
+        "Makefile": "lib.a:\n\tar rc $@",
+    },
 }
 FAULTS = {
     "failed.\nsh: 2: nothing: not found": 'build = "nothing"',

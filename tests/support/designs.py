@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from kembench_core.custom.archives import read_path
-from kembench_core.custom.manifests import UploadedFamily
+from kembench_core.custom.uploads import find_uploads
 from kembench_core.jobs.plan import BatchRequest, JobSpec, plan_job
 from kembench_core.schemes.catalog import Catalog
 from kembench_fpga.flow import Flow, FpgaSettings
@@ -73,10 +73,8 @@ def catalog_of(files, root, *edits):
         text = (root / "mine" / name).read_text()
         assert old in text, (name, old)
         (root / "mine" / name).write_text(text.replace(old, new))
-    family = UploadedFamily(read_path(root / "mine"), "impl.toml")
-    (entry,) = family.implementations(())
-    entry = entry.model_copy(update={"name": "custom/mine"})
-    return CATALOG.including({"custom/mine": (entry, family.tree)})
+    (own,) = find_uploads(read_path(root / "mine"), "mine")
+    return CATALOG.including({"custom/mine": (own.implementation, own.sources)})
 
 
 def new_flow(control=None, **fpga):

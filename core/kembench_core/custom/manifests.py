@@ -79,52 +79,55 @@ def _check_limits(found: Implementation) -> None:
             raise ValueError(f"Unknown target {target!r}. Did you mean {meant[0]!r}?")
 
 
-class UploadedFamily:
+def read_uploaded(
+    tree: SourceTree, manifest: str, check_count: Callable[[int], None]
+) -> tuple[list[Implementation], SourceTree]:
+    """Give a manifest's implementations, and the files with `common/` if they need that."""
+    locator = _Locator(tree, folder := posixpath.dirname(manifest))
+
+    def read(name: str) -> str | None:
+        content = tree.files.get(posixpath.join(folder, name))
+        return None if content is None else content.decode("utf-8-sig")
+
+    check_count(len(family := read_family(manifest, CUSTOM, read)))
+    try:
+        return list(map(locator.located, family)), locator.tree
+    except ValueError as error:
+        raise InputError(f"{manifest}: {error}") from None
+
+
+class _Locator:
     """A path starts at the manifest's folder, or as in `impls/` at the one above. There, `common/`
     is kembench's unless the user has one."""
 
-    def __init__(self, tree: SourceTree, manifest: str) -> None:
-        self._folder, self._manifest = posixpath.dirname(manifest), manifest
-        self.tree = tree
-        """The user's files, with `common/` once an implementation has needed that."""
+    def __init__(self, tree: SourceTree, folder: str) -> None:
+        self.tree, self._folder = tree, folder
         self._index, self._has_common = FileIndex(tree.files), COMMON in tree.files
         self._found: dict[str, list[str]] = {}
         self._wildcards = 0
 
-    def implementations(
-        self, answer_files: tuple[str, ...], check_count: Callable[[int], None] = lambda count: None
-    ) -> list[Implementation]:
-        def read(name: str) -> str | None:
-            content = self.tree.files.get(posixpath.join(self._folder, name))
-            return None if content is None else content.decode("utf-8-sig")
-
-        check_count(len(family := read_family(self._manifest, CUSTOM, read)))
-        try:
-            return [self._located(found, answer_files) for found in family]
-        except ValueError as error:
-            raise InputError(f"{self._manifest}: {error}") from None
-
-    def _located(self, found: Implementation, answer_files: tuple[str, ...]) -> Implementation:
+    def located(self, found: Implementation) -> Implementation:
         """Let every path, and the build's command, start at the top of the tree."""
         _check_limits(found)
         variant, paths = found.variant, self._paths(found.variant)
         design = found.design and found.design.model_copy(update=paths)
         paths["kernel_sources"] = self._matches(variant.kernel_sources)
         paths["parts"] = tuple(part.model_copy(update=self._paths(part)) for part in variant.parts)
-        # A header that is not there may come of the build, or lie in an include folder.
-        beside = ((posixpath.join(self._folder, name), name) for name in variant.headers)
-        paths["headers"] = tuple(
-            p if variant.build or p in self.tree.files else n for p, n in beside
-        )
+        paths["headers"] = tuple(self._header(name, variant) for name in variant.headers)
         if variant.build:
             paths["build"] = in_folder(self._folder, variant.build)
         if variant.library:
             paths["library"] = posixpath.join(glob.escape(self._folder), variant.library)
         own = {"variant": variant.model_copy(update=paths), "design": design, "trusted": False}
-        check_paths(found := found.model_copy(update=own | {"answer_files": answer_files}))
+        check_paths(found := found.model_copy(update=own))
         if variant.is_prebuilt and not self._index.matches(paths["library"]):
             raise ValueError(f"no library matches {variant.library}.")
         return found
+
+    def _header(self, name: str, variant: Variant) -> str:
+        """One that is not there may come of the build, or lie in an include folder."""
+        beside = posixpath.join(self._folder, name)
+        return beside if variant.build or beside in self.tree.files else name
 
     def _paths(self, code: Variant | Part) -> dict[str, Any]:
         sources = self._matches(code.sources)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from kembench_core.custom.conventions import COMMON, VENDORED
 from kembench_core.custom.discovery import discover, kem_folders
 from kembench_core.custom.layouts import COLLECTION
-from kembench_core.custom.manifests import MANIFEST, UploadedFamily
+from kembench_core.custom.manifests import MANIFEST, read_uploaded
 from kembench_core.custom.patterns import is_within
 from kembench_core.custom.rtl import rtl_manifest
 from kembench_core.errors import InputError
@@ -70,10 +70,8 @@ def find_uploads(tree: SourceTree, label: str) -> list[Upload]:
     uploads = []
     for choice, folder, interface, build in kems:
         has_siblings = kems[1:] or (GIVEN in tree.files and COLLECTION in folder.path.split("/"))
-        found, name = (
-            folder.implementation(interface, build),
-            f"{label} {choice}" if has_siblings else label,
-        )
+        name = f"{label} {choice}" if has_siblings else label
+        found = folder.implementation(interface, build)
         uploads.append(Upload(choice or ".", _named(found, name, code, folder.path), code))
     if uploads:
         return [replace(uploads[0], skipped=tuple(lines)), *uploads[1:]]
@@ -88,8 +86,8 @@ def _from_manifests(tree: SourceTree, label: str, manifests: list[str]) -> list[
     _within_limit(len(manifests))
     uploads = []
     for manifest in manifests:
-        family, folder = UploadedFamily(tree, manifest), posixpath.dirname(manifest)
-        found, sources = family.implementations((), _within_limit), family.tree
+        found, sources = read_uploaded(tree, manifest, _within_limit)
+        folder = posixpath.dirname(manifest)
         for one in found:
             choice = one.name.removeprefix(f"{CUSTOM}/")
             name = f"{label} {choice}" if found[1:] or manifests[1:] else label
@@ -107,11 +105,9 @@ def _named(code: Implementation, label: str, tree: SourceTree, folder: str) -> I
     if code.variant.is_prebuilt and "prebuilt" not in name:  # no job's compiler or flags shape it
         name += "-prebuilt"
     every = [file for file in sorted(tree.files) if file.lower().endswith(".rsp")]
-    own = (file for file in every if file.startswith(f"{folder}/"))
-    answers = (
-        tuple(f for f in files if not _SIGNED.search(tree.files[f])) for files in (own, every)
-    )
-    return code.model_copy(update={"name": name, "answer_files": next(filter(None, answers), ())})
+    every = [file for file in every if not _SIGNED.search(tree.files[file])]
+    answers = [file for file in every if file.startswith(f"{folder}/")] or every
+    return code.model_copy(update={"name": name, "answer_files": tuple(answers)})
 
 
 def _within_limit(count: int) -> None:

@@ -48,12 +48,7 @@ def compile_code(spec: BuildSpec, tree: Path) -> list[str]:
 
 
 def compile_archive(
-    spec: BuildSpec,
-    tree: Path,
-    options: list[str],
-    files: list[str],
-    name: str,
-    spare: bool = False,
+    spec: BuildSpec, tree: Path, options: list[str], files: list[str], name: str, spare: bool
 ) -> list[str]:
     """Compile files that are linked only if they are used. Give their archive, if there is one."""
     if members := _compile_each(spec, tree, ["-fno-lto", "-w", *options], files, name, spare):

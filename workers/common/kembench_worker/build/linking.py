@@ -98,7 +98,7 @@ def _supplied(spec: BuildSpec, tree: Path, lacking: set[str], defined: set[str])
         supplied.files_to_compile(lacking, spec.platform),
         supplied.options(spec.platform),
     )
-    archives = compile_archive(spec, tree, options, files, f"{SHARED}-supplied")
+    archives = compile_archive(spec, tree, options, files, f"{SHARED}-supplied", spare=False)
     ours = spec.read_units(tree, archives).values() if archives else ()
     if weak := sorted(f"--weaken-symbol={n}" for unit in ours for n in unit.functions & defined):
         spec.run_step([spec.tool("objcopy"), *weak, *archives], tree)
@@ -132,7 +132,7 @@ def _usual_calls(
             exports[export] = name
     (tree / "kembench-wrappers.c").write_text(source)
     files = ["kembench-wrappers.c"] if source else []
-    return exports, compile_archive(spec, tree, [], files, "kembench-wrappers")
+    return exports, compile_archive(spec, tree, [], files, "kembench-wrappers", spare=False)
 
 
 def _optional_calls(spec: BuildSpec, defined: set[str]) -> dict[str, str]:

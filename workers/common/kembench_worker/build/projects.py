@@ -162,13 +162,16 @@ def _calls_among(functions: set[str], spec: BuildSpec) -> tuple[Sequence[str], s
 
     If macros have renamed the calls, the library must have only one KEM.
     """
-    named = spec.variant.calls or [spec.variant.symbol_prefix + name for name in ENTRY_POINTS]
-    if glue.is_adapted(spec.variant):
-        return glue.ADAPTED, next((w for w in re.findall(r"\w+", named[0]) if w in functions), "")
+    usual = tuple(spec.variant.symbol_prefix + name for name in ENTRY_POINTS)
+    named = spec.variant.calls or usual
+    found = find_calls(sorted(functions))
+    if not set(named) <= functions and len(found) == 1 and named[0].endswith(ENTRY_POINTS[0]):
+        named = found[0]
+    first = next((word for word in re.findall(r"\w+", named[0]) if word in functions), "")
+    if glue.is_adapted(spec.variant) and (first or not spec.implementation.fallback):
+        return glue.ADAPTED, first
     if set(named) <= functions:
-        return named, named[0]
-    if len(found := find_calls(sorted(functions))) == 1 and named[0].endswith(ENTRY_POINTS[0]):
-        return found[0], found[0][0]
+        return named, first
     others = f" It has {', '.join(calls[0] for calls in found[:8])}." if found else ""
     raise NoLibrary(f"The library does not define {', '.join(named)}.{others}")
 
