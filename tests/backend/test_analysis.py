@@ -7,17 +7,13 @@ import pytest
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from kembench.analysis.claims import check_papers
-from kembench.analysis.comparing import SelectionQuery, compare
-from kembench.analysis.history import HistoryQuery, history
-from kembench.analysis.leaderboards import overview
 from kembench.analysis.results import latest_results
 from kembench.imports.reading import read_results
 from kembench.report.pages.distributions import distributions
-from kembench.report.pages.history import present_history
-from kembench.report.pages.overview import present_overview
-from kembench.report.pages.papers import present_paper
-from kembench.report.pages.selection import present_selection
+from kembench.report.pages.history import HistoryQuery, history
+from kembench.report.pages.overview import overview
+from kembench.report.pages.papers import check_papers
+from kembench.report.pages.selection import SelectionQuery, compare
 from kembench.report.pages.trade_offs import TradeOffQuery, trade_off
 from kembench.store.access import issue_token
 from kembench.store.engine import migrate
@@ -58,7 +54,7 @@ def rivalries(db, name):
 
 def leaderboard(db, target="x86"):
     """The rows of the target's first table as text, by their names, and its notes."""
-    boards = present_overview(overview(db, CATALOG), CATALOG).leagues
+    boards = overview(db, CATALOG).leagues
     table = next(board.table for board in boards if board.target == target)
     return {name: cells for name, *cells in table.texts()}, " ".join(table.notes)
 
@@ -206,7 +202,7 @@ def test_a_published_time_meets_the_model_of_its_own_board(db):
     assert keygen_speedups(discovery)[0] == [645_222 / 201_000, None, None]
     speedups, found = keygen_speedups(nucleo)
     assert speedups == [642_096 / 301_000, None, None]
-    tables = present_selection(found, "m4-emu").tables
+    tables = found.tables
     (summary,) = [table for table in tables if table.name == "Summary on m4-emu"]
     assert (
         "times in core cycles of an L4R5ZI, speed-ups against ml-kem-768/m4fspeed" in summary.title
@@ -346,7 +342,7 @@ def test_a_retried_commit_keeps_its_place(db, first_try):
 def test_history_says_when_it_has_too_few_commits_to_judge(db):
     for number, time in enumerate([100, 200]):
         store_job(db, {CTRU: time}, project="p", commit=f"c{number}")
-    found = present_history(history(db, CATALOG, HistoryQuery(project="p", all_figures=True)))
+    found = history(db, CATALOG, HistoryQuery(project="p", all_figures=True))
     assert "from noise: Time of keygen, Time of encaps" in found.tables[0].notes[1]
 
 
@@ -401,7 +397,7 @@ def test_overview_compare_and_papers_take_the_same_runs_and_give_one_ratio(db):
     assert speedup() == 3
     store_job(db, {KYBER: 200})
     assert speedup() == 2
-    tables = (present_paper(one, CATALOG).table.as_text() for one in check_papers(db, CATALOG))
+    tables = (one.table.as_text() for one in check_papers(db, CATALOG))
     assert any("2.00x [measured; not paired]" in row for table in tables for row in table.rows)
     store_job(db, {CTRU: 100, KYBER: 400}, **QUIET)
     store_job(db, {KYBER: 500}, **QUIET)
@@ -458,7 +454,7 @@ def test_a_claim_passes_over_runs_that_lack_its_figure(db):
 def test_a_claim_says_that_it_could_not_run_and_takes_cycles_from_the_simulator(db):
     def shown():
         (paper,) = [one for one in check_papers(db, CATALOG) if one.name == "kyber-fpga"]
-        cells = [row[1] for row in present_paper(paper, CATALOG).table.rows]
+        cells = [row[1] for row in paper.table.rows]
         return [getattr(cell, "text", cell) for cell in (cells[0], cells[-1])], paper.claims[0]
 
     name = "kyber-polymul/k2red-16"
@@ -474,7 +470,7 @@ def test_a_claim_says_that_it_could_not_run_and_takes_cycles_from_the_simulator(
 
 
 def test_the_jobs_of_each_paper_are_valid_and_cover_its_claims(db):
-    papers = check_papers(db, CATALOG)
+    papers = list(check_papers(db, CATALOG))
     assert len(papers) == 5
     for paper in papers:
         runs = [run for job in paper.jobs for run in plan_job(job, CATALOG).runs]

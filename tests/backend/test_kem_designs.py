@@ -3,13 +3,11 @@
 import pytest
 from sqlalchemy.orm import Session
 
-from kembench.analysis.comparing import SelectionQuery, compare
-from kembench.analysis.leaderboards import overview
 from kembench.analysis.results import latest_results, with_our_cycles
 from kembench.analysis.times import speedup
 from kembench.report.designs import design_figure
-from kembench.report.pages.overview import present_overview
-from kembench.report.pages.selection import present_selection
+from kembench.report.pages.overview import overview
+from kembench.report.pages.selection import SelectionQuery, compare
 from kembench.report.pages.trade_offs import TradeOffQuery, trade_off
 from kembench.store.engine import migrate
 from kembench_core.vocabulary.results import Measurement, Run
@@ -34,7 +32,7 @@ def db(stack):
 
 
 def test_a_design_is_ranked_against_our_kyber_and_published_saber(db):
-    shown = present_overview(overview(db, CATALOG), CATALOG)
+    shown = overview(db, CATALOG)
     (board,) = [board for board in shown.leagues if board.target == "fpga-xc7"]
     names = [standing.contender.implementation for standing in board.standings]
     assert names == [CTRU, KYBER, "kyber768/bisheh-niasar", "saber/sinha-roy-basso"]
@@ -48,7 +46,7 @@ def test_a_design_is_ranked_against_our_kyber_and_published_saber(db):
 
 
 def test_one_chart_has_a_scheme_against_kyber_on_each_platform(db):
-    (chart,) = present_overview(overview(db, CATALOG), CATALOG).side_by_side
+    (chart,) = overview(db, CATALOG).side_by_side
     table = chart.as_text()
     assert table.header == ["Scheme", "x86", "fpga-xc7"]
     assert table.rows == [["ctru-768", "4.00x [measured]", "1.50x [simulated]"]]
@@ -109,7 +107,7 @@ def test_a_summary_has_the_time_of_a_published_core_beside_one_with_transfers(db
     with db.begin_nested() as savepoint:
         store_job(db, {CTRU: 900}, more=total, **ON_XC7)
         query = SelectionQuery(target="fpga-xc7", select=[CTRU, theirs], baseline=theirs)
-        tables = present_selection(compare(db, CATALOG, query), "fpga-xc7").tables
+        tables = compare(db, CATALOG, query).tables
         savepoint.rollback()
     (summary,) = [table for table in tables if table.name.startswith("Summary")]
     assert [row[1].value for row in summary.rows] == [1000, 6316]

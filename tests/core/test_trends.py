@@ -50,13 +50,15 @@ def test_a_drift_has_only_the_commits_that_make_it():
     assert (drift.kind, drift.start, drift.end) == ("drift", 2, 4)
 
 
-def test_noise_does_not_stretch_a_short_drift():
-    random, times = np.random.default_rng(1), 1.0175 ** np.clip(COMMITS - 15, 0, 2)
+@pytest.mark.parametrize("pace", [1.013, 1.0175])
+def test_noise_does_not_stretch_a_short_drift(pace):
+    random, times = np.random.default_rng(1), pace ** np.clip(COMMITS - 15, 0, 2)
 
     def span():
         values = times * np.exp(random.normal(0, 0.0015, len(times)))
         ends = [(value * 0.997, value * 1.003) for value in values]
         (drift,) = find_shifts(with_intervals(values, ends, []), 2)
+        assert drift.low > 2
         return drift.start, drift.end
 
     assert [span() for _ in range(TRIALS)].count((15, 17)) >= TRIALS - 2

@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
+from kembench.report.figures import summary_table
 from kembench.report.labels import labelled_job
-from kembench.report.speedups import summary_table
 from kembench.report.tables import build_tables, job_tables, run_tables
 from kembench_core.checking.calls import Caller
 from kembench_core.checking.kem import OPERATIONS, Restarting
@@ -123,9 +123,9 @@ def test_code_without_them_has_the_same_size_and_setup(runs):
 def test_no_table_has_them_beside_single_calls(runs):
     labelled = labelled_job(runs)
     pages = (
-        *job_tables(runs, for_page=True),
+        *job_tables(runs, None),
         *run_tables(labelled[3]),
-        summary_table(labelled, None, "x86"),
+        summary_table(labelled),
     )
     for tables in (build_tables(runs), [table.as_text() for table in pages]):
         having = []

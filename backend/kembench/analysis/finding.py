@@ -9,13 +9,12 @@ for such a run. Without one, a name means its newest run, and an import only if 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, select, text
+from sqlalchemy import Select, bindparam, select, text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Session
 
-from kembench.results.tables import HAS_FIGURES, RunRow
-from kembench_core.schemes.catalog import CUSTOM
-from kembench_core.vocabulary.results import Model, RunStatus
+from kembench.store.tables import HAS_FIGURES, RunRow
+from kembench_core.vocabulary.results import Model, Run, RunStatus
 from kembench_core.vocabulary.toolchain import Toolchain
 
 RECENT_RUNS = 200
@@ -60,11 +59,7 @@ _OF_SOME_NAMES = text(f"""
 class Latest(NamedTuple):
     target: str
     implementation: str
-    run_id: int
-
-    @property
-    def is_custom(self) -> bool:
-        return self.implementation.startswith(f"{CUSTOM}/")
+    id: int
 
 
 def latest_runs(db: Session, built_in: Sequence[str]) -> list[Latest]:
@@ -73,29 +68,29 @@ def latest_runs(db: Session, built_in: Sequence[str]) -> list[Latest]:
 
 
 def named_runs(
-    db: Session,
-    built_in: Sequence[str],
-    target: str,
-    names: Sequence[str],
-    metric: str | None = None,
-    operation: str | None = None,
+    db: Session, built_in: list[str], target: str, names: list[str], *figure: str | None
 ) -> dict[str, int]:
     """Give the id of the run that each of these names means, if it has one on the target.
 
-    With a `metric`, the runs that lack this figure are passed over, unless all do.
+    Runs that lack the `figure`, given as a metric and an operation, are passed over unless all do.
     """
-    values = {"built_in": list(built_in), "target": target, "names": list(names)}
+    metric, operation = figure or (None, None)
+    values = {"built_in": built_in, "target": target, "names": names}
     found = db.execute(_OF_SOME_NAMES, {**values, "metric": metric, "operation": operation})
     return {name: run_id for _, name, run_id in found}
 
 
-def recent_runs(db: Session, target: str, implementation: str) -> list[int]:
-    """List the ids of an implementation's last runs that have figures, the newest first."""
+def _newest_first(implementation: str) -> Select[int, str, str, int, RunStatus]:
+    rows = select(RunRow.id, RunRow.implementation, RunRow.target, RunRow.job_id, RunRow.status)
     # As an equality, the name would let the planner walk the primary key instead.
-    name = RunRow.implementation.between(implementation, implementation)
-    rows = select(RunRow.id).where(text(HAS_FIGURES), RunRow.target == target, name)
-    rows = rows.order_by(RunRow.implementation.desc(), RunRow.id.desc())
-    return list(db.scalars(rows.limit(RECENT_RUNS)))
+    rows = rows.where(RunRow.implementation.between(implementation, implementation))
+    return rows.order_by(RunRow.implementation.desc(), RunRow.id.desc()).limit(RECENT_RUNS)
+
+
+def earlier_runs(db: Session, run: Run, most: int) -> list[int]:
+    """List the ids of an implementation's runs before this one that have figures, newest first."""
+    rows = _newest_first(run.implementation).where(text(HAS_FIGURES), RunRow.target == run.target)
+    return [earlier for earlier in db.scalars(rows) if earlier < (run.id or 0)][:most]
 
 
 class Attempt(Model):
@@ -106,9 +101,5 @@ class Attempt(Model):
 
 def last_attempt(db: Session, targets: Sequence[str], implementation: str) -> Attempt | None:
     """Give an implementation's newest run on these targets, with figures or without."""
-    name = RunRow.implementation.between(implementation, implementation)
-    rows = select(RunRow.target, *(getattr(RunRow, field) for field in Attempt.model_fields))
-    rows = rows.where(name).order_by(RunRow.implementation.desc(), RunRow.id.desc())
-    found = (row for row in db.execute(rows.limit(RECENT_RUNS)) if row.target in targets)
-    row = next((row for row in found if row.status != "imported"), None)
-    return Attempt.model_validate(row, from_attributes=True) if row else None
+    own = (row for row in db.execute(_newest_first(implementation)) if row.target in targets)
+    return next((Attempt.model_validate(row) for row in own if row.status != "imported"), None)

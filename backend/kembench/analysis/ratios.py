@@ -6,8 +6,8 @@ from pydantic_core import from_json
 from sqlalchemy import Text, cast, select
 from sqlalchemy.orm import Session
 
-from kembench.analysis.times import speedup, times_of
-from kembench.results.tables import SamplesRow
+from kembench.analysis.times import TIMES, speedup, times_of
+from kembench.store.tables import SamplesRow
 from kembench_core.statistics import stats
 from kembench_core.vocabulary.results import Measurement, Ratio, Run
 from kembench_core.vocabulary.subjects import OPERATIONS
@@ -63,3 +63,10 @@ def ratio(db: Session, operation: str, own: Run, baseline: Run) -> Ratio | None:
         return Ratio(operation=operation, speedup=plain)
     fields = found.as_speedup().model_dump()
     return Ratio(operation=operation, **fields, interval="confidence", confidence=stats.CONFIDENCE)
+
+
+def ratios(db: Session, own: Run, baseline: Run) -> list[Ratio]:
+    """Give those of a KEM's exchange, or else those of all that a run has timed."""
+    timed = {m.operation: m for m in own.measurements if m.metric in TIMES and m.operation}
+    operations = [operation for operation in timed if operation in OPERATIONS] or list(timed)
+    return [found for operation in operations if (found := ratio(db, operation, own, baseline))]

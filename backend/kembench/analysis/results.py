@@ -1,20 +1,19 @@
 """Loads the figures of stored and published runs, with the facts of their parameter sets."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import BigInteger, any_, literal, select
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Session
 
-from kembench.analysis.finding import latest_runs, recent_runs
+from kembench.analysis.finding import earlier_runs, latest_runs, named_runs
 from kembench.analysis.times import TIMES
 from kembench.imports.records import UNKNOWN_TARGET
-from kembench.results.tables import MeasurementRow, RunRow
+from kembench.store.tables import MeasurementRow, RunRow
 from kembench_core.literature.designs import published_designs
-from kembench_core.literature.published import Published, published_figures
+from kembench_core.literature.published import published_figures
 from kembench_core.schemes.catalog import Catalog
-from kembench_core.vocabulary.facts import Facts
+from kembench_core.statistics.groups import grouped
 from kembench_core.vocabulary.results import Measurement, Run
 from kembench_core.vocabulary.targets import metric_name, target_named
 
@@ -48,59 +47,30 @@ def _completed(run: Run, catalog: Catalog) -> Run:
 
 
 def load_runs(
-    db: Session,
-    catalog: Catalog,
-    ids: Collection[int],
-    metrics: Collection[str] | None = None,
-    *,
-    comparisons: bool = False,
+    db: Session, catalog: Catalog, ids: Collection[int], metrics: Collection[str] = ()
 ) -> dict[int, Run]:
-    """Load the runs that have figures, without their checks, profiles, modules and artifacts.
+    """Load the runs that have figures: some metrics, or else all with their comparisons.
 
-    It reads plain rows, since a page can need thousands.
+    It reads plain rows, and no checks or profiles, since a page can need thousands.
     """
-    wanted = any_(literal(list(ids), ARRAY(BigInteger)))
-    columns = (getattr(MeasurementRow, name) for name in Measurement.model_fields)
-    rows = select(MeasurementRow.run_id, *columns).where(MeasurementRow.run_id == wanted)
-    if metrics is not None:
-        rows = rows.where(MeasurementRow.metric.in_(metrics))
-    figures = defaultdict(list)
-    rows = rows.order_by(MeasurementRow.run_id, MeasurementRow.id)
-    for run_id, *values in db.execute(rows).all():
-        figures[run_id].append(dict(zip(Measurement.model_fields, values, strict=True)))
-
+    wanted, fields = any_(literal(list(ids), ARRAY(BigInteger))), Measurement.model_fields
+    rows = select(MeasurementRow.run_id, *(getattr(MeasurementRow, name) for name in fields))
+    rows = rows.where(MeasurementRow.metric.in_(metrics)) if metrics else rows
+    rows = rows.filter(MeasurementRow.run_id == wanted).order_by("run_id", MeasurementRow.id)
+    figures = grouped((at, dict(zip(fields, m, strict=True))) for at, *m in db.execute(rows).all())
     runs = select(
         *(RunRow.id, RunRow.implementation, RunRow.target, RunRow.toolchain, RunRow.setup),
         *(RunRow.job_id, RunRow.position, RunRow.status, RunRow.finished_at, RunRow.facts),
-        *([RunRow.comparisons] if comparisons else []),
+        *([] if metrics else [RunRow.comparisons]),
     ).where(RunRow.id == wanted, RunRow.status.in_(("passed", "imported")))
-    found = ({**run, "measurements": figures[run["id"]]} for run in db.execute(runs).mappings())
-    return {run.id or 0: _completed(run, catalog) for run in map(Run.model_validate, found)}
+    found = (Run(**r, measurements=figures.get(r["id"], [])) for r in db.execute(runs).mappings())
+    return {run.id or 0: _completed(run, catalog) for run in found}
 
 
 def published_results(catalog: Catalog, target: str) -> list[Run]:
     """Give what others have published for the target's platform."""
-
-    def result(entry: Published) -> Run:
-        setup = {"machine": entry.board, "source": entry.source, **entry.setup}
-        setup["claimed_level"] = str(entry.level)
-        if entry.platform == "m4":
-            setup["statistic"] = "mean"
-            setup["tuning"] = "portable" if entry.implementation.endswith("/clean") else "tuned"
-        return Run(
-            position=0,
-            implementation=entry.implementation,
-            target=entry.platform,
-            toolchain=None,
-            status="published",
-            url=entry.url or None,
-            setup=setup,
-            facts=Facts.of_others(entry.implementation, entry.platform, setup),
-            measurements=entry.measurements,
-        )
-
     entries = (*published_figures(), *published_designs())
-    return [_completed(result(e), catalog) for e in entries if e.platform == platform(target)]
+    return [_completed(e.as_run(), catalog) for e in entries if e.platform == platform(target)]
 
 
 def _are_of_one_build(one: Run, other: Run) -> bool:
@@ -114,10 +84,9 @@ def with_earlier_reports(db: Session, catalog: Catalog, run: Run) -> Run:
     """Complete a vendor's report from the same design's earlier ones, such as timing with area."""
     if run.toolchain or not (run.id and is_for_designs(run.target)):
         return run
-    recent = recent_runs(db, run.target, run.implementation)
-    ids = [one for one in recent if one < run.id][:_MOST_EARLIER_REPORTS]
+    ids = earlier_runs(db, run, _MOST_EARLIER_REPORTS)
     figures, sources, setup = list(run.measurements), [], run.setup
-    for _, earlier in sorted(load_runs(db, catalog, ids).items(), reverse=True) if ids else ():
+    for _, earlier in sorted(load_runs(db, catalog, ids).items(), reverse=True):
         known = {m.metric for m in figures}
         # A report that repeats a figure is of an older state of the design.
         if _are_of_one_build(run, earlier) and not known & {m.metric for m in earlier.measurements}:
@@ -143,12 +112,31 @@ def with_our_cycles(imported: Run, ours: Iterable[Run]) -> Run | None:
     return imported.model_copy(update=update)
 
 
+def designs_of(db: Session, catalog: Catalog, ids: Collection[int]) -> list[Run]:
+    """Load runs on FPGAs. A vendor's report stays only if it is of one of our builds among them."""
+    runs = sorted(load_runs(db, catalog, ids).values(), key=lambda run: (run.target, run.id))
+    ours = [run for run in runs if run.toolchain]
+    whole = (with_earlier_reports(db, catalog, run) for run in runs)
+    return list(filter(None, (r if r.toolchain else with_our_cycles(r, ours) for r in whole)))
+
+
 def platform(target: str) -> str:
     return target_named(target).platform
 
 
 def is_for_designs(target: str) -> bool:
     return "fpga" in target_named(target).subjects
+
+
+def chosen_runs(db: Session, catalog: Catalog, target: str, keys: Sequence[str]) -> dict[str, Run]:
+    """Give the runs that these keys or names mean. Those that mean none are left out."""
+    found = {run.key: run for run in published_results(catalog, target)}
+    ids = {key: int(key) for key in keys if key.isascii() and key.isdigit() and len(key) < 19}
+    names = [key for key in keys if key not in ids and key not in found]
+    ids |= named_runs(db, list(catalog.implementations), target, names)
+    runs = load_runs(db, catalog, ids.values())
+    found |= {k: with_earlier_reports(db, catalog, runs[at]) for k, at in ids.items() if at in runs}
+    return {key: found[key] for key in keys if key in found}
 
 
 def latest_results(
@@ -161,16 +149,15 @@ def latest_results(
     everywhere = latest_runs(db, list(catalog.implementations))
     latest = [run for run in everywhere if run.target == target]
     latest.sort(key=lambda run: run.implementation not in catalog.implementations)
-    ids = [run.run_id for run in latest[:MOST_LISTED]]
+    ids = [run.id for run in latest[:MOST_LISTED]]
     if nearby_imports:
         platforms = (platform(target), UNKNOWN_TARGET)
-        near = [
-            r.run_id for r in everywhere if r.target != target and platform(r.target) in platforms
-        ]
+        others = (run for run in everywhere if run.target != target)
+        near = [run.id for run in others if platform(run.target) in platforms]
         imports = select(RunRow.id).where(RunRow.id == any_(literal(near, ARRAY(BigInteger))))
         imports = imports.filter_by(status="imported").order_by(RunRow.id.desc())
         ids += db.scalars(imports.limit(MOST_LISTED))
-    metrics = None if is_for_designs(target) else (*TIMES, "generator_cycles", "stack", "code_size")
+    metrics = () if is_for_designs(target) else (*TIMES, "generator_cycles", "stack", "code_size")
     runs = load_runs(db, catalog, ids, metrics).values()
     by_name = sorted(runs, key=lambda run: (run.implementation, run.target))
     whole = (with_earlier_reports(db, catalog, run) for run in by_name)

@@ -1,13 +1,12 @@
 """Which figure is a run's time, and how the times of unlike origins are made to compare."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from kembench_core.vocabulary.results import Measurement, Run
 from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_core.vocabulary.targets import target_named
 
-R = TypeVar("R", bound=Run)
+Operations = Sequence[str | None]
 
 ON_L4R5ZI = "cycles_l4r5zi"
 TIMES = ("total_cycles", "cycles", ON_L4R5ZI)
@@ -39,14 +38,22 @@ def times_of(own: Run, baseline: Run, operation: str) -> list[Measurement | None
     ]
 
 
-def exchange(run: Run, metric: str | None = None) -> Measurement | None:
-    """Add up keygen, encaps and decaps, by default in the run's best metric of time."""
-    metric = metric or shared_time([run])
-    parts, first = run.of_exchange(metric), run.figure(metric, OPERATIONS[0])
-    if not (first and parts and all(parts)):
+def total(run: Run, operations: Operations, metric: str) -> Measurement | None:
+    """Add up the times of some operations, and their intervals if each has one."""
+    times = [m for operation in operations if (m := run.figure(metric, operation))]
+    if len(times) < len(operations):
         return None
-    kind = first.model_dump(include={"metric", "unit", "provenance"})
-    return Measurement(operation=None, value=round(sum(parts), 3), **kind)
+    ends = [(m.low, m.high) for m in times if m.low is not None and m.high is not None]
+    low, high = map(sum, zip(*ends, strict=True)) if len(ends) == len(times) else (None, None)
+    kind = times[0].model_dump(include={"metric", "unit", "provenance"})
+    value = round(sum(m.value for m in times), 3)
+    return Measurement(operation=None, value=value, low=low, high=high, **kind)
+
+
+def exchange(run: Run) -> Measurement | None:
+    """Give the time of keygen, encaps and decaps together, in the run's best metric of time."""
+    metric = shared_time([run])
+    return total(run, OPERATIONS, metric) if all(run.of_exchange(metric)) else None
 
 
 def speedup(own: Run, baseline: Run, operations: Sequence[str]) -> float | None:
@@ -80,7 +87,7 @@ def with_generator(run: Run) -> Run:
     return run.model_copy(update={"measurements": figures, "comparisons": [], "setup": setup})
 
 
-def with_transfers(run: R) -> R:
+def with_transfers(run: Run) -> Run:
     """Restate the latencies of a KEM core with no `stream_bits`, which left out its transfers."""
     if run.time_metric != "total_cycles" or run.figure("stream_bits"):
         return run

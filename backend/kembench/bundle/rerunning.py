@@ -8,6 +8,7 @@ from kembench_core.custom.manifests import check_paths
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import BatchRequest, RunRequest
 from kembench_core.schemes.catalog import Catalog
+from kembench_core.statistics.groups import grouped
 
 _ALONE = {"baseline_position": None}
 
@@ -31,11 +32,8 @@ def _trusted_or_confined(request: RunRequest, catalog: Catalog) -> RunRequest:
 
 def batches(contents: Contents, catalog: Catalog) -> Iterator[tuple[list[Entry], BatchRequest]]:
     """Give the runs that have figures, together as they were timed."""
-    grouped: dict[tuple[int, str], list[Entry]] = {}
-    for entry in contents.record.entries:
-        if entry.run.measurements:
-            grouped.setdefault((entry.batch, entry.request.target), []).append(entry)
-    for entries in grouped.values():
+    timed = (entry for entry in contents.record.entries if entry.run.measurements)
+    for entries in grouped(((one.batch, one.request.target), one) for one in timed).values():
         positions = {entry.request.position for entry in entries}
         requests = [_trusted_or_confined(entry.request, catalog) for entry in entries]
         requests = [

@@ -11,16 +11,15 @@ from sqlalchemy.orm import Session
 from kembench.bundle.contents import Entry
 from kembench.bundle.writing import Evidence
 from kembench.errors import NotFound
-from kembench.jobs.queries import get_job
-from kembench.jobs.schemas import Job
-from kembench.report.labels import LabelledRun, labelled_job
-from kembench.report.pages.selection import SelectionPage, selected_runs
+from kembench.report.labels import Lineup, labelled_job
+from kembench.report.pages.selection import SelectionPage
 from kembench.report.table import Table
 from kembench.report.tables import job_tables
-from kembench.results.files import get_artifact
-from kembench.results.store import get_result
-from kembench.results.tables import SamplesRow
-from kembench.uploads.store import get_sources
+from kembench.schemas import Job
+from kembench.store.jobs import get_job
+from kembench.store.results import get_artifact, get_result
+from kembench.store.tables import SamplesRow
+from kembench.store.uploads import get_sources
 from kembench_core.jobs.plan import RunRequest
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.results import FILES_READ, Run
@@ -30,7 +29,7 @@ class Material(NamedTuple):
     """The arguments of `write_bundle`."""
 
     title: str
-    runs: list[LabelledRun]
+    runs: Lineup
     tables: list[Table]
     evidence: list[Evidence]
 
@@ -66,18 +65,17 @@ def _evidence(db: Session, runs: Iterable[Run]) -> Iterator[Evidence]:
 
 
 def material_of_job(db: Session, job: Job) -> Material:
-    tables = job_tables(job.runs, job.gate, for_page=True)
+    tables = job_tables(job.runs, job.gate)
     return Material(f"Job {job.id}", labelled_job(job.runs), tables, list(_evidence(db, job.runs)))
 
 
 def material_of_selection(db: Session, page: SelectionPage, target: str) -> Material:
     if page.missing:
         raise NotFound(f"There are no results on {target} for {', '.join(page.missing)}.")
-    runs = selected_runs(page)
+    runs = page.lineup()
     evidence = list(_evidence(db, runs))
     checks = {one.entry.run.id: one.entry.run.checks for one in evidence}
     for run in runs:  # the page has no use for them
         run.checks = checks.get(run.id, [])
-    return Material(
-        f"{', '.join(run.label for run in runs)} on {target}", runs, page.tables, evidence
-    )
+    title = f"{', '.join(run.label for run in runs)} on {target}"
+    return Material(title, runs, page.tables, evidence)

@@ -1,9 +1,9 @@
 """Writes a bundle. All that it shows comes from the runs and the tables of one page."""
 
-import hashlib
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from html import escape
 from importlib.metadata import version
 
@@ -11,18 +11,20 @@ from pydantic_core import to_json
 
 from kembench.bundle.contents import RECORD, Entry, Record, sources_folder
 from kembench.bundle.method import method
-from kembench.report.labels import LabelledRun, labelled_job
+from kembench.report.labels import Lineup, labelled_job
 from kembench.report.latex import to_latex
 from kembench.report.latex_text import slug
 from kembench.report.markup import to_html, to_markdown
 from kembench.report.spreadsheet import to_csv
-from kembench.report.table import Table, unique
+from kembench.report.table import Table
 from kembench.report.tables import job_tables
 from kembench_core.custom.needs import as_built
 from kembench_core.jobs.plan import Plan
 from kembench_core.schemes.sources import SourceTree
+from kembench_core.statistics.groups import unique
 from kembench_core.vocabulary.results import FILES_READ, Run, RunResult
 
+_Files = Iterator[tuple[str, str | bytes]]
 _PAGE = """\
 <!doctype html>
 <html lang="en"><meta charset="utf-8">
@@ -70,15 +72,13 @@ def _on_samples(evidence: Sequence[Evidence]) -> str:
     timed = [one for one in evidence if any(m.sample_count for m in one.entry.run.measurements)]
     if lost := unique(one.entry.run.implementation for one in timed if not one.samples):
         return f"The raw samples of {', '.join(lost)} were cleaned up, and are not in it."
-    return "It also has the raw samples." * bool(timed)
+    return "It also has the raw samples." if timed else ""
 
 
-def _files(
-    record: Record, runs: Sequence[LabelledRun], tables: Sequence[Table], on_samples: str
-) -> Iterator[tuple[str, str | bytes]]:
+def _for_readers(title: str, runs: Lineup, tables: Sequence[Table], on_samples: str) -> _Files:
     from kembench.report.charts import draw_each
 
-    paragraph, shown = method(runs, record.version), []
+    paragraph, shown = method(runs, version("kembench")), []
     for number, table in enumerate(tables, 1):
         name = f"{number:02}-{slug(table.name)}"
         yield f"tables/{name}.tex", to_latex([table])
@@ -88,35 +88,29 @@ def _files(
             picture = f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
             shown.append(f'<img alt="A chart of the table below" src="{picture}">')
         shown.append(to_html([table]))
-    words = {"title": record.title, "method": paragraph, "samples": on_samples}
-    yield (
-        "index.html",
-        _PAGE.format(tables="\n".join(shown), **{k: escape(v) for k, v in words.items()}),
-    )
+    words = {"title": escape(title), "method": escape(paragraph), "samples": escape(on_samples)}
+    yield "index.html", _PAGE.format(tables="\n".join(shown), **words)
     yield "method.txt", paragraph + "\n"
     yield "setup.md", to_markdown(table for table in tables if table.role == "setup")
     yield "tables/all.md", to_markdown(tables)
     yield "tables/figures.csv", to_csv(runs)
+
+
+def _for_reproducing(title: str, evidence: Sequence[Evidence]) -> _Files:
+    record = Record(title=title, version=version("kembench"), entries=[e.entry for e in evidence])
+    for number, one in enumerate(evidence):
+        run, digest, files = one.entry.run, one.sources.digest, one.sources.files
+        if one.samples:
+            yield f"samples/{number}-{slug(f'{run.implementation} {run.target}')}.json", one.samples
+        yield from ((sources_folder(digest) + name, data) for name, data in files.items())
+        record.sources[digest] = {name: sha256(data).hexdigest() for name, data in files.items()}
     yield RECORD, record.model_dump_json(indent=1)
 
 
-def write_bundle(
-    title: str, runs: Sequence[LabelledRun], tables: Sequence[Table], evidence: Sequence[Evidence]
-) -> bytes:
+def write_bundle(title: str, runs: Lineup, tables: list[Table], evidence: list[Evidence]) -> bytes:
     """`runs` are those of the tables. Published and imported ones have no evidence."""
-    record = Record(title=title, version=version("kembench"), entries=[e.entry for e in evidence])
-    files = {}
-    for number, one in enumerate(evidence):
-        run, digest, sources = one.entry.run, one.sources.digest, one.sources.files
-        if one.samples:
-            files[f"samples/{number}-{slug(f'{run.implementation} {run.target}')}.json"] = (
-                one.samples
-            )
-        files |= {sources_folder(digest) + name: data for name, data in sources.items()}
-        record.sources[digest] = {
-            n: hashlib.sha256(data).hexdigest() for n, data in sources.items()
-        }
-    for name, content in _files(record, runs, tables, _on_samples(evidence)):
+    files, shown = {}, _for_readers(title, runs, tables, _on_samples(evidence))
+    for name, content in (*shown, *_for_reproducing(title, evidence)):
         files[name] = content.encode(errors="replace") if isinstance(content, str) else content
     return SourceTree(files).to_zip()
 
@@ -128,12 +122,9 @@ def bundle_of_plan(plan: Plan, results: Sequence[RunResult]) -> bytes:
     for run, result in zip(runs, results, strict=True):
         request = plan.runs[run.position]
         entry = Entry(request=request, run=run, batch=targets.index(run.target), seed=plan.seed)
-        samples = (
-            to_json({"samples": result.samples, "probes": result.probes})
-            if result.samples
-            else None
-        )
+        readings = {"samples": result.samples, "probes": result.probes}
+        samples = to_json(readings) if result.samples else None
         read = next((result.files[a.sha256] for a in run.artifacts if a.name == FILES_READ), None)
         evidence.append(Evidence(entry, plan.sources[request.source_digest], samples, read))
     title = f"{', '.join(unique(run.implementation for run in runs))} on {' and '.join(targets)}"
-    return write_bundle(title, labelled_job(runs), job_tables(runs, for_page=True), evidence)
+    return write_bundle(title, labelled_job(runs), job_tables(runs, None), evidence)

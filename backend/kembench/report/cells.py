@@ -1,11 +1,11 @@
 """The cells of a table: figures as a reader sees them, and words with their links."""
 
 import math
-from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, Field
 
+from kembench.analysis.times import Operations, total
 from kembench_core.vocabulary.results import Measurement, Model, Number, Provenance, Run
 
 TIMES, DASH = "\N{MULTIPLICATION SIGN}", "\N{EN DASH}"
@@ -50,17 +50,11 @@ class Form(NamedTuple):
 NUMBER, DIFFERENCE = Form(","), Form("+,")
 RATIO, ROUGH_RATIO = Form(".3f", TIMES), Form(".2f", TIMES)
 SHARE, CHANGE = Form(".1f", "%"), Form("+.2f", "%")
+Ends = tuple[float | None, float | None]
 
 
-def figure(
-    value: float,
-    form: Form = NUMBER,
-    ends: tuple[float | None, float | None] = (None, None),
-    **fields: object,
-) -> Figure:
-    made = Figure.model_validate(
-        {"value": value, "text": "", "low": ends[0], "high": ends[1], **fields}
-    )
+def figure(value: float, form: Form = NUMBER, ends: Ends = (None, None), **fields: Any) -> Figure:
+    made = Figure(value=value, text="", low=ends[0], high=ends[1], **fields)
     made.text = format(made.value, form.spec) + form.suffix
     if made.low is not None and made.high is not None:
         separator = " to " if form.spec.startswith("+") else DASH
@@ -68,9 +62,7 @@ def figure(
     return made
 
 
-def estimate(
-    value: float, form: Form, ends: tuple[float | None, float | None], **fields: object
-) -> Figure:
+def estimate(value: float, form: Form, ends: Ends, **fields: object) -> Figure:
     """Make a figure whose text has only the digits that its interval supports.
 
     The margin keeps one digit, or two if it starts with 1 or 2, and the ends are rounded outwards.
@@ -87,9 +79,8 @@ def estimate(
         return made
     scale, sign = 10.0**places, "+" * form.spec.startswith("+")
     outwards = math.floor(round(low * scale, 6)) / scale, math.ceil(round(high * scale, 6)) / scale
-    rounded = figure(
-        round(value, places), Form(f"{sign},.{max(places, 0)}f", form.suffix), outwards
-    )
+    shorter = Form(f"{sign},.{max(places, 0)}f", form.suffix)
+    rounded = figure(round(value, places), shorter, outwards)
     return made.model_copy(update={"text": rounded.text, "range": rounded.range})
 
 
@@ -111,18 +102,10 @@ def figure_of(m: Measurement | None, **fields: object) -> Figure | None:
     return estimate(m.value, NUMBER, (m.low, m.high), **fields)
 
 
-def time_of(
-    run: Run, operations: Sequence[str | None], metric: str, **fields: object
-) -> Figure | None:
-    """Add up the times of some operations. Their intervals set its digits, and are not written."""
-    times = [m for operation in operations if (m := run.figure(metric, operation))]
-    if len(times) < len(operations):
-        return None
-    ends = [(m.low, m.high) for m in times if m.low is not None and m.high is not None]
-    low, high = map(sum, zip(*ends, strict=True)) if len(ends) == len(times) else (None, None)
-    fields = {"unit": times[0].unit, "provenance": times[0].provenance, **fields}
-    total = estimate(round(sum(m.value for m in times), 3), NUMBER, (low, high), **fields)
-    return total.model_copy(update={"range": None})
+def time_of(run: Run, operations: Operations, metric: str, **fields: Any) -> Figure | None:
+    """Show the total time of some operations. Its interval sets its digits, and is not written."""
+    time = figure_of(total(run, operations, metric), **fields)
+    return time and time.model_copy(update={"range": None})
 
 
 def remarks(*parts: object, separator: str = ", ") -> str | None:

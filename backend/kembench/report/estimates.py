@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from kembench.report.cells import Cell, Figure, Words, count
-from kembench.report.table import Table, table, unique
+from kembench.report.table import Table, table
 from kembench_core.estimates.estimate import Count, Estimate
 from kembench_core.estimates.sweep import SweepResult
 from kembench_core.schemes.known import known_catalog
+from kembench_core.statistics.groups import unique
 from kembench_core.vocabulary.metrics import power
 
 _MOST_LEFT_OUT = 10

@@ -10,7 +10,7 @@ from kembench.report.latex import to_latex
 from kembench.report.markup import to_markdown
 from kembench.report.spreadsheet import table_csv, table_records, to_csv
 from kembench.report.table import Table
-from kembench.report.tables import printed_tables, summary_tables
+from kembench.report.tables import job_tables, summary_tables
 from kembench_core.errors import InputError
 from kembench_core.statistics.gate import Gate
 from kembench_core.vocabulary.results import Run
@@ -24,8 +24,8 @@ _MOST_REPEATED = 2 << 20  # JSON has the columns' names in each row
 
 REPORTS: dict[str, Callable[[Sequence[Run], Gate | None], str]] = {
     "csv": lambda runs, gate: to_csv(runs),
-    "latex": lambda runs, gate: to_latex(printed_tables(runs, gate)),
-    "markdown": lambda runs, gate: to_markdown(printed_tables(runs, gate)),
+    "latex": lambda runs, gate: to_latex(job_tables(runs, gate, for_page=False)),
+    "markdown": lambda runs, gate: to_markdown(job_tables(runs, gate, for_page=False)),
     "summary": lambda runs, gate: to_markdown(summary_tables(runs, gate)),
     "junit": to_junit,
 }
@@ -37,7 +37,7 @@ def table_file(table: Table, format: TableFormat) -> str:
         raise InputError(f"A table has at most {_MOST_ROWS:,} rows and {_MOST_COLUMNS} columns.")
     if len(table.rows) * sum(len(name) for name in table.header) > _MOST_REPEATED:
         raise InputError("The header is too long for a table with this many rows.")
-    table = replace(table, notes=table.notes + table.setup)
+    table = replace(table, notes=[*table.notes, *table.setup])
     if format == "json":
         document = {"title": table.title, "notes": table.notes, "rows": table_records(table)}
         return json.dumps(document, indent=2)

@@ -1,21 +1,21 @@
 """Tables of measurements. Any metric gets one, and no table mixes units."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from kembench.analysis.times import with_generator
+from kembench.analysis.times import shared_time, time_metrics, with_generator
+from kembench.report import notes
 from kembench.report.cells import NUMBER, Cell, Words, count, figure, figure_of, time_of
-from kembench.report.labels import LabelledRun
-from kembench.report.notes import figure_notes, model_errors, range_notes, time_unit
-from kembench.report.setups import setup_caption
-from kembench.report.table import Table, table, unique
+from kembench.report.labels import LabelledRun, Lineup, Part, Shown
+from kembench.report.speedups import OF_PART, ratio_cell, ratio_notes
+from kembench.report.table import Table, headed, table
 from kembench_core.literature.published import published_rivals
+from kembench_core.statistics.groups import grouped, unique
 from kembench_core.vocabulary.metrics import unit_name
 from kembench_core.vocabulary.results import Measurement
-from kembench_core.vocabulary.subjects import CORE_DECRYPTION, OPERATIONS, OPTIONAL_OPERATIONS
+from kembench_core.vocabulary.subjects import CORE_DECRYPTION, OPERATIONS
 from kembench_core.vocabulary.targets import metric_name
 
-OF_OPTIONAL_CALLS = " of batches and prepared keys"
 RATES = {
     "throughput": "One core",
     "sustained_cycles": "Time on one core",
@@ -31,133 +31,142 @@ _SUSTAINED = {
 }
 _MODELLED_BOARDS = {"cycles": "STM32F4DISCOVERY", "cycles_l4r5zi": "NUCLEO-L4R5ZI"}
 
-Shown = list[tuple[LabelledRun, Measurement]]
+
+def _by_kind(shown: Shown, *, mixed: bool = False) -> Iterable[tuple[str, Shown]]:
+    """Sort figures into tables, each with its metric. Provenances meet only if `mixed`."""
+    kinds = grouped(((m.metric, m.unit, mixed or m.provenance), (run, m)) for run, m in shown)
+    return ((metric, own) for (metric, *_), own in kinds.items())
 
 
-def runs_of(shown: Shown) -> list[LabelledRun]:
-    return list({id(run): run for run, _ in shown}.values())
+def _captioned(subject: str, shown: Shown, rows: list[dict[str, Cell]], **fields: Any) -> Table:
+    runs, origins = Lineup(grouped(shown)), unique(m.provenance for _, m in shown)
+    title = f"{subject}, in {notes.time_unit(shown[0][1].unit, runs)} ({', '.join(origins)})"
+    return runs.table(title, *headed(rows), notes.figure_notes(shown), **fields)
 
 
-def origins(figures: Iterable[Measurement]) -> list[str]:
-    return unique(m.provenance for m in figures)
-
-
-def _grouped(shown: Iterable[tuple[LabelledRun, Measurement]], *, mixed: bool) -> Iterable[Shown]:
-    """Sort figures into tables. Provenances share one only if it may be `mixed`."""
-    groups = defaultdict(list)
-    for run, m in shown:
-        groups[m.metric, m.unit, mixed or m.provenance].append((run, m))
-    return groups.values()
-
-
-def _captioned(
-    subject: str, shown: Shown, header: list[str], rows: Iterable[Iterable[Cell]]
-) -> Table:
-    runs, first, sources = runs_of(shown), shown[0][1], origins(m for _, m in shown)
-    title = f"{subject}, in {time_unit(first.unit, runs)} ({', '.join(sources)})"
-    return table(title, header, rows, figure_notes(shown), setup=setup_caption(runs))
-
-
-def metric_tables(
-    runs: Sequence[LabelledRun], place: str, *, mixed: bool = False, optional: bool = False
-) -> Iterator[Table]:
-    """Give a table for each metric, or if `optional` for the time of batches and prepared keys."""
-    figures = [(r, m) for r in runs for m in r.measurements if not r.facts.is_kernel(m.operation)]
-    figures = [(r, m) for r, m in figures if (m.operation in OPTIONAL_OPERATIONS) == optional]
-    for shown in _grouped(figures, mixed=mixed):
-        metric = shown[0][1].metric
+def metric_tables(runs: Lineup, part: Part = "main", *, mixed: bool = False) -> Iterator[Table]:
+    """Give a table for each metric. Batches and prepared keys get only that of their time."""
+    for metric, shown in _by_kind(runs.figures(part), mixed=mixed):
         is_unused = metric == "heap" and not any(m.value for _, m in shown)
-        if is_unused or (optional and metric != "cycles"):
-            continue
-        cells = {(id(r), m.operation or "whole build"): figure_of(m) for r, m in shown}
-        columns = unique(column for _, column in cells)
-        rows = [(run.name, *(cells.get((id(run), c)) for c in columns)) for run in runs_of(shown)]
-        subject = f"{metric_name(metric)}{OF_OPTIONAL_CALLS * optional} on {place}"
-        made = _captioned(subject, shown, ["Implementation", *columns], rows)
-        made.metric = None if optional else metric
-        yield made
+        if not is_unused and (part == "main" or metric == "cycles"):
+            rows: list[dict[str, Cell]] = [
+                {"Implementation": run.name}
+                | {m.operation or "whole build": figure_of(m) for m in own}
+                for run, own in grouped(shown).items()
+            ]
+            subject = f"{metric_name(metric)}{OF_PART[part]} on {runs.place}"
+            yield _captioned(subject, shown, rows, metric=metric if part == "main" else None)
 
 
-def kernel_tables(runs: Sequence[LabelledRun], place: str) -> Iterator[Table]:
+def kernel_tables(runs: Lineup) -> Iterator[Table]:
     """Give each kernel a row. Those of one name do different work in different families."""
-    figures = ((r, m) for r in runs for m in r.measurements if r.facts.is_kernel(m.operation))
-    for shown in _grouped(((r, m) for r, m in figures if m.metric != "ticks"), mixed=False):
-        own, cells = runs_of(shown), defaultdict[tuple[str, str | None], dict[int, Cell]](dict)
+    figures = [(run, m) for run, m in runs.figures("kernel") if m.metric != "ticks"]
+    for metric, shown in _by_kind(figures):
+        rows: dict[object, dict[str, Cell]] = {}
+        empty = dict.fromkeys(run.label for run, _ in shown)
         for run, m in shown:
-            kernel = m.operation or ""
-            cells[kernel, (run.facts.kernels or {}).get(kernel)][id(run)] = figure_of(m)
-        rows = [
-            (Words(text=kernel, detail=work), *(found.get(id(run)) for run in own))
-            for (kernel, work), found in cells.items()
-        ]
-        label = metric_name(shown[0][1].metric)
-        subject = f"Kernel {label[0].lower()}{label[1:]} on {place}"
-        made = _captioned(subject, shown, ["Kernel", *(run.label for run in own)], rows)
+            name = m.operation or ""
+            kernel = Words(text=name, detail=(run.facts.kernels or {}).get(name))
+            row = rows.setdefault((name, kernel.detail), {"Kernel": kernel, **empty})
+            row[run.label] = figure_of(m)
+        label = metric_name(metric)
+        subject = f"Kernel {label[0].lower()}{label[1:]} on {runs.place}"
+        made = _captioned(subject, shown, list(rows.values()))
         made.name = made.title.replace("Kernel time on", "Kernels on")
         yield made
-
-
-def rate_tables(runs: Sequence[LabelledRun]) -> Iterator[Table]:
-    """Show the throughput of one batch's runs, which share a machine and a counter."""
-    for operation, (subject, method) in _SUSTAINED.items():
-        own = [run for run in runs if run.figure("sustained_cycles", operation)]
-        if not (own and (time := own[0].figure("sustained_cycles", operation))):
-            continue
-        setup, place = own[0].setup, f"{subject} on {own[0].target}"
-        small = setup.get("efficiency_cores")
-        notes = [
-            f"{method} Median (range) of {time.sample_count} runs.",
-            f"Time is that of one operation on its core, in {unit_name(time.unit)}.",
-            f"Physical cores: {setup.get('physical_cores')}, of {setup.get('machine')}.",
-            small and f"{small} of them are efficiency cores.",
-        ]
-        title = f"Throughput of {place}, in operations per second ({time.provenance})"
-        rows = [(run.name, *(_rate(run.figure(n, operation)) for n in RATES)) for run in own]
-        yield table(
-            title, ["Implementation", *RATES.values()], rows, notes, setup=setup_caption(own)
-        )
 
 
 def _rate(m: Measurement | None) -> Cell:
     return figure(m.value, NUMBER, (m.minimum, m.maximum), unit=m.unit) if m else None
 
 
-def sizes_chart(runs: Sequence[LabelledRun]) -> Table:
+def rate_tables(runs: Lineup) -> Iterator[Table]:
+    """Show the throughput of one batch's runs, which share a machine and a counter."""
+    for operation, (subject, method) in _SUSTAINED.items():
+        if times := {run: m for run in runs if (m := run.figure("sustained_cycles", operation))}:
+            setup, time = next((run.setup, m) for run, m in times.items())
+            said = [
+                f"{method} Median (range) of {time.sample_count} runs.",
+                f"Time is that of one operation on its core, in {unit_name(time.unit)}.",
+                f"Physical cores: {setup.get('physical_cores')}, of {setup.get('machine')}.",
+                (small := setup.get("efficiency_cores"))
+                and f"{small} of them are efficiency cores.",
+            ]
+            title = f"Throughput of {subject} on {runs.place}, in operations per second"
+            rows = [(run.name, *(_rate(run.figure(n, operation)) for n in RATES)) for run in times]
+            header = ["Implementation", *RATES.values()]
+            yield Lineup(times).table(f"{title} ({time.provenance})", header, rows, said)
+
+
+def summary_table(runs: Lineup) -> Table:
+    """Put times, speed-ups and sizes into the one table that a paper would print.
+
+    Each run has the times behind its speed-ups, with a remark if the title does not fit them.
+    """
+    ratios, metrics = runs.ratios(), {run: shared_time([run]) for run in runs}
+    for r in ratios:
+        metrics |= {one: r.metric for one in (r.run, r.baseline) if r.metric in time_metrics(one)}
+    times = [(run, m) for run, m in runs.figures("main") if m.metric == metrics[run]]
+    operations = unique(m.operation for _, m in times)
+    scales = {run: notes.time_scale(m.metric, m.unit, runs) for run, m in dict(times).items()}
+    baseline = next((ratio.baseline for run in runs for ratio in run.ratios), None)
+    usual = (baseline and scales.get(baseline)) or next(iter(scales.values()), "")
+
+    def cells(run: LabelledRun) -> Iterator[Cell]:
+        yield run.name
+        remark = f"in {scale}" if (scale := scales.get(run)) != usual else None
+        yield from (time_of(run, [op], metrics[run], remark=remark) for op in operations)
+        speedups = {r.operation: ratio_cell(r, run, r.baseline) for r in ratios if r.run is run}
+        yield from (speedups.get(operation or "") for operation in operations)
+        yield from map(figure_of, (run.most_stack(), run.figure("code_size")))
+        sizes = run.facts.sizes
+        yield from map(count, (sizes.public_key, sizes.ciphertext) if sizes else (None, None))
+
+    header = ["Implementation", *(operation or "Time" for operation in operations)]
+    header += [*(f"Speed-up, {op}" for op in operations), "Stack", "Code", "pk", "ct"]
+    lacks_ratios = sum(not run.ratios for run in runs) > 1
+    said = [
+        any(run.most_stack() for run in runs) and "Stack is that of the deepest operation.",
+        *ratio_notes(ratios),
+        lacks_ratios and "A speed-up needs two times of one board, in one unit.",
+        *notes.timing_notes(runs),
+        *notes.model_errors(runs),
+    ]
+    name, against = f"Summary on {runs.place}", baseline and f", speed-ups against {baseline.label}"
+    title = f"{name}: times in {usual}{against or ''}, sizes in bytes"
+    return runs.table(title, header, map(cells, runs if times else ()), said, name=name)
+
+
+def sizes_chart(runs: Lineup) -> Table:
     rows = [
         (run.name, *map(count, (sizes.public_key, sizes.ciphertext, sizes.secret_key)))
         for run in runs
         if (sizes := run.facts.sizes)
     ]
     header = ["Implementation", "public key", "ciphertext", "secret key"]
-    notes = ["As each scheme defines them."]
-    return table("Sizes, in bytes", header, rows, notes, name="Sizes", role="chart")
+    said = ["As each scheme defines them."]
+    return table("Sizes, in bytes", header, rows, said, name="Sizes", role="chart")
 
 
-def all_figures(runs: Sequence[LabelledRun]) -> Table:
+def all_figures(runs: Lineup) -> Table:
     shown = [(run, m) for run in runs for m in run.measurements]
-    rows = [
-        (
-            r.label,
-            metric_name(m.metric),
-            m.operation or "whole build",
-            unit_name(m.unit),
-            figure_of(m),
-        )
-        for r, m in shown
-    ]
+    rows = []
+    for run, m in shown:
+        what = metric_name(m.metric), m.operation or "whole build", unit_name(m.unit)
+        rows.append((run.label, *what, figure_of(m)))
     is_imported = any(run.status == "imported" for run in runs)
-    notes = ["Another tool measured these, and kembench has not checked the code." * is_imported]
-    notes += [*range_notes(m for _, m in shown), *model_errors(runs)]
+    said = [is_imported and "Another tool measured these, and kembench has not checked the code."]
+    said += [*notes.range_notes(shown), *notes.model_errors(runs)]
     header = ["Implementation", "Metric", "Operation", "Unit", "Value"]
-    return table("All figures", header, rows, notes, setup=setup_caption(runs))
+    return runs.table("All figures", header, rows, said)
 
 
-def published_table(runs: Sequence[LabelledRun]) -> Table:
+def published_table(runs: Lineup) -> Table:
     """Show what others have published at the levels of these runs, which share a target."""
     levels = {str(run.facts.level) for run in runs if run.status == "passed"}
     rows: list[list[Cell]] = [
         [one.implementation, one.board, Words(text=one.source, link=one.url), *map(figure, values)]
-        for one in published_rivals(runs[0].target, levels)
+        for one in published_rivals(runs.place, levels)
         for values in [(*one.values("cycles"), max(one.values("stack")))]
     ]
     header = ["Implementation", "Board", "Source", *OPERATIONS, "Most stack, in bytes"]
@@ -166,7 +175,7 @@ def published_table(runs: Sequence[LabelledRun]) -> Table:
     return table(title, header, rows, [note])
 
 
-def generator_table(runs: Sequence[LabelledRun]) -> Table:
+def generator_table(runs: Lineup) -> Table:
     """Give modelled times as pqm4 counts them, which is with the chip's random generator."""
     rows: list[list[Cell]] = [
         [run.name, board, *(time_of(with_generator(run), [op], metric) for op in OPERATIONS)]
@@ -175,5 +184,5 @@ def generator_table(runs: Sequence[LabelledRun]) -> Table:
         if run.figure("generator_cycles", OPERATIONS[0]) and run.of_exchange(metric)
     ]
     title = "Time with pqm4's generator, in core cycles (modelled)"
-    notes = ["These compare with the figures that pqm4 publishes.", *model_errors(runs)]
-    return table(title, ["Implementation", "Board", *OPERATIONS], rows, notes)
+    said = ["These compare with the figures that pqm4 publishes.", *notes.model_errors(runs)]
+    return table(title, ["Implementation", "Board", *OPERATIONS], rows, said)

@@ -5,11 +5,10 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from kembench.analysis.times import TIMES
 from kembench.report.cells import CHANGE, Figure, figure, status
-from kembench.report.labels import LabelledRun, by_target
+from kembench.report.labels import Lineup, by_target
 from kembench.report.notes import timing_notes
-from kembench.report.profiles import causes_tables
-from kembench.report.setups import setup_caption
-from kembench.report.table import Table, table
+from kembench.report.profiles import causes_table
+from kembench.report.table import Table
 from kembench_core.statistics.gate import Gate, Slowdown
 from kembench_core.vocabulary.facts import TIMING_WORDS
 from kembench_core.vocabulary.results import Run
@@ -17,8 +16,9 @@ from kembench_core.vocabulary.results import Run
 _PASSED = "system-out"
 _TAGS = {"passed": _PASSED, "failed": "failure", "skipped": "skipped"}
 _TAGS |= {"regression": "failure", "undecided": "error"}
+_TOTALS = {"error": "errors", "failure": "failures", "skipped": "skipped"}
 _COLOURS = {"passed": "#2e7d32", "ok": "#2e7d32", "failed": "#c62828", "regression": "#c62828"}
-_LETTER_WIDTH = 7
+_LETTER_WIDTH, _BADGE_FONT = 7, "font: 11px Verdana, sans-serif; text-anchor: middle"
 
 
 def _slowdown(change: Slowdown | None) -> Figure | None:
@@ -27,7 +27,7 @@ def _slowdown(change: Slowdown | None) -> Figure | None:
     return figure(change.percent, CHANGE, (change.low, change.high), unit="percent")
 
 
-def change_table(gate: Gate, runs: Sequence[LabelledRun]) -> Table:
+def _change_table(gate: Gate, runs: Lineup) -> Table:
     at = {run.position: run for run in runs}
     rows = [
         (
@@ -37,33 +37,32 @@ def change_table(gate: Gate, runs: Sequence[LabelledRun]) -> Table:
         )
         for c in gate.changes
     ]
+    modelled = "modelled. An interval covers the choice of inputs"
+    calibrated = TIMING_WORDS["calibrated"]
     notes = [
         gate.summary,
         *(f"{at[p].label}: {fault}" for p, fault in (gate.faults | gate.not_run).items()),
+        *(f"Times on {r.target} are {modelled}." for r in runs if "model_error" in r.setup),
+        *(f"Times on {r.target} are {calibrated}." for r in runs if r.facts.timing == "calibrated"),
+        *timing_notes(runs),
+        any("mean" in change.statistics for change in gate.changes)
+        and "Time is the median. The verdict is the worse of those on median and mean.",
     ]
-    for run in runs:
-        if "model_error" in run.setup:
-            notes.append(
-                f"Times on {run.target} are modelled. An interval covers the choice of inputs."
-            )
-        if run.facts.timing == "calibrated":
-            notes.append(f"Times on {run.target} are {TIMING_WORDS['calibrated']}.")
-    notes += timing_notes(runs)
-    if any("mean" in change.statistics for change in gate.changes):
-        notes.append("Time is the median. The verdict is the worse of those on median and mean.")
     header = ["Implementation", "Base", "Target", "Operation", "Verdict"]
     only_times = all(change.metric in TIMES for change in gate.changes)
     header += ["Change in time" if only_times else "Worse by", "Change in mean time"]
-    name, caption = f"Gate at {gate.fail_above:g}%", setup_caption(runs)
-    return table(
-        f"{name}: {gate.verdict}", header, rows, notes, name=name, role="gate", setup=caption
-    )
+    name = f"Gate at {gate.fail_above:g}%"
+    return runs.table(f"{name}: {gate.verdict}", header, rows, notes, name=name, role="gate")
 
 
-def gate_tables(gate: Gate, runs: Sequence[Run]) -> list[Table]:
-    """Give the verdict, and then the functions that account for each difference."""
-    every = [run for own in by_target(runs) for run in own]
-    return [change_table(gate, every), *causes_tables(every)]
+def gate_tables(gate: Gate | None, runs: Sequence[Run]) -> list[Table]:
+    """Give a gate's verdict, and then the functions that account for each difference."""
+    if not gate:
+        return []
+    every = Lineup(run for own in by_target(runs) for run in own)
+    bases = {ratio.run: ratio.baseline for ratio in every.ratios()}
+    causes = (causes_table(run, base) for run, base in bases.items())
+    return [_change_table(gate, every), *(made for made in causes if made.rows)]
 
 
 def _xml_text(text: str) -> str:
@@ -82,11 +81,8 @@ def _cases(run: Run, gate: Gate | None) -> Iterator[tuple[str, str, str]]:
         yield "run", "error" if run.status == "unsupported" else "failure", fault
     for c in (c for c in (gate.changes if gate else ()) if c.position == run.position):
         name = f"time of {c.operation}" if c.metric in TIMES else c.subject
-        yield (
-            name,
-            _TAGS.get(c.verdict, _PASSED),
-            f"{c.verdict}: {_slowdown(c)} in the {c.statistic}",
-        )
+        detail = f"{c.verdict}: {_slowdown(c)} in the {c.statistic}"
+        yield name, _TAGS.get(c.verdict, _PASSED), detail
 
 
 def to_junit(runs: Sequence[Run], gate: Gate | None) -> str:
@@ -95,11 +91,7 @@ def to_junit(runs: Sequence[Run], gate: Gate | None) -> str:
     for run in (run for own in by_target(runs) for run in own):
         name, cases = _xml_text(f"{run.label} on {run.target}"), list(_cases(run, gate))
         suite = SubElement(root, "testsuite", name=name, tests=str(len(cases)))
-        for total, counted in (
-            ("errors", "error"),
-            ("failures", "failure"),
-            ("skipped", "skipped"),
-        ):
+        for counted, total in _TOTALS.items():
             suite.set(total, str(sum(tag == counted for _, tag, _ in cases)))
         for title, tag, detail in cases:
             message = {} if tag == _PASSED else {"message": _xml_text(detail.partition("\n")[0])}
@@ -116,8 +108,6 @@ def to_badge(status: str) -> str:
     SubElement(svg, "title").text = f"kembench: {status}"
     for (text, colour), width, left in zip(parts, widths, (0, widths[0]), strict=True):
         SubElement(svg, "rect", x=str(left), width=str(width), height="20", fill=colour)
-        style = "font: 11px Verdana, sans-serif; text-anchor: middle"
-        SubElement(
-            svg, "text", x=str(left + width / 2), y="14", fill="#fff", style=style
-        ).text = text
+        middle = str(left + width / 2)
+        SubElement(svg, "text", x=middle, y="14", fill="#fff", style=_BADGE_FONT).text = text
     return tostring(svg, encoding="unicode")

@@ -3,14 +3,16 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from kembench.report.cells import DIFFERENCE, Cell, Words, count, figure, share
-from kembench.report.labels import LabelledRun
+from kembench.report.labels import LabelledRun, Lineup
 from kembench.report.notes import model_errors, time_unit
-from kembench.report.setups import setup_caption
-from kembench.report.table import Table, table, unique
+from kembench.report.table import Table
+from kembench_core.statistics.groups import grouped, unique
+from kembench_core.vocabulary.results import Run
 
 _INLINING = "An inlined function counts as part of its caller."
 _MOST_CAUSES = 6
@@ -28,7 +30,7 @@ class Total:
     instructions: int | None = None
 
 
-def totals_of(run: LabelledRun, operation: str) -> dict[str, Total]:
+def totals_of(run: Run, operation: str) -> dict[str, Total]:
     """Add up each function's places in the tree. A clone such as `f.constprop.0` counts as `f`."""
     totals: dict[str, Total] = defaultdict(Total)
     chain: list[str] = []
@@ -45,14 +47,18 @@ def totals_of(run: LabelledRun, operation: str) -> dict[str, Total]:
     return totals
 
 
-def _unit(run: LabelledRun) -> str:
+def _whole(run: Run, operation: str) -> int:
+    return sum(e.own_cycles for e in run.profile if e.operation == operation) or 1
+
+
+def _unit(run: Run) -> str:
     time = next((m for m in run.measurements if m.metric == "cycles"), None)
     if run.facts.profile_samples and time:
         return f"in {time_unit(time.unit, [run])} (sampled)"
     return "in core cycles (modelled)" if time else "in core cycles of an L4R5ZI (modelled)"
 
 
-def _method(run: LabelledRun) -> list[str]:
+def _method(run: Run) -> list[str]:
     if not (samples := run.facts.profile_samples):
         return [f"The call with the median time. {_INLINING}", *model_errors([run])]
     return [
@@ -61,10 +67,6 @@ def _method(run: LabelledRun) -> list[str]:
         "Calls and instructions are counted exactly, in one exchange. A function's time is split "
         "among its callers by its instructions.",
     ]
-
-
-def _whole(run: LabelledRun, operation: str) -> int:
-    return sum(e.own_cycles for e in run.profile if e.operation == operation) or 1
 
 
 def profile_table(run: LabelledRun, operation: str | None = None) -> Table:
@@ -81,7 +83,7 @@ def profile_table(run: LabelledRun, operation: str | None = None) -> Table:
     ]
     title = f"Profile of {f'{operation} of ' if operation else ''}{run.label}, {_unit(run)}"
     header = ["Function", "Calls", "With callees", "Own", "Share"]
-    return table(title, header, rows, _method(run), setup=setup_caption([run]))
+    return Lineup([run]).table(title, header, rows, _method(run))
 
 
 def totals_table(run: LabelledRun, operation: str | None = None) -> Table:
@@ -96,75 +98,77 @@ def totals_table(run: LabelledRun, operation: str | None = None) -> Table:
         for whole in [_whole(run, one)]
         for name, total in sorted(totals_of(run, one).items(), key=lambda item: -item[1].own_cycles)
     ]
-    title = f"Functions of {f'{operation} of ' if operation else ''}{run.label}, {_unit(run)}"
     header = ["Operation", "Function", "Calls", "Own instructions", "With callees", "Own"]
-    return table(title, [*header, "Own share"], rows, _method(run), setup=setup_caption([run]))
+    title = f"Functions of {f'{operation} of ' if operation else ''}{run.label}, {_unit(run)}"
+    return Lineup([run]).table(title, [*header, "Own share"], rows, _method(run))
 
 
-def _differences(
-    run: LabelledRun, other: LabelledRun, operation: str
-) -> list[tuple[str, Total, Total]]:
-    ours, theirs = totals_of(run, operation), totals_of(other, operation)
-    pairs = [(name, ours[name], theirs[name]) for name in sorted({*ours, *theirs})]
-    return sorted(pairs, key=lambda pair: -abs(pair[1].own_cycles - pair[2].own_cycles))
+class Difference(NamedTuple):
+    """One function's own time in a run and in its base."""
+
+    operation: str
+    function: str
+    ours: Total
+    theirs: Total
+
+    @property
+    def cycles(self) -> int:
+        return self.ours.own_cycles - self.theirs.own_cycles
+
+    def cells(self) -> Iterator[Cell]:
+        yield from map(figure, (self.ours.own_cycles, self.theirs.own_cycles))
+        yield figure(self.cycles, DIFFERENCE)
+        both = self.ours, self.theirs
+        is_counted = all(one.instructions is not None or not one.cycles for one in both)
+        ours, theirs = (one.instructions or 0 for one in both)
+        yield figure(ours - theirs, DIFFERENCE) if is_counted else None
 
 
-def _changes(ours: Total, theirs: Total) -> Iterator[Cell]:
-    yield from map(figure, (ours.own_cycles, theirs.own_cycles))
-    yield figure(ours.own_cycles - theirs.own_cycles, DIFFERENCE)
-    is_counted = all(one.instructions is not None or not one.cycles for one in (ours, theirs))
-    change = (ours.instructions or 0) - (theirs.instructions or 0)
-    yield figure(change, DIFFERENCE) if is_counted else None
-
-
-def _unequal_units(run: LabelledRun, other: LabelledRun) -> str | None:
-    if _unit(run) == _unit(other):
-        return None
-    return f"The figures of {other.label} are {_unit(other)}, so the two do not compare."
+def _differences(run: Run, base: Run, operation: str) -> list[Difference]:
+    """Give the largest first. They add up to the whole difference."""
+    ours, theirs = totals_of(run, operation), totals_of(base, operation)
+    found = (Difference(operation, n, ours[n], theirs[n]) for n in sorted({*ours, *theirs}))
+    return sorted(found, key=lambda one: -abs(one.cycles))
 
 
 def difference_table(run: LabelledRun, other: LabelledRun, operation: str) -> Table:
-    """Set each function's own cycles side by side, so that they add up to the whole difference."""
-    rows = [(name, *_changes(a, b)) for name, a, b in _differences(run, other, operation)]
+    rows = [(one.function, *one.cells()) for one in _differences(run, other, operation)]
     title = f"Profile of {operation} of {run.label} against {other.label}, {_unit(run)}"
-    notes = ["Each function's own cycles, without its callees.", _unequal_units(run, other)]
+    notes = ["Each function's own cycles, without its callees."]
+    if _unit(run) != _unit(other):
+        notes.append(f"The figures of {other.label} are {_unit(other)}, so the two do not compare.")
     header = ["Function", run.label, other.label, "Difference", "In instructions"]
-    return table(title, header, rows, [*notes, *_method(run)], setup=setup_caption([run, other]))
+    return Lineup([run, other]).table(title, header, rows, [*notes, *_method(run)])
 
 
-def _stands_out(operation: str, *sides: tuple[LabelledRun, Total]) -> bool:
+def _stands_out(one: Difference, run: Run, base: Run) -> bool:
     """Say whether a function's two own times differ by enough, and by more than their noise."""
-    (_, ours), (base, theirs) = sides
     variance = sum(
-        total.own_cycles * (_whole(run, operation) - total.own_cycles) / samples
-        for run, total in sides
-        if (samples := run.facts.profile_samples)
+        total.own_cycles * (_whole(side, one.operation) - total.own_cycles) / samples
+        for side, total in ((run, one.ours), (base, one.theirs))
+        if (samples := side.facts.profile_samples)
     )
-    least: float = max(3 * variance**0.5, _SMALLEST_CAUSE * _whole(base, operation))
-    return abs(ours.own_cycles - theirs.own_cycles) > least
+    least = max(3 * math.sqrt(variance), _SMALLEST_CAUSE * _whole(base, one.operation))
+    return abs(one.cycles) > least
+
+
+def causes(run: Run, base: Run) -> Iterator[Difference]:
+    """Find the functions that account for most of each operation's difference from a base."""
+    if base.profile and _unit(run) == _unit(base):
+        for operation in unique(entry.operation for entry in run.profile):
+            found = _differences(run, base, operation)
+            yield from [one for one in found if _stands_out(one, run, base)][:_MOST_CAUSES]
 
 
 def causes_table(run: LabelledRun, base: LabelledRun) -> Table:
-    """Name the functions that account for most of the difference from a base."""
     rows: list[tuple[Cell, ...]] = []
-    both = [] if _unequal_units(run, base) or not base.profile else run.profile
-    for operation in unique(entry.operation for entry in both):
-        found = _differences(run, base, operation)
-        causes = [(n, a, b) for n, a, b in found if _stands_out(operation, (run, a), (base, b))]
-        del causes[_MOST_CAUSES:]
-        rows += [(operation, Words(text=n, kind="code"), *_changes(a, b)) for n, a, b in causes]
-        rest = sum(a.own_cycles - b.own_cycles for n, a, b in found if (n, a, b) not in causes)
-        if causes and rest:
+    for operation, own in grouped((one.operation, one) for one in causes(run, base)).items():
+        rows += [(operation, Words(text=one.function, kind="code"), *one.cells()) for one in own]
+        if rest := sum(one.cycles for one in _differences(run, base, operation) if one not in own):
             rows.append((operation, "All others", None, None, figure(rest, DIFFERENCE), None))
     title = f"Where {run.label} differs from {base.label} on {run.target}, {_unit(run)}"
     header = ["Operation", "Function", "Now", "In the base", "Difference", "In instructions"]
     notes = ["Each function's own time, without its callees.", _INLINING]
     if run.facts.profile_samples:
         notes.append("Differences that sampling alone could cause are left out.")
-    return table(title, header, rows, notes, setup=setup_caption([run, base]))
-
-
-def causes_tables(runs: Sequence[LabelledRun]) -> list[Table]:
-    """Give a table for each run whose profile differs from its baseline's."""
-    pairs = ((run, run.operation_ratios[0].baseline) for run in runs if run.operation_ratios)
-    return [made for made in (causes_table(*pair) for pair in pairs) if made.rows]
+    return Lineup([run, base]).table(title, header, rows, notes)

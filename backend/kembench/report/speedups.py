@@ -1,33 +1,32 @@
-"""Tables of ratios to a baseline, alone and beside the times that they come from."""
+"""Ratios to a baseline: their tables, and what a reader must know before quoting one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from kembench.analysis.times import TIMES, shared_time, time_metrics
-from kembench.report.cells import (
-    RATIO,
-    ROUGH_RATIO,
-    Cell,
-    Figure,
-    count,
-    estimate,
-    figure_of,
-    remarks,
-    time_of,
-)
-from kembench.report.figures import OF_OPTIONAL_CALLS
-from kembench.report.labels import LabelledRun, Versus
-from kembench.report.notes import (
-    is_unpaired,
-    model_errors,
-    ratio_notes,
-    time_scale,
-    time_unit,
-    timing_notes,
-)
-from kembench.report.setups import setup_caption
-from kembench.report.table import Table, table, unique
+from kembench.analysis.times import ON_L4R5ZI, TIMES
+from kembench.report.cells import RATIO, ROUGH_RATIO, Cell, Figure, estimate, remarks
+from kembench.report.labels import Lineup, Part, Versus
+from kembench.report.notes import model_errors, time_unit
+from kembench.report.table import Rows, Table, headed
+from kembench_core.statistics.groups import grouped, unique
 from kembench_core.vocabulary.results import Ratio, Run
-from kembench_core.vocabulary.subjects import OPTIONAL_OPERATIONS
+from kembench_core.vocabulary.subjects import OPERATIONS
+from kembench_core.vocabulary.targets import target_named
+
+OF_PART = {"main": "", "optional": " of batches and prepared keys"}
+UNEQUAL_NOTIONS = (
+    "An IND-CPA scheme is no equal of an IND-CCA2 KEM, whose decapsulation must also re-encrypt. "
+    "This ratio is not a ranking."
+)
+_INTERVALS = {
+    "model_error": " (the range if both are off by the model's worst error)",
+    "quartiles": " (the range between opposite quartiles)",
+    None: "",
+}
+_UNPAIRED = (
+    "A ratio that is not paired divides two separate figures. It has no interval, and a machine's "
+    "load can move it by a third."
+)
+_LARGEST_KECCAK_SHARE = 95  # in percent; above it, the rest is lost in the share's own error
 
 
 def provenance_of(run: Run) -> str | None:
@@ -35,111 +34,106 @@ def provenance_of(run: Run) -> str | None:
     return next((m.provenance for m in run.measurements if m.metric in TIMES), None)
 
 
+def _is_unpaired(ratio: Ratio, run: Run) -> bool:
+    """Say whether a machine's load can have moved a ratio. It cannot move a model or a board."""
+    return not ratio.interval and target_named(run.target).noisy
+
+
 def ratio_cell(ratio: Ratio, run: Run, baseline: Run) -> Figure:
     own, its = provenance_of(run), provenance_of(baseline)
-    remark = remarks(own != its and f"against {its}", is_unpaired(ratio, run) and "not paired")
+    remark = remarks(own != its and f"against {its}", _is_unpaired(ratio, run) and "not paired")
     form = RATIO if ratio.interval else ROUGH_RATIO
     return estimate(ratio.speedup, form, (ratio.low, ratio.high), provenance=own, remark=remark)
 
 
-def _ratio_of(run: LabelledRun, operation: str | None) -> Figure | None:
-    return next(
-        (ratio_cell(r, run, r.baseline) for r in run.ratios if r.operation == operation), None
-    )
+def ratio_caveats(ratio: Versus) -> Iterator[str]:
+    """Give what even the shortest mention of a speed-up must say."""
+    run, baseline = ratio.run, ratio.baseline
+    if target_named(run.target).platform == "fpga":
+        without = " without transfers" * (ratio.metric == "cycles" and run.facts.subject == "kem")
+        yield f"Time is in cycles{without}, so this holds at equal clocks."
+    is_scheme = run.facts.subject != "function"
+    if is_scheme and baseline is not run and baseline.facts.tuning == "portable":
+        yield f"{baseline.label} is portable C, not the scheme authors' tuned code."
+    if (run.facts.notion == "IND-CPA") != (baseline.facts.notion == "IND-CPA"):
+        yield UNEQUAL_NOTIONS
+    if run.facts.avx512 and not baseline.facts.avx512:
+        yield f"{run.label} may use AVX-512, and {baseline.label} may not."
 
 
-def _captioned(
-    subject: str,
-    shown: Sequence[tuple[LabelledRun, Versus]],
-    header: list[str],
-    rows: Sequence[Sequence[Cell]],
-) -> Table:
-    runs = list({id(one): one for run, r in shown for one in (run, r.baseline)}.values())
+def _slashed(values: Iterable[float], form: str = "g") -> str:
+    return " / ".join(format(value, form) for value in values)
+
+
+def permutations(ratio: Versus) -> str | None:
+    """Count each side's Keccak permutations, if they differ."""
+    own, theirs = (one.of_exchange("keccak_permutations") for one in (ratio.run, ratio.baseline))
+    words = f"makes {_slashed(own)} Keccak permutations, against {_slashed(theirs)}."
+    return words if own and theirs and own != theirs else None
+
+
+def _without_hashing(ratio: Versus) -> str:
+    """Give the part of a KEM's speed-up that is not due to less hashing."""
+    shares = [one.of_exchange("keccak_share") for one in (ratio.run, ratio.baseline)]
+    speedups = [r.speedup for op in OPERATIONS for r in ratio.run.ratios if r.operation == op]
+    is_whole = all(shares) and len(speedups) == len(OPERATIONS)
+    if not is_whole or max(map(max, shares)) >= _LARGEST_KECCAK_SHARE:
+        return ""
+    rest = (s * (100 - b) / (100 - a) for s, a, b in zip(speedups, *shares, strict=True))
+    return f" Without their time, the speed-ups are about {_slashed(rest, '.1f')} (modelled)."
+
+
+def _sides(ratios: Sequence[Versus]) -> Lineup:
+    return Lineup(unique(one for ratio in ratios for one in (ratio.run, ratio.baseline)))
+
+
+def ratio_notes(ratios: Sequence[Versus]) -> Iterator[str]:
+    """Say what these speed-ups are. The first note defines them."""
+    for ratio in ratios:
+        if (how := _INTERVALS.get(ratio.interval)) is None:
+            apart = ratio.run.job_id != ratio.baseline.job_id
+            how = ", from quiet core cycles of separate jobs" if apart else ", timed in alternation"
+            how += f" ({ratio.confidence:.0%} confidence interval)"
+        defined = f"A speed-up is the baseline's time over the implementation's{how}."
+        yield _UNPAIRED if _is_unpaired(ratio, ratio.run) else defined
+        if ratio.metric == ON_L4R5ZI:
+            yield "Where one side has a time only for that board, both are compared on the L4R5ZI."
+        yield from ratio_caveats(ratio)
+        if ratio.operation in OPERATIONS and (counts := permutations(ratio)):
+            yield f"{ratio.run.label} {counts}{_without_hashing(ratio)}"
+    yield from model_errors(_sides(ratios))
+    ours = [ratio for ratio in ratios if ratio.run.toolchain and ratio.baseline.toolchain]
+    if fields := sorted({name.replace("_", " ") for r in ours for name in r.setup_differences}):
+        yield f"The setups differ in: {', '.join(fields)}."
+
+
+def _captioned(subject: str, ratios: list[Versus], header: list[str], rows: Rows) -> Table:
+    runs = _sides(ratios)
     title = f"{subject} ({', '.join(sorted(set(filter(None, map(provenance_of, runs)))))})"
     if any(run.facts.timing == "calibrated" for run in runs):
         title += f", from {time_unit('core_cycles', runs)}"
-    title += ", not all paired" * any(is_unpaired(ratio, run) for run, ratio in shown)
-    return table(title, header, rows, ratio_notes(shown), setup=setup_caption(runs), parity=1)
+    title += ", not all paired" * any(_is_unpaired(ratio, ratio.run) for ratio in ratios)
+    return runs.table(title, header, rows, ratio_notes(ratios), parity=1)
 
 
-def speedup_table(runs: Sequence[LabelledRun], place: str, *, optional: bool = False) -> Table:
+def speedup_table(runs: Lineup, part: Part = "main") -> Table:
     """The title names the baseline, or a column does if there are several."""
-    shown = [(run, ratio) for run in runs for ratio in run.ratios_of(optional=optional)]
-    operations = unique(ratio.operation for _, ratio in shown)
-    baselines = unique(ratio.baseline.label for _, ratio in shown)
-    rows = [
-        (
-            run.name,
-            ratios[0].baseline.label * (len(baselines) > 1),
-            *(_ratio_of(run, op) for op in operations),
-        )
-        for run in runs
-        if (ratios := run.ratios_of(optional=optional))
+    ratios = runs.ratios(part)
+    baselines = unique(ratio.baseline.label for ratio in ratios)
+    rows: list[dict[str, Cell]] = [
+        {"Implementation": run.name, "Baseline": baseline.label if baselines[1:] else None}
+        | {ratio.operation: ratio_cell(ratio, run, baseline) for ratio in own}
+        for (run, baseline), own in grouped(((r.run, r.baseline), r) for r in ratios).items()
     ]
-    subject = f"Speed-up{OF_OPTIONAL_CALLS * optional} on {place}"
-    subject += f", against {baselines[0]}" if len(baselines) == 1 else ""
-    made = _captioned(subject, shown, ["Implementation", "Baseline", *operations], rows)
-    made.metric = None if optional else "speedup"
-    return made
+    against = f", against {baselines[0]}" if len(baselines) == 1 else ""
+    return _captioned(f"Speed-up{OF_PART[part]} on {runs.place}{against}", ratios, *headed(rows))
 
 
-def kernel_speedup_table(runs: Sequence[LabelledRun], place: str) -> Table:
-    shown = [(run, r) for run in runs for r in run.ratios if run.facts.is_kernel(r.operation)]
-    rows = [
-        (run.name, r.operation, against, ratio_cell(r, run, r.baseline))
-        for run, r in shown
-        for against in [f"its {r.baseline_operation}" if r.baseline is run else r.baseline.label]
-    ]
+def kernel_speedup_table(runs: Lineup) -> Table:
+    ratios = runs.ratios("kernel")
+    rows = []
+    for r in ratios:
+        against = f"its {r.baseline_operation}" if r.baseline is r.run else r.baseline.label
+        rows.append((r.run.name, r.operation, against, ratio_cell(r, r.run, r.baseline)))
     header = ["Implementation", "Kernel", "Baseline", "Speed-up"]
-    return _captioned(f"Kernel speed-up on {place}", shown, header, rows)
-
-
-def summary_table(runs: Sequence[LabelledRun], baseline: LabelledRun | None, place: str) -> Table:
-    """Put times, speed-ups and sizes into the one table that a paper would print.
-
-    Each run has the times behind its speed-ups, with a remark if the title does not fit them.
-    """
-    metrics = {id(run): shared_time([run]) for run in runs}
-    metrics |= {
-        id(one): r.metric
-        for run in runs
-        for r in run.ratios
-        for one in (run, r.baseline)
-        if r.metric in time_metrics(one)
-    }
-    figures = [(r, m) for r in runs for m in r.measurements if m.metric == metrics[id(r)]]
-    times = [
-        (run, m)
-        for run, m in figures
-        if m.operation not in OPTIONAL_OPERATIONS and not run.facts.is_kernel(m.operation)
-    ]
-    operations = unique(m.operation for _, m in times)
-    words = {kind: time_scale(*kind, runs) for kind in unique((m.metric, m.unit) for _, m in times)}
-    scales = {id(run): words[m.metric, m.unit] for run, m in times}
-    usual = scales.get(id(baseline)) or next(iter(scales.values()), "")
-
-    def cells(run: LabelledRun) -> Iterator[Cell]:
-        yield run.name
-        remark = f"in {scale}" if (scale := scales.get(id(run))) != usual else None
-        yield from (time_of(run, [op], metrics[id(run)], remark=remark) for op in operations)
-        yield from (_ratio_of(run, operation) for operation in operations)
-        yield from map(figure_of, (run.most_stack(), run.figure("code_size")))
-        sizes = run.facts.sizes
-        yield from map(count, (sizes.public_key, sizes.ciphertext) if sizes else (None, None))
-
-    header = ["Implementation", *(operation or "Time" for operation in operations)]
-    header += [*(f"Speed-up, {op}" for op in operations), "Stack", "Code", "pk", "ct"]
-    notes = [
-        "Stack is that of the deepest operation." * any(run.most_stack() for run in runs),
-        *ratio_notes([(run, ratio) for run in runs for ratio in run.operation_ratios]),
-        "A speed-up needs two times of one board, in one unit."
-        * (sum(not r.ratios for r in runs) > 1),
-        *timing_notes(runs),
-        *model_errors(runs),
-    ]
-    name = f"Summary on {place}"
-    against = (
-        f", speed-ups against {baseline.label}" if baseline and any(r.ratios for r in runs) else ""
-    )
-    title, rows = f"{name}: times in {usual}{against}, sizes in bytes", map(cells, runs)
-    return table(title, header, rows if times else (), notes, name=name, setup=setup_caption(runs))
+    return _captioned(f"Kernel speed-up on {runs.place}", ratios, header, rows)

@@ -5,8 +5,9 @@ import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from kembench.report.cells import Figure
-from kembench.report.labels import LabelledRun, Versus, labelled_job
-from kembench.report.table import Table, unique
+from kembench.report.labels import LabelledRun, Lineup, Versus, labelled_job
+from kembench.report.table import Table
+from kembench_core.statistics.groups import unique
 from kembench_core.vocabulary.results import Run, Speedup
 
 Record = dict[str, object]
@@ -61,17 +62,18 @@ def _records_of(run: LabelledRun) -> Iterator[Record]:
         yield common
 
 
-def records(runs: Sequence[Run]) -> list[Record]:
-    """Give each measurement with its whole setup. Labelled runs keep the ratios of their page."""
-    shown = [run for run in runs if isinstance(run, LabelledRun)] or labelled_job(runs)
-    return [record for run in shown for record in _records_of(run)]
+def full_records(runs: Sequence[Run]) -> list[Record]:
+    """Give each measurement with its setup, all with the same keys. A lineup keeps its ratios."""
+    shown = runs if isinstance(runs, Lineup) else labelled_job(runs)
+    rows = [record for run in shown for record in _records_of(run)]
+    columns = [*_COLUMNS, *sorted({name for row in rows for name in row} - {*_COLUMNS})]
+    return [{name: row.get(name) for name in columns} for row in rows]
 
 
 def table_records(table: Table) -> list[Record]:
     """Give each row with plain numbers, and a field for each thing that is known about them."""
-    names = [
-        f"{n} ({at + 1})" if n in table.header[:at] else n for at, n in enumerate(table.header)
-    ]
+    header = table.header
+    names = [f"{n} ({at + 1})" if n in header[:at] else n for at, n in enumerate(header)]
     rows = []
     for row in table.rows:
         record: Record = {}
@@ -95,13 +97,6 @@ def write_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> s
     lines = (columns, *([row.get(name) for name in columns] for row in rows))
     csv.writer(text).writerows(map(_as_text, line) for line in lines)
     return text.getvalue()
-
-
-def full_records(runs: Sequence[Run]) -> list[Record]:
-    """Give every record the same keys."""
-    rows = records(runs)
-    columns = [*_COLUMNS, *sorted({name for row in rows for name in row} - {*_COLUMNS})]
-    return [{name: row.get(name) for name in columns} for row in rows]
 
 
 def to_csv(runs: Sequence[Run]) -> str:

@@ -1,13 +1,14 @@
 """The one table from which pages, terminals, exports and charts are all drawn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import field, replace
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from kembench.report.cells import Cell, Figure, Words, remarks
+from kembench_core.statistics.groups import unique as unique
 from kembench_core.vocabulary.results import Model
 
 
@@ -23,9 +24,7 @@ class Table:
     name: Annotated[str, Field(description="The heading on a page, or a chart's name.")] = ""
     role: Literal["gate", "chart", "minor_chart", "table", "setup"] = "table"
     metric: Annotated[str | None, Field(description="What it shows, if that is one metric.")] = None
-    setup: Annotated[list[str], Field(description="The runs' setup, for an export.")] = field(
-        default_factory=list
-    )
+    setup: Annotated[Sequence[str], Field(description="The runs' setup, for an export.")] = ()
     parity: Annotated[float | None, Field(description="The value of no difference.")] = None
 
     def __post_init__(self) -> None:
@@ -61,31 +60,25 @@ class Table:
         return replace(self, title=self.caption(), rows=self.texts())
 
 
-def table(
-    title: str,
-    header: Iterable[str],
-    rows: Iterable[Iterable[Cell]],
-    notes: Iterable[str | None] = (),
-    **fields: Any,
-) -> Table:
+Rows = Iterable[Iterable[Cell]]
+Notes = Iterable[object]
+"""Sentences. One that does not apply is anything false, so `condition and "..."` makes one."""
+
+
+def table(title: str, header: Iterable[str], rows: Rows, notes: Notes = (), **fields: Any) -> Table:
     """Make a table whose name is its title, without empty columns and repeated notes."""
     titles, lines = list(header), [list(row) for row in rows]
     kept = [at for at in range(len(titles)) if not lines or any(line[at] for line in lines)]
     header, cells = [titles[at] for at in kept], [[line[at] for at in kept] for line in lines]
-    fields = {"name": title, **fields}
-    return Table(title, header, cells, len(kept), unique(filter(None, notes)), **fields)
+    said = unique(str(note) for note in notes if note)
+    return Table(title, header, cells, len(kept), said, **{"name": title, **fields})
 
 
-def with_rows(tables: Iterable[Table]) -> list[Table]:
-    return [one for one in tables if one.rows]
+def headed(records: Sequence[Mapping[str, Cell]]) -> tuple[list[str], Rows]:
+    """Give the header and the rows of a table whose rows name their own columns."""
+    header = unique(heading for record in records for heading in record)
+    return header, (map(record.get, header) for record in records)
 
 
 def provenances_of(cells: Iterable[Cell]) -> list[str]:
     return unique(c.provenance for c in cells if isinstance(c, Figure) and c.provenance)
-
-
-T = TypeVar("T")
-
-
-def unique(values: Iterable[T]) -> list[T]:
-    return list(dict.fromkeys(values))

@@ -27,12 +27,10 @@ class _Figures(Strict):
         operations = OPERATIONS if self.cycles[1:] else ("polymul",)
         times = list(zip(operations, self.cycles, strict=True))
         cells = self.model_dump(include={"lut", "ff", "dsp", "bram"}, exclude_none=True)
+        latencies = [(op, self.latency or round(cycles / self.fmax, 3)) for op, cycles in times]
         rows = [
             *((op, "cycles", cycles, "clock_cycles") for op, cycles in times),
-            *(
-                (op, "latency", self.latency or round(n / self.fmax, 3), "microseconds")
-                for op, n in times
-            ),
+            *((op, "latency", latency, "microseconds") for op, latency in latencies),
             *((None, metric, count, "cells") for metric, count in cells.items()),
             (None, "fmax", self.fmax, "mhz"),
         ]

@@ -8,20 +8,17 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from kembench_core.bundled import bundled
 from kembench_core.vocabulary.results import Model
+from kembench_core.vocabulary.targets import target_named, targets_on
 
 
-class _Closed(Model, extra="forbid"):
-    pass
-
-
-class Citation(_Closed):
+class Citation(Model, extra="forbid"):
     authors: str
     title: str
     year: int | None = None
     doi: str | None = None
 
 
-class PaperClaim(_Closed):
+class PaperClaim(Model, extra="forbid"):
     statement: str
     location: str = Field(description="Where the paper says it.")
     note: str = Field("", description="How our test differs from the paper's.")
@@ -47,6 +44,12 @@ class PaperClaim(_Closed):
         return [name for name in (self.implementation, self.baseline) if name]
 
     @property
+    def targets(self) -> tuple[str, ...]:
+        """Those that can test it. A design has the same cycles on all of its own."""
+        alike = targets_on(target_named(self.target).platform)
+        return alike if self.unit == "clock_cycles" else (self.target,)
+
+    @property
     def stated(self) -> dict[str, float]:
         """The figures, or with a baseline the speed-ups."""
         ratios = {op: time / self.figures[op] for op, time in self.baseline_figures.items()}
@@ -57,7 +60,7 @@ class PaperClaim(_Closed):
         return (self.metric, subject) if self.metric else (subject, None)
 
 
-class Paper(_Closed):
+class Paper(Model, extra="forbid"):
     citation: Citation
     hardware: str
     errata: list[str]
@@ -68,6 +71,4 @@ class Paper(_Closed):
 @cache
 def papers() -> dict[str, Paper]:
     files = sorted((bundled("published") / "papers").glob("*.toml"))
-    return {
-        file.stem: Paper.model_validate(tomllib.loads(file.read_text("utf-8"))) for file in files
-    }
+    return {file.stem: Paper(**tomllib.loads(file.read_text("utf-8"))) for file in files}

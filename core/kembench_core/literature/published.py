@@ -3,12 +3,13 @@
 import csv
 from collections.abc import Collection
 from functools import cache
-from itertools import groupby
 
 from pydantic import Field
 
 from kembench_core.bundled import bundled
-from kembench_core.vocabulary.results import Measurement, Model
+from kembench_core.statistics.groups import grouped
+from kembench_core.vocabulary.facts import Facts
+from kembench_core.vocabulary.results import Measurement, Model, Run
 from kembench_core.vocabulary.targets import target_named
 
 _PQM4_METRICS = {
@@ -32,6 +33,16 @@ class Published(Model):
 
     def values(self, metric: str) -> list[float]:
         return [m.value for m in self.measurements if m.metric == metric]
+
+    def as_run(self) -> Run:
+        setup = {"machine": self.board, "source": self.source, **self.setup}
+        setup["claimed_level"] = str(self.level)
+        if self.platform == "m4":
+            tuning = "portable" if self.implementation.endswith("/clean") else "tuned"
+            setup |= {"statistic": "mean", "tuning": tuning}
+        facts = Facts.of_others(self.implementation, self.platform, setup)
+        fields = dict(self, target=self.platform, setup=setup, facts=facts)
+        return Run(**fields, position=0, toolchain=None, status="published")
 
 
 def _from_pqm4(rows: list[dict[str, str]]) -> Published:
@@ -62,19 +73,15 @@ def _from_pqm4(rows: list[dict[str, str]]) -> Published:
 @cache
 def published_figures() -> list[Published]:
     rows = csv.DictReader((bundled("published") / "pqm4.csv").read_text().splitlines())
-    groups = groupby(rows, lambda row: (row["scheme"], row["implementation"], row["board"]))
-    entries = [_from_pqm4(list(group)) for _, group in groups]
-    slowest_first = sorted(entries, key=lambda entry: -sum(entry.values("cycles")))
-    for entry in {(e.implementation.partition("/")[0], e.board): e for e in slowest_first}.values():
-        entry.fastest = True
+    groups = grouped(((row["scheme"], row["implementation"], row["board"]), row) for row in rows)
+    entries = list(map(_from_pqm4, groups.values()))
+    rivals = grouped(((one.implementation.partition("/")[0], one.board), one) for one in entries)
+    for own in rivals.values():
+        min(own, key=lambda entry: sum(entry.values("cycles"))).fastest = True
     return entries
 
 
 def published_rivals(target: str, levels: Collection[str]) -> list[Published]:
     """Give the fastest published code of each scheme at those levels, on the target's platform."""
-    platform = target_named(target).platform
-    return [
-        entry
-        for entry in published_figures()
-        if entry.fastest and entry.platform == platform and str(entry.level) in levels
-    ]
+    own = (one for one in published_figures() if one.platform == target_named(target).platform)
+    return [one for one in own if one.fastest and str(one.level) in levels]

@@ -1,20 +1,13 @@
 """Decides whether a change may pass, from runs that were timed together with their base."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field
 
-from kembench_core.vocabulary.results import (
-    TIME_METRICS,
-    Comparison,
-    Model,
-    Number,
-    Run,
-    Speedup,
-    Statistic,
-)
+from kembench_core.statistics.groups import grouped, unique
+from kembench_core.vocabulary.model import Model, Number
+from kembench_core.vocabulary.results import TIME_METRICS, Comparison, Run, Speedup, Statistic
 from kembench_core.vocabulary.targets import can, metric_named, registered_metrics, target_named
 
 DEFAULT_THRESHOLD = 2.0
@@ -22,7 +15,8 @@ PLACEMENT_LUCK = 10.0
 """In percent: how far any edit, even of a comment, can move the Fmax of one placement."""
 
 Verdict = Literal["ok", "undecided", "incomplete", "regression", "failed"]
-_BY_SEVERITY: tuple[Verdict, ...] = ("ok", "undecided", "incomplete", "regression", "failed")
+"""From the best to the worst."""
+_severity = get_args(Verdict).index
 _AREA = ("lut", "ff", "dsp", "bram")
 _ROUTED = ("fmax", "latency", "area_time", "up_score")
 _WHOLE_BUILD = "whole build"
@@ -86,29 +80,20 @@ class Gate(Model):
         return self.verdict == "ok"
 
 
-def _judged_ratios(comparison: Comparison, is_noisy: bool) -> dict[Statistic, Speedup]:
-    """Give the ratios to judge. Kernels, designs and older runs have only their median's."""
-    if comparison.statistics:
-        return comparison.statistics
-    if not is_noisy:  # one model or simulator times both, on the same inputs
-        exact = comparison.speedup
-        return {"median": Speedup(speedup=exact, low=exact, high=exact)}
-    return {"median": Speedup.model_validate(comparison)}
-
-
-def _slowdown(ratio: Speedup, threshold: float) -> Slowdown:
-    percent, low, high = (100 * (1 / one - 1) for one in (ratio.speedup, ratio.high, ratio.low))
-    verdict: Verdict = (
-        "regression" if low > threshold else "undecided" if high > threshold else "ok"
-    )
+def _slowdown(ratio: Speedup | Comparison, limit: float, *, is_exact: bool = False) -> Slowdown:
+    ends = [ratio.speedup] * 3 if is_exact else [ratio.speedup, ratio.high, ratio.low]
+    percent, low, high = (100 * (1 / one - 1) for one in ends)
+    verdict: Verdict = "regression" if low > limit else "undecided" if high > limit else "ok"
     return Slowdown(percent=percent, low=low, high=high, verdict=verdict)
 
 
 def _change(run: Run, comparison: Comparison, threshold: float) -> Change:
-    is_noisy = target_named(run.target).noisy and comparison.interval != "model_error"
-    ratios = _judged_ratios(comparison, is_noisy)
-    judged = {name: _slowdown(one, threshold) for name, one in ratios.items()}
-    worse = max(judged, key=lambda name: (_BY_SEVERITY.index(judged[name].verdict), name != "mean"))
+    judged = {name: _slowdown(one, threshold) for name, one in comparison.statistics.items()}
+    if not judged:  # kernels, designs and older runs have only their median's ratio
+        # It is exact if one model or simulator times both sides, on the same inputs.
+        is_exact = comparison.interval == "model_error" or not target_named(run.target).noisy
+        judged["median"] = _slowdown(comparison, threshold, is_exact=is_exact)
+    worse = max(judged, key=lambda name: (_severity(judged[name].verdict), name != "mean"))
     return Change(
         position=run.position,
         baseline_position=comparison.baseline_position,
@@ -176,59 +161,38 @@ def needs_more_samples(runs: Sequence[Run], threshold: float) -> bool:
     return has_passed and "undecided" in verdicts and "regression" not in verdicts
 
 
-def _lost_its_answers(run: Run, base: Run) -> bool:
-    """Notice a broken copy of a known scheme, which looks unknown, and so skips `kat`."""
-
-    def verdict(of: Run) -> str | None:
-        return next((check.status for check in of.checks if check.name == "kat"), None)
-
-    return (verdict(base), verdict(run)) == ("passed", "skipped")
-
-
-def _first_line(reasons: dict[int, str]) -> str:
-    return next(iter(reasons.values()), "").partition("\n")[0]
+def _answers(run: Run) -> str | None:
+    return next((check.status for check in run.checks if check.name == "kat"), None)
 
 
 def _listed(changes: Sequence[Change]) -> str:
     """Name the worst changes, each kind with its limit."""
-    by_limit = defaultdict(list)
     worst = sorted(changes, key=lambda change: -change.percent)[:_MOST_NAMED]
-    for change in (change for change in changes if change in worst):
-        by_limit[change.limit].append(str(change))
+    by_limit = grouped((change.limit, str(change)) for change in changes if change in worst)
     groups = (f"{', '.join(named)}, at a limit of {limit:g}%" for limit, named in by_limit.items())
     more = len(changes) - len(worst)
     return "; ".join(groups) + (f"; and {more} more" if more else "")
 
 
-def _all_well(changes: Sequence[Change], threshold: float, is_same: bool) -> str:
-    by_limit = defaultdict[float, dict[str, None]](dict)
-    for change in (change for change in changes if change.metric != "cycles"):
-        by_limit[change.limit][change.metric] = None
+def _all_well(changes: Sequence[Change], threshold: float, is_same: bool) -> Iterator[str]:
     times = f"No operation is more than {threshold:g}% slower."
-    sentences = ["The builds are identical, so neither is slower." if is_same else times]
-    sentences += [
-        f"No {' or '.join(names)} is " + (f"more than {limit:g}% worse." if limit else "worse.")
-        for limit, names in by_limit.items()
-    ]
-    return " ".join(sentences)
+    yield "The builds are identical, so neither is slower." if is_same else times
+    others = unique((c.limit, c.metric) for c in changes if c.metric != "cycles")
+    for limit, names in grouped(others).items():
+        yield f"No {' or '.join(names)} is {f'more than {limit:g}% ' if limit else ''}worse."
 
 
 def judge(
     runs: Sequence[Run], threshold: float, limits: Mapping[str, float] = {}, base_index: int = 0
 ) -> Gate:
     """Hold each run against the base, which has this index within each target and toolchain."""
-    faults: dict[int, str] = {}
-    not_run: dict[int, str] = {}
-    groups = defaultdict(list)
-    for run in sorted(runs, key=lambda run: run.position):
-        groups[run.target, run.toolchain].append(run)
-        if run.status != "passed":
-            (not_run if run.status == "unsupported" else faults)[run.position] = (
-                run.error or run.status
-            )
+    runs = sorted(runs, key=lambda run: run.position)
+    not_run = {r.position: r.error or r.status for r in runs if r.status == "unsupported"}
+    failed = (run for run in runs if run.status not in ("passed", "unsupported"))
+    faults = {run.position: run.error or run.status for run in failed}
     pairs = [
         (run, group[base_index])
-        for group in groups.values()
+        for group in grouped(((run.target, run.toolchain), run) for run in runs).values()
         for index, run in enumerate(group)
         if index != base_index and run.status == group[base_index].status == "passed"
     ]
@@ -238,7 +202,8 @@ def judge(
         is_timed = any(change.metric in TIME_METRICS for change in own)
         if not (is_timed or is_same_build(run.setup, base.setup)):
             lacking = ["times"]
-        if _lost_its_answers(run, base):
+        # A broken copy of a known scheme looks unknown, and so skips `kat`.
+        if (_answers(base), _answers(run)) == ("passed", "skipped"):
             faults[run.position] = "The base gives known answers, and this code does not."
     is_same = bool(pairs) and all(is_same_build(run.setup, base.setup) for run, base in pairs)
     if not is_same:
@@ -246,22 +211,17 @@ def judge(
 
     verdicts: list[Verdict] = ["undecided" if lacking else "ok", *(c.verdict for c in changes)]
     verdicts += ["incomplete"] if not_run else []
-    verdict = "failed" if faults else max(verdicts, key=_BY_SEVERITY.index)
+    verdict = "failed" if faults else max(verdicts, key=_severity)
     listed = _listed([change for change in changes if change.verdict == verdict])
+    reason = next(iter((faults or not_run).values()), "").partition("\n")[0]
     summary = {
-        "ok": _all_well(changes, threshold, is_same),
+        "ok": " ".join(_all_well(changes, threshold, is_same)),
         "undecided": f"Undecided: these runs have no {' or '.join(lacking)} to compare."
         if lacking
         else f"Too close to decide: {listed}.",
-        "incomplete": f"Incomplete, through no fault of the code: {_first_line(not_run)}",
+        "incomplete": f"Incomplete, through no fault of the code: {reason}",
         "regression": f"Regression: {listed}.",
-        "failed": f"Failed: {_first_line(faults)}",
+        "failed": f"Failed: {reason}",
     }[verdict]
-    return Gate(
-        verdict=verdict,
-        fail_above=threshold,
-        summary=summary,
-        changes=changes,
-        faults=faults,
-        not_run=not_run,
-    )
+    found = {"changes": changes, "faults": faults, "not_run": not_run}
+    return Gate(verdict=verdict, fail_above=threshold, summary=summary, **found)

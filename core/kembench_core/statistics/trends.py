@@ -15,6 +15,7 @@ from kembench_core.vocabulary.results import Model
 FEWEST_NOISY_POINTS = 5
 
 _Floats = NDArray[np.float64]
+_Pair = tuple[int, int]
 _LARGEST_CHANGE = 700  # as a logarithm. In percent, a larger one would not fit in a float.
 _ZERO = -2.0 * _LARGEST_CHANGE  # the level of an exact 0, which is below that of any other float
 _Z_95 = 1.96
@@ -161,15 +162,29 @@ def _shift(trend: Trend, kind: Literal["step", "drift"], start: int, end: int) -
     return Shift(kind=kind, start=start, end=end, percent=percent, low=low, high=high)
 
 
-def _best_pair(scores: _Floats, first: int, stop: int) -> tuple[int, int]:
+def _best_pair(scores: _Floats, first: int, stop: int) -> _Pair:
     start, end = divmod(int(scores[first:stop, first:stop].argmax()), stop - first)
     return first + start, first + end
+
+
+def _narrowed(pair: _Pair, changes: _Floats, allowed: NDArray[np.bool_]) -> _Pair:
+    """Drop the commits at a change's ends that move at less than half of its pace."""
+    start = end = -1
+    while pair != (start, end):  # each cut raises the pace
+        start, end = pair
+        inside = np.s_[start : end + 1, start : end + 1]
+        half = np.linspace(0, 0.5, end - start + 1)
+        gains = changes[inside] / changes[pair] - (half - half[:, None])
+        best = _best_pair(np.where(allowed[inside], gains, -np.inf), 0, len(gains))
+        pair = start + best[0], start + best[1]
+    return pair
 
 
 def _drifts(trend: Trend, points: NDArray[np.intp], limit: float) -> Iterator[Shift]:
     """Give the surest change between any two points, and then those before and after it.
 
-    Each loses the commits at its ends that move at less than half of its pace.
+    A small one may be sure only between two lucky points far apart. Those give its size, and it is
+    placed at the steepest commits between them whose change is over the limit too.
     """
     changes = trend.levels[points] - trend.levels[points, None]
     spans = np.arange(len(points)) - np.arange(len(points))[:, None]
@@ -180,14 +195,11 @@ def _drifts(trend: Trend, points: NDArray[np.intp], limit: float) -> Iterator[Sh
         first, stop = pending.pop()
         if stop - first < 2 or scores[pair := _best_pair(scores, first, stop)] <= limit:
             continue
-        start = end = -1
-        while pair != (start, end):  # each cut raises the pace
-            start, end = pair
-            inside = np.s_[start : end + 1, start : end + 1]
-            gains = changes[inside] / changes[pair] - spans[inside] / spans[pair] / 2
-            best = _best_pair(np.where(scores[inside] > limit, gains, -np.inf), 0, len(gains))
-            pair = start + best[0], start + best[1]
-        yield _shift(trend, "drift", int(points[start]), int(points[end]))
+        start, end = _narrowed(pair, changes, scores > limit)
+        shift = _shift(trend, "drift", int(points[start]), int(points[end]))
+        place = _narrowed((start, end), changes, (spans > 0) & (abs(changes) > limit))
+        shift.start, shift.end = (int(points[at]) for at in place)
+        yield shift
         pending += [(first, start + 1), (end, stop)]
 
 

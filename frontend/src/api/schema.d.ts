@@ -1355,7 +1355,7 @@ export interface components {
              * @default []
              */
             ratios: components["schemas"]["Ratio"][];
-            /** @description Without `run`: the last run that the claim needs, unless it passed. */
+            /** @description Without `run`, one that did not pass. */
             attempt: components["schemas"]["Attempt"] | null;
         };
         /** Choice */
@@ -1414,7 +1414,10 @@ export interface components {
              */
             dry_run?: boolean;
         };
-        /** Commit */
+        /**
+         * Commit
+         * @description A commit, with the run that stands for it.
+         */
         Commit: {
             /** Commit */
             commit: string;
@@ -1424,6 +1427,18 @@ export interface components {
             job_id: number;
             /** Position */
             position: number;
+            /** Run Id */
+            run_id: number;
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "queued" | "running" | "imported" | "published" | "passed" | "failed" | "unsupported" | "cancelled";
+            /**
+             * Fail Above
+             * @description The threshold of its gate.
+             */
+            fail_above: number | null;
         };
         /**
          * Comparison
@@ -1539,11 +1554,15 @@ export interface components {
              * @description The entry of `select` that it stands for.
              */
             choice: string;
-            /** Ratios */
+            /**
+             * Ratios
+             * @default []
+             */
             ratios: components["schemas"]["Ratio"][];
             /**
              * Setup Differences
              * @description From the baseline.
+             * @default []
              */
             setup_differences: string[];
         };
@@ -1637,13 +1656,11 @@ export interface components {
             /**
              * Change Texts
              * @description The size of each change, for a reader.
-             * @default []
              */
             change_texts: string[];
             /**
              * Failed
              * @description Commits with no figure, before a point.
-             * @default {}
              */
             failed: {
                 [key: string]: string;
@@ -1963,13 +1980,9 @@ export interface components {
             /**
              * Span
              * @description The least and the greatest time to draw.
-             * @default []
              */
             span: number[];
-            /**
-             * Logarithmic
-             * @default false
-             */
+            /** Logarithmic */
             logarithmic: boolean;
         };
         /** Estimate */
@@ -2337,11 +2350,18 @@ export interface components {
             job_id: number;
             /** Position */
             position: number;
+            /** Run Id */
+            run_id: number;
             /**
              * Status
              * @enum {string}
              */
             status: "queued" | "running" | "imported" | "published" | "passed" | "failed" | "unsupported" | "cancelled";
+            /**
+             * Fail Above
+             * @description The threshold of its gate.
+             */
+            fail_above: number | null;
             /**
              * Before
              * @description The index of the next point, or their count if none follows.
@@ -2454,7 +2474,7 @@ export interface components {
             threshold: number;
             /**
              * Method
-             * @description Figures with no noise, each job's ratio to its base, quiet core cycles with their intervals, or other separate timings.
+             * @description How the noise of the figures is known.
              * @default exact
              * @enum {string}
              */
@@ -2489,7 +2509,7 @@ export interface components {
              * @description With `all_figures`, those of every figure.
              * @default []
              */
-            findings: components["schemas"]["kembench__analysis__history__Finding"][];
+            findings: components["schemas"]["kembench__report__pages__history__Finding"][];
             /**
              * Unjudged
              * @description Their noise is unknown, for lack of commits.
@@ -2513,57 +2533,26 @@ export interface components {
             job_id: number;
             /** Position */
             position: number;
-            measurement: components["schemas"]["Measurement-Output"];
+            /** Run Id */
+            run_id: number;
             /**
-             * Chained
-             * @description With the method `paired`: the percent of the first commit's time.
+             * Status
+             * @enum {string}
              */
-            chained: number | null;
-            /** Chained Low */
-            chained_low: number | null;
-            /** Chained High */
-            chained_high: number | null;
+            status: "queued" | "running" | "imported" | "published" | "passed" | "failed" | "unsupported" | "cancelled";
+            /**
+             * Fail Above
+             * @description The threshold of its gate.
+             */
+            fail_above: number | null;
+            measurement: components["schemas"]["Measurement-Output"];
+            /** @description If `paired`, in percent of the first commit's. */
+            chained: components["schemas"]["Figure-Output"] | null;
             /**
              * Note
              * @description Why it does not simply follow the point before.
              */
             note: string | null;
-        };
-        /** HistoryQuery */
-        HistoryQuery: {
-            /** Project */
-            project: string;
-            /**
-             * Branch
-             * @description Empty for jobs with none. By default main.
-             */
-            branch?: string | null;
-            /**
-             * Series
-             * @description By default the longest.
-             */
-            series?: string | null;
-            /** Metric */
-            metric?: string | null;
-            /** Operation */
-            operation?: string | null;
-            /**
-             * Threshold
-             * @description In percent. By default that of the last gate, or 2.
-             */
-            threshold?: number | null;
-            /**
-             * Limit
-             * @description How many of the last commits.
-             * @default 200
-             */
-            limit?: number;
-            /**
-             * All Figures
-             * @description Find the changes of every figure. By default, show the newest one's.
-             * @default false
-             */
-            all_figures?: boolean;
         };
         /**
          * Implementation
@@ -3490,7 +3479,7 @@ export interface components {
              */
             jobs: components["schemas"]["JobSpec"][];
             table: components["schemas"]["Table-Output"];
-            /** @description The designers' security and failure rates, where ours differ. */
+            /** @description The designers' own, where ours differ. */
             estimates: components["schemas"]["Table-Output"] | null;
         };
         /** Parameter */
@@ -4265,7 +4254,7 @@ export interface components {
             contenders: components["schemas"]["Contender"][];
             /**
              * Baseline
-             * @description An index into `contenders`. Null if the baseline has no figures.
+             * @description An index into `contenders`, if it has figures.
              */
             baseline: number | null;
             /**
@@ -4485,10 +4474,7 @@ export interface components {
             metric: string;
             /** Operation */
             operation: string | null;
-            /**
-             * Label
-             * @default
-             */
+            /** Label */
             label: string;
         };
         /**
@@ -4577,6 +4563,7 @@ export interface components {
             /**
              * Setup
              * @description The runs' setup, for an export.
+             * @default []
              */
             setup?: string[];
             /**
@@ -4627,6 +4614,7 @@ export interface components {
             /**
              * Setup
              * @description The runs' setup, for an export.
+             * @default []
              */
             setup: string[];
             /**
@@ -5173,7 +5161,7 @@ export interface components {
          * Finding
          * @description A change in any of the figures.
          */
-        kembench__analysis__history__Finding: {
+        kembench__report__pages__history__Finding: {
             shift: components["schemas"]["Shift"];
             after: components["schemas"]["Measurement-Output"];
             /**
@@ -6074,9 +6062,9 @@ export interface operations {
         parameters: {
             query: {
                 target?: string;
-                /** @description A `key`, or an implementation's name, which means the run that `/latest` has. */
+                /** @description A run's `key`, or a name of `/latest`. */
                 select: string[];
-                /** @description One of `select`. By default it is chosen as a job's is. */
+                /** @description One of `select`. By default as in a job. */
                 baseline?: string | null;
             };
             header?: never;
@@ -6109,9 +6097,9 @@ export interface operations {
         parameters: {
             query: {
                 target?: string;
-                /** @description A `key`, or an implementation's name, which means the run that `/latest` has. */
+                /** @description A run's `key`, or a name of `/latest`. */
                 select: string[];
-                /** @description One of `select`. By default it is chosen as a job's is. */
+                /** @description One of `select`. By default as in a job. */
                 baseline?: string | null;
             };
             header?: never;
@@ -6251,7 +6239,7 @@ export interface operations {
                 threshold?: number | null;
                 /** @description How many of the last commits. */
                 limit?: number;
-                /** @description Find the changes of every figure. By default, show the newest one's. */
+                /** @description Search all, and show the one that changed last. */
                 all_figures?: boolean;
             };
             header?: never;

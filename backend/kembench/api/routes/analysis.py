@@ -3,22 +3,22 @@ from typing import Annotated, get_args
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from kembench.analysis import claims, comparing, history, leaderboards, projects, results
+from kembench.analysis import results
 from kembench.analysis.finding import latest_runs
 from kembench.api.auth import READER, READER_OR_PUBLIC
 from kembench.api.deps import Db, ServerDep
 from kembench.api.downloads import BundleReply, attachment, gives
 from kembench.bundle.stored import material_of_selection
-from kembench.paging import ID_LIMIT
 from kembench.report.exports import ChartFormat, TableFormat, table_file
 from kembench.report.pages.distributions import Distributions, distributions
-from kembench.report.pages.history import HistoryPage, present_history
-from kembench.report.pages.overview import OverviewPage, present_overview
-from kembench.report.pages.papers import PaperPage, present_paper
-from kembench.report.pages.selection import SelectionPage, present_selection
+from kembench.report.pages.history import HistoryPage, HistoryQuery, history
+from kembench.report.pages.overview import OverviewPage, overview
+from kembench.report.pages.papers import PaperPage, check_papers
+from kembench.report.pages.selection import MOST_SELECTED, SelectionPage, SelectionQuery, compare
 from kembench.report.pages.trade_offs import TradeOff, TradeOffQuery, trade_off
 from kembench.report.plots import Plot
 from kembench.report.table import Table
+from kembench.store.sql import ID_LIMIT, distinct_values
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import DEFAULT_TARGET
 from kembench_core.vocabulary.results import Label, Run
@@ -29,7 +29,7 @@ router = APIRouter(tags=["analysis"], dependencies=[READER_OR_PUBLIC])
 @router.get("/overview")
 def get_overview(db: Db, server: ServerDep) -> OverviewPage:
     """Where each set stands against Kyber, Saber and NTRU, on each target and level."""
-    return present_overview(leaderboards.overview(db, server.catalog), server.catalog)
+    return overview(db, server.catalog)
 
 
 @router.get("/targets")
@@ -46,26 +46,24 @@ def list_latest(db: Db, server: ServerDep, target: Label = DEFAULT_TARGET) -> li
 
 @router.get("/compare")
 def compare_selection(
-    query: Annotated[comparing.SelectionQuery, Query()], db: Db, server: ServerDep
+    query: Annotated[SelectionQuery, Query()], db: Db, server: ServerDep
 ) -> SelectionPage:
     """Stored results against a baseline. It measures nothing."""
-    return present_selection(comparing.compare(db, server.catalog, query), query.target)
+    return compare(db, server.catalog, query)
 
 
 @router.get("/compare/bundle", dependencies=[READER], **gives("bundle"))
 def bundle_selection(
-    query: Annotated[comparing.SelectionQuery, Query()], db: Db, server: ServerDep
+    query: Annotated[SelectionQuery, Query()], db: Db, server: ServerDep
 ) -> Response:
     """The same selection with its samples and sources, for `kembench reproduce`."""
     material = material_of_selection(db, compare_selection(query, db, server), query.target)
-    return BundleReply(material, "kembench-comparison", server.parsers)
+    return BundleReply(material, "kembench-comparison")
 
 
 @router.get("/distributions")
 def get_distributions(
-    run: Annotated[
-        list[Annotated[int, Field(ge=0, lt=ID_LIMIT)]], Query(max_length=comparing.MOST_SELECTED)
-    ],
+    run: Annotated[list[Annotated[int, Field(ge=0, lt=ID_LIMIT)]], Query(max_length=MOST_SELECTED)],
     db: Db,
     server: ServerDep,
     operation: Label | None = None,
@@ -85,21 +83,19 @@ def get_trade_offs(query: Annotated[TradeOffQuery, Query()], db: Db, server: Ser
 
 @router.get("/projects")
 def list_projects(db: Db) -> list[str]:
-    return projects.project_names(db)
+    return distinct_values(db, "jobs", "project")
 
 
 @router.get("/history")
-def get_history(
-    query: Annotated[history.HistoryQuery, Query()], db: Db, server: ServerDep
-) -> HistoryPage:
+def get_history(query: Annotated[HistoryQuery, Query()], db: Db, server: ServerDep) -> HistoryPage:
     """One figure over a project's commits, with its steps and drifts."""
-    return present_history(history.history(db, server.catalog, query))
+    return history(db, server.catalog, query)
 
 
 @router.get("/papers")
 def list_papers(db: Db, server: ServerDep) -> list[PaperPage]:
     """Each paper's claims, beside the latest runs that test them."""
-    return [present_paper(one, server.catalog) for one in claims.check_papers(db, server.catalog)]
+    return list(check_papers(db, server.catalog))
 
 
 @router.post("/tables/export", **gives(*get_args(TableFormat)))

@@ -4,11 +4,11 @@ import numpy as np
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from kembench.report.cells import Words
+from kembench.report.cells import Words, remarks
 from kembench.report.labels import labelled
 from kembench.report.notes import time_unit
-from kembench.report.table import unique
-from kembench.results.store import get_samples
+from kembench.store.results import get_samples
+from kembench_core.statistics.groups import grouped, unique
 from kembench_core.vocabulary.results import Model, Run
 
 _PERCENTILES = [half / 2 for half in range(1, 199)]
@@ -28,8 +28,8 @@ class Distributions(Model):
     note: str
     percentiles: list[float] = _PERCENTILES
     curves: list[Distribution]
-    span: list[float] = Field([], description="The least and the greatest time to draw.")
-    logarithmic: bool = False
+    span: list[float] = Field(description="The least and the greatest time to draw.")
+    logarithmic: bool
 
 
 def _fence(curve: Distribution) -> float:
@@ -39,42 +39,40 @@ def _fence(curve: Distribution) -> float:
 
 
 def distributions(db: Session, stored: list[Run], wanted: str | None) -> Distributions | None:
-    times = [
-        (run.id, run, m)
-        for run in labelled(stored)
+    sampled = grouped(
+        (m.operation or "", (run, m))
+        for run in labelled(run for run in stored if run.toolchain)
         for m in run.measurements
-        if run.id and run.toolchain and m.sample_count and not run.facts.is_kernel(m.operation)
-    ]
-    if not (operations := unique(m.operation or "" for *_, m in times)):
+        if m.sample_count and not run.facts.is_kernel(m.operation)
+    )
+    if not sampled:
         return None
-    operation = wanted if wanted and wanted in operations else operations[0]
-    times = [time for time in times if time[2].operation == operation]
-    origins = unique(m.provenance for *_, m in times)
-    unit, curves, lacking = times[0][2].unit, [], []
-    for run_id, run, m in times:
-        samples = get_samples(db, run_id, True, operation).get(operation, [])
+    operation = wanted if wanted and wanted in sampled else next(iter(sampled))
+    times, curves, lacking = dict(sampled[operation]), [], []
+    unit, origins = sampled[operation][0][1].unit, unique(m.provenance for m in times.values())
+    for run, m in times.items():
+        samples = get_samples(db, run.id or 0, True, operation).get(operation, [])
         readings = [reading for launch in samples for block in launch for reading in block]
         if readings and m.unit == unit:
-            mark = f" ({m.provenance})" * (len(origins) > 1 and m.provenance != "measured")
-            name = run.name.model_copy(update={"text": run.label + mark})
-            at = np.percentile(readings, _PERCENTILES, method="inverted_cdf")
+            name, at = run.name, np.percentile(readings, _PERCENTILES, method="inverted_cdf")
+            name.text += f" ({m.provenance})" if origins[1:] and m.provenance != "measured" else ""
             curves.append(Distribution(name=name, times=at.tolist()))
         else:
             lacking.append(run.label)
-    note = "Up to the 99th percentile. A steep curve is a steady time."
-    note += " Only quiet readings are shown." * any(run.facts.is_quiet for _, run, _ in times)
-    note += f" No samples in this unit: {', '.join(lacking)}." * bool(lacking)
-    title = f"Time of {operation}, in {time_unit(unit, [run for _, run, _ in times])}"
-    shown = Distributions(
-        operations=operations,
+    span = [min(curve.times[0] for curve in curves), max(map(_fence, curves))] if curves else []
+    cut = ", ".join(curve.name.text for curve in curves if curve.times[-1] > span[1])
+    sentences = [
+        "Up to the 99th percentile. A steep curve is a steady time.",
+        any(run.facts.is_quiet for run in times) and "Only quiet readings are shown.",
+        lacking and f"No samples in this unit: {', '.join(lacking)}.",
+        cut and f"The slowest readings of {cut} lie beyond the right edge.",
+    ]
+    return Distributions(
+        operations=list(sampled),
         operation=operation,
-        title=f"{title} ({', '.join(origins)})",
-        note=note,
+        title=f"Time of {operation}, in {time_unit(unit, times)} ({', '.join(origins)})",
+        note=remarks(*sentences, separator=" ") or "",
         curves=curves,
+        span=span,
+        logarithmic=bool(span) and 0 < _WIDEST_LINEAR * span[0] < span[1],
     )
-    if curves:
-        least, most = min(curve.times[0] for curve in curves), max(map(_fence, curves))
-        shown.span, shown.logarithmic = [least, most], 0 < _WIDEST_LINEAR * least < most
-        if cut := [curve.name.text for curve in curves if curve.times[-1] > most]:
-            shown.note += f" The slowest readings of {', '.join(cut)} lie beyond the right edge."
-    return shown

@@ -3,10 +3,10 @@
 from pydantic import Field
 
 from kembench.errors import NotFound
-from kembench.jobs.schemas import Job
 from kembench.report.labels import labelled_job
 from kembench.report.table import Table
 from kembench.report.tables import job_tables, run_tables
+from kembench.schemas import Job
 from kembench_core.vocabulary.results import Model
 
 
@@ -18,7 +18,7 @@ class JobTables(Model):
 def present_job(job: Job, position: int | None) -> JobTables:
     runs = labelled_job(job.runs)
     if position is None:
-        tables = job_tables(job.runs, job.gate, for_page=True)
+        tables = job_tables(job.runs, job.gate)
     elif 0 <= position < len(runs):
         tables = run_tables(runs[position])
     else:

@@ -4,18 +4,19 @@ from collections.abc import Iterator, Sequence
 from statistics import mode
 
 from pydantic import Field
+from sqlalchemy.orm import Session
 
-from kembench.analysis.leaderboards import FAMILIES, Leaderboard, Overview, Standing, family_of
+from kembench.analysis.leaderboards import FAMILIES, Leaderboard, Standing, family_of, rank_latest
 from kembench.analysis.results import is_for_designs, platform, published_results
 from kembench.analysis.times import exchange
 from kembench.report.cells import ROUGH_RATIO, Cell, Words, count, figure, remarks, time_of
 from kembench.report.designs import EXCHANGE, design_table
-from kembench.report.labels import LabelledRun, labelled
+from kembench.report.labels import labelled
 from kembench.report.notes import model_errors, time_scale
-from kembench.report.setups import origin_note, setup_caption
 from kembench.report.speedups import provenance_of
-from kembench.report.table import Table, table, unique
+from kembench.report.table import Table, headed, table
 from kembench_core.schemes.catalog import Catalog
+from kembench_core.statistics.groups import grouped, unique
 from kembench_core.vocabulary.results import Model, Run, setup_differences
 from kembench_core.vocabulary.subjects import OPERATIONS
 
@@ -35,34 +36,29 @@ class OverviewPage(Model):
     side_by_side: list[Table] = Field(description="For each level, all platforms against Kyber.")
 
 
-def _rival(board: Leaderboard, own: Standing, family: str) -> tuple[Run, float] | None:
-    return next(((board.run(r.key), r.speedup) for r in own.rivalries if r.family == family), None)
-
-
-def _rivalry(board: Leaderboard, own: Standing, family: str) -> Cell:
-    if not (found := _rival(board, own, family)):
+def _rivalry(own: Standing, family: str) -> Cell:
+    if not (rivalry := own.against(family)):
         return None
-    run, (rival, speedup) = own.contender, found
+    run, rival = own.contender, rivalry.run
     ours, theirs = provenance_of(run), provenance_of(rival)
     remark = remarks(
         theirs != ours and f"against {theirs}",
         rival.facts.tuning == "portable" and "against portable C",
         ours == theirs == "measured" and not run.compares_with(rival) and "separate jobs",
     )
-    ratio = figure(speedup, ROUGH_RATIO, provenance=ours, remark=remark)
+    ratio = figure(rivalry.speedup, ROUGH_RATIO, provenance=ours, remark=remark)
     ratio.text = ratio.text if run.compares_with(rival) else f"{_ABOUT} {ratio.text}"
     return ratio
 
 
 def _rival_notes(board: Leaderboard) -> Iterator[str]:
     for family in FAMILIES:
-        found = ((own.contender, _rival(board, own, family)) for own in board.standings)
-        pairs = [(run, rivalry[0]) for run, rivalry in found if rivalry]
+        pairs = [(s.contender, one.run) for s in board.standings if (one := s.against(family))]
         if names := sorted({rival.implementation for _, rival in pairs}):
             ran = (setup_differences(a.setup, b.setup) for a, b in pairs if a.job_id and b.job_id)
             fields = ", ".join(unique(name.replace("_", " ") for own in ran for name in own))
-            choice = ", whichever is most like the row's code" * bool(names[1:])
-            differs = f" Its setup differs in: {fields}." * bool(fields)
+            choice = ", whichever is most like the row's code" if names[1:] else ""
+            differs = f" Its setup differs in: {fields}." if fields else ""
             yield f"{family} is {' or '.join(names)}{choice}.{differs}"
         if not all(run.compares_with(rival) for run, rival in pairs):
             yield f"A ratio with {_ABOUT} is not of one job or of quiet cycles on one processor."
@@ -76,42 +72,38 @@ def _view(board: Leaderboard) -> LeaderboardView:
     runs = labelled(standing.contender for standing in board.standings)
     scales = [(time.metric, time.unit) for run in runs if (time := exchange(run))]
 
-    def time_in(run: LabelledRun, metric: str, unit: str) -> Cell:
+    def time_in(run: Run, metric: str, unit: str) -> Cell:
         time = time_of(run, OPERATIONS, metric)
         return time if time and time.unit == unit else None
-
-    def cells(own: Standing, run: LabelledRun) -> Iterator[Cell]:
-        yield from (run.name, *(time_in(run, *scale) for scale in unique(scales)))
-        yield from (_rivalry(board, own, family) for family in FAMILIES)
-        yield count(sum(run.of_exchange("keccak_permutations")) or None)
-        yield count(run.facts.bandwidth)
 
     header = ["Implementation", *(f"Exchange, in {time_scale(*s, runs)}" for s in unique(scales))]
     header += [f"Speed against {family}" for family in FAMILIES]
     header += ["Keccak permutations", "Key + ciphertext, in bytes"]
-    hashes = any(run.of_exchange("keccak_permutations") for run in runs)
+    hashes = [count(sum(run.of_exchange("keccak_permutations")) or None) for run in runs]
+    rows = []
+    for own, run, hashed in zip(board.standings, runs, hashes, strict=True):
+        times = (time_in(run, *scale) for scale in unique(scales))
+        ratios = (_rivalry(own, family) for family in FAMILIES)
+        rows.append([run.name, *times, *ratios, hashed, count(run.facts.bandwidth)])
     notes = [
         f"{EXCHANGE} Each set has its strongest code.",
-        "The ratios hold at equal clocks." * is_for_designs(board.target),
-        "Much of a lead can be less hashing: compare the Keccak permutations." * hashes,
+        is_for_designs(board.target) and "The ratios hold at equal clocks.",
+        any(hashes) and "Much of a lead can be less hashing: compare the Keccak permutations.",
         *(_rival_notes(board) if board.level else ["These are no equals of any others."]),
         *model_errors(runs),
-        origin_note(runs),
+        runs.origin(),
     ]
     title = f"{f'Level {board.level}' if board.level else 'Not ranked,'} on {board.target}"
-    ranking = table(
-        title, header, map(cells, board.standings, runs), notes, setup=setup_caption(runs)
-    )
     chart = table(
         f"Time at level {board.level} on {board.target}, in {time_scale(*mode(scales), runs)}",
         ["Implementation", "keygen + encaps + decaps (lower is better)"],
         [(run.name, cell) for run in runs if (cell := time_in(run, *mode(scales)))],
         role="chart",
     )
-    kybers = [r.key for own in board.standings for r in own.rivalries if r.family == "Kyber"]
+    kybers = [kyber.key for own in board.standings if (kyber := own.against("Kyber"))]
     return LeaderboardView(
         **dict(board),
-        table=ranking,
+        table=runs.table(title, header, rows, notes),
         chart=chart if board.level and runs[1:] else None,
         baseline=mode(kybers) if kybers else None,
     )
@@ -123,31 +115,26 @@ def _challengers(board: Leaderboard) -> dict[str, Standing]:
         run.facts.parameter_set or "": own
         for own in board.standings
         if (run := own.contender).toolchain and not run.facts.own_code
-        if family_of(run) != "Kyber" and _rival(board, own, "Kyber")
+        if family_of(run) != "Kyber" and own.against("Kyber")
     }
 
 
 def _side_by_side(boards: Sequence[Leaderboard]) -> Table:
     """Set one level's boards beside each other, with a row for each parameter set."""
-    columns = [(board, _challengers(board)) for board in boards]
+    columns = {board.target: _challengers(board) for board in boards}
     rows = [
-        (
-            Words(text=name, scheme=name),
-            *(_rivalry(b, own[name], "Kyber") if name in own else None for b, own in columns),
-        )
-        for name in unique(name for _, own in columns for name in own)
+        {"Scheme": Words(text=name, scheme=name)}
+        | {target: _rivalry(own[name], "Kyber") for target, own in columns.items() if name in own}
+        for name in unique(name for own in columns.values() for name in own)
     ]
     notes = ["Kyber's time for keygen, encaps and decaps over the scheme's. Higher is better."]
-    for board, own in columns:
-        rivalries = ((s, r) for s in own.values() for r in s.rivalries if r.family == "Kyber")
-        pairs = "; ".join(f"{s.contender.implementation} against {r.rival}" for s, r in rivalries)
-        notes.append(
-            f"On {board.target}{', at equal clocks' * is_for_designs(board.target)}: {pairs}."
-        )
-    runs = labelled(standing.contender for _, own in columns for standing in own.values())
-    title, header = f"Speed against Kyber at level {boards[0].level}", [b.target for b in boards]
-    fields = {"role": "chart", "parity": 1, "setup": setup_caption(runs)}
-    return table(title, ["Scheme", *header], rows, [*notes, *model_errors(runs)], **fields)
+    for target, own in columns.items():
+        kybers = ((s.contender, kyber) for s in own.values() if (kyber := s.against("Kyber")))
+        pairs = "; ".join(f"{run.implementation} against {kyber.rival}" for run, kyber in kybers)
+        notes.append(f"On {target}{', at equal clocks' * is_for_designs(target)}: {pairs}.")
+    runs = labelled(standing.contender for own in columns.values() for standing in own.values())
+    title, notes = f"Speed against Kyber at level {boards[0].level}", [*notes, *model_errors(runs)]
+    return runs.table(title, *headed(rows), notes, role="chart", parity=1)
 
 
 def _design_tables(target: str, designs: Sequence[Run], catalog: Catalog) -> Iterator[Table]:
@@ -159,21 +146,18 @@ def _design_tables(target: str, designs: Sequence[Run], catalog: Catalog) -> Ite
         yield design_table(f"Kyber multipliers on {target}", labelled(multipliers))
 
 
-def present_overview(overview: Overview, catalog: Catalog) -> OverviewPage:
-    boards, designs, side_by_side = overview.leagues, overview.designs, []
+def overview(db: Session, catalog: Catalog) -> OverviewPage:
+    (boards, designs), side_by_side = rank_latest(db, catalog), []
     for level in (3, 1, 5):  # each platform shows its fullest target
         own = [board for board in boards if board.level == level and _challengers(board)]
         fullest = {platform(b.target): b for b in sorted(own, key=lambda b: len(_challengers(b)))}
         if len(fullest) > 1:
             in_order = sorted(fullest.values(), key=lambda board: board.target, reverse=True)
             side_by_side.append(_side_by_side(in_order))
-    tables = {
-        target: list(
-            _design_tables(target, [one for one in designs if one.target == target], catalog)
-        )
-        for target in unique(design.target for design in designs)
-    }
-    views = list(map(_view, boards))
+    by_target = grouped((design.target, design) for design in designs).items()
     return OverviewPage(
-        leagues=views, designs=designs, design_tables=tables, side_by_side=side_by_side
+        leagues=list(map(_view, boards)),
+        designs=designs,
+        design_tables={name: list(_design_tables(name, own, catalog)) for name, own in by_target},
+        side_by_side=side_by_side,
     )

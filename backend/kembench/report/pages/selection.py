@@ -1,21 +1,50 @@
-"""The Compare page: a selection's charts and tables, and a notice of how its setups differ."""
+"""The Compare page: a selection of results against a baseline among them."""
 
-from pydantic import Field
+from typing import Annotated, cast
 
-from kembench.analysis.comparing import Selection
-from kembench.analysis.times import shared_time
-from kembench.report.figures import sizes_chart
-from kembench.report.labels import LabelledRun, Versus, labelled
-from kembench.report.setups import origin_note, setup_fields, setup_table
-from kembench.report.speedups import summary_table
-from kembench.report.table import Table, unique
-from kembench.report.tables import charts, kernel_tables, named_apart
-from kembench_core.vocabulary.results import Model
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
 
+from kembench.analysis.ratios import ratios
+from kembench.analysis.results import chosen_runs
+from kembench.analysis.times import on_equal_terms, shared_time
+from kembench.report.figures import sizes_chart, summary_table
+from kembench.report.labels import LabelledRun, Lineup, Versus, labelled
+from kembench.report.table import Table
+from kembench.report.tables import charts, kernel_tables, named_apart, setup_table
+from kembench.store.jobs import get_job
+from kembench.store.recipes import reference_of
+from kembench_core.errors import InputError
+from kembench_core.jobs.baselines import default_baseline
+from kembench_core.jobs.plan import DEFAULT_TARGET, JobSpec
+from kembench_core.schemes.catalog import Catalog
+from kembench_core.statistics.groups import unique
+from kembench_core.vocabulary.results import Label, Model, Ratio, Run, setup_differences
+from kembench_core.vocabulary.targets import can
+from kembench_core.vocabulary.toolchain import Toolchain
+
+MOST_SELECTED = 24
+
+_Choice = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]{1,300}$")]
 _OF_THE_CODE = {"hash_backend", "variant_flags", "security", "libraries"}
 """One job cannot make these equal."""
 _OF_THE_HOST = {"testbed", "physical_cores", "efficiency_cores"}
 """Quiet core cycles of one kind of core do not depend on these."""
+
+
+class SelectionQuery(BaseModel, extra="forbid"):
+    target: Label = DEFAULT_TARGET
+    select: list[_Choice] = Field(
+        min_length=1, max_length=MOST_SELECTED, description="A run's `key`, or a name of `/latest`."
+    )
+    baseline: _Choice | None = Field(None, description="One of `select`. By default as in a job.")
+
+
+class Contender(Model):
+    run: Run
+    choice: str = Field(description="The entry of `select` that it stands for.")
+    ratios: list[Ratio] = []
+    setup_differences: list[str] = Field([], description="From the baseline.")
 
 
 class Notice(Model):
@@ -27,61 +56,108 @@ class Notice(Model):
     apart: bool = Field(description="Measuring them in one job would mend something.")
 
 
-class SelectionPage(Selection):
-    notice: Notice | None
+class SelectionPage(Model):
+    contenders: list[Contender]
+    baseline: int | None = Field(description="An index into `contenders`, if it has figures.")
+    missing: list[str] = Field(description="The choices that have no figures on this target.")
+    together: bool = Field(description="Every choice has a run of one job, or is published.")
+    comparable: bool = Field(description="Or else all have quiet core cycles of one kind of core.")
+    job: JobSpec | None = Field(description="It measures together all that kembench can run.")
+    notice: Notice | None = None
     origin: str = Field(description="A sentence that names the jobs and the toolchain.")
     tables: list[Table]
 
+    def lineup(self) -> Lineup:
+        return Lineup(cast(LabelledRun, one.run) for one in self.contenders)
 
-def _notice(selection: Selection, runs: list[LabelledRun]) -> Notice | None:
-    names = {name for one in selection.contenders for name in one.setup_differences}
-    fields = sorted(name.replace("_", " ") for name in names)
-    own = [run for run in runs if run.toolchain]
-    built_unalike = any(len(setup_fields(own).get(name, ())) > 1 for name in ("compiler", "flags"))
-    apart = not selection.together or built_unalike
-    if not (apart or fields):
+
+def _default_baseline(runs: Lineup, target: str) -> int:
+    """Give the one that a job would give the selection's own code, or its AVX-512 code if any."""
+    facts = [run.facts for run in runs]
+    own = max(facts, key=lambda one: (not one.warning, one.tuning != "upstream", one.avx512))
+    return default_baseline(own, facts, target)
+
+
+def _contender(db: Session, choice: str, run: LabelledRun, base: LabelledRun | None) -> Contender:
+    """Tie a run to the baseline."""
+    if base is None or base is run:
+        return Contender(run=run, choice=choice)
+    fields = {"run": run, "setup_differences": setup_differences(run.setup, base.setup)}
+    found, against = ratios(db, run, base), {"baseline": base, "metric": shared_time([run, base])}
+    run.ratios = [
+        Versus(**dict(r), **fields, **against, baseline_operation=r.operation) for r in found
+    ]
+    return Contender(**fields, choice=choice, ratios=found)
+
+
+def _job_for(
+    db: Session, catalog: Catalog, query: SelectionQuery, found: dict[str, LabelledRun], base: str
+) -> JobSpec | None:
+    references = {}
+    for choice in query.select:
+        run, built_in = found.get(choice), catalog.implementations.get(choice)
+        if built_in and query.target in built_in.variant.targets:
+            references[choice] = choice
+        elif run and run.job_id and run.toolchain and run.target == query.target:
+            job = get_job(db, run.job_id)
+            references[choice] = reference_of(JobSpec(**job.request), run.position, job.runs)
+    if not references:
         return None
-    harmless = _OF_THE_CODE if selection.together else _OF_THE_CODE | _OF_THE_HOST
-    serious = not selection.comparable or built_unalike or bool(names - harmless)
+    used = (found[choice].toolchain for choice in (base, *references) if choice in found)
+    toolchain = next((one for one in used if one and can(query.target, "toolchain")), Toolchain())
+    return JobSpec(
+        implementations=unique(references.values()),
+        targets=[query.target],
+        compilers=[toolchain.compiler],
+        flags=[toolchain.flags],
+        baseline=references.get(base),
+    )
+
+
+def _notice(page: SelectionPage) -> Notice | None:
+    names = {name for one in page.contenders for name in one.setup_differences}
+    own = Lineup(run for run in page.lineup() if run.toolchain)
+    built_unalike = any(len(own.setup().get(name, ())) > 1 for name in ("compiler", "flags"))
+    apart = not page.together or built_unalike
+    if not (apart or names):
+        return None
+    harmless = _OF_THE_CODE if page.together else _OF_THE_CODE | _OF_THE_HOST
+    serious = not page.comparable or built_unalike or bool(names - harmless)
     title = "Quiet core cycles of one kind of core" if apart else "Timed together, in one job"
     title, sentences = "The setups differ" if serious else title, []
-    if selection.missing:
+    if page.missing:
         title = "Results are missing"
-        sentences.append(f"No results here for {', '.join(selection.missing)}.")
-    if runs and selection.baseline is None:
+        sentences.append(f"No results here for {', '.join(page.missing)}.")
+    if page.contenders and page.baseline is None:
         title = "The baseline has no results"
         sentences.append("There are no speed-ups until it is measured, or you choose another.")
     if (jobs := unique(str(run.job_id) for run in own))[1:]:
         sentences.append(f"The figures come from separate jobs: {', '.join(jobs)}.")
-    sentences += [f"They differ in: {', '.join(fields)}. The setup has the values."] * bool(fields)
+    if fields := ", ".join(sorted(name.replace("_", " ") for name in names)):
+        sentences.append(f"They differ in: {fields}. The setup has the values.")
     return Notice(title=title, text=" ".join(sentences), serious=serious, apart=apart)
 
 
-def selected_runs(selection: Selection) -> list[LabelledRun]:
-    """Label the runs, and tie their ratios to the chosen baseline."""
-    runs = labelled(one.run for one in selection.contenders)
-    for run, one in zip(runs, selection.contenders, strict=True):
-        baseline = runs[selection.baseline or 0]
-        shared = {
-            "metric": shared_time([run, baseline]),
-            "setup_differences": one.setup_differences,
-        }
-        run.ratios = [
-            Versus(baseline=baseline, baseline_operation=r.operation, **dict(r, **shared))
-            for r in one.ratios
-        ]
-    return runs
-
-
-def present_selection(selection: Selection, target: str) -> SelectionPage:
-    runs = selected_runs(selection)
-    baseline = None if selection.baseline is None else runs[selection.baseline]
-    place = " and ".join(unique(run.target for run in runs if run.job_id)) or target
-    tables = [*charts(runs, place, mixed=True), sizes_chart(runs)]
-    tables += [summary_table(runs, baseline, place), *kernel_tables(runs, place)]
-    return SelectionPage(
-        **dict(selection),
-        notice=_notice(selection, runs),
-        origin=origin_note(runs),
-        tables=named_apart([*tables, setup_table(runs, place)]),
+def compare(db: Session, catalog: Catalog, query: SelectionQuery) -> SelectionPage:
+    if query.baseline is not None and query.baseline not in query.select:
+        raise InputError(f"The baseline {query.baseline!r} is not in the selection.")
+    chosen = chosen_runs(db, catalog, query.target, query.select)
+    runs = labelled(on_equal_terms(list(chosen.values())))
+    found = dict(zip(chosen, runs, strict=True))
+    base = query.baseline or (list(found)[_default_baseline(runs, query.target)] if runs else "")
+    contenders = [_contender(db, choice, run, found.get(base)) for choice, run in found.items()]
+    missing = [choice for choice in unique(query.select) if choice not in found]
+    ran = [run for run in runs if run.toolchain]
+    tables = [*charts(runs, mixed=True), sizes_chart(runs), summary_table(runs)]
+    page = SelectionPage(
+        contenders=contenders,
+        baseline=list(found).index(base) if base in found else None,
+        missing=missing,
+        together=not missing and all(run.shares_a_batch_with(ran[0]) for run in ran),
+        comparable=not missing and all(run.compares_with(ran[0]) for run in ran),
+        job=_job_for(db, catalog, query, found, base),
+        origin=runs.origin(),
+        tables=named_apart([*tables, *kernel_tables(runs), setup_table(runs)]),
     )
+    page.notice = _notice(page)
+    return page
