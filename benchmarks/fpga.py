@@ -1,6 +1,7 @@
-"""Our FPGA designs through the whole flow. Name `kems` or `multipliers` for one half.
+"""Our FPGA designs through the whole flow. Name `kems`, `multipliers` or `tools` for one part.
 
-The multipliers start from an empty cache. Further options go to fpga-ecp5.
+`tools` times the runs of someone who edits a core, and needs an idle machine. The multipliers start
+from an empty cache. Further options go to fpga-ecp5.
 """
 
 import os
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import psutil
 from figures import renew
-from measuring import KEMBENCH, Goal, operation_values, report, run_together, triple
+from measuring import KEMBENCH, Goal, findings, operation_values, report, run_together, triple
 
 from kembench.report.designs import module_table
 from kembench.report.labels import labelled
@@ -24,8 +25,27 @@ from kembench_core.vocabulary.subjects import DESIGN_OPERATIONS, OPERATIONS
 
 METHOD = """
 Cycles are simulated, and the xc7 areas are Yosys's estimates. The ECP5 is an LFE5U-85F at speed
-grade 6. No board has confirmed these figures.
+grade 6. No board has confirmed these figures. Times are those of {}.
 """
+TOOLS_METHOD = """
+Each is the wall time of `kembench run` on a copy of `ml-kem-768/rtl`, with every check. Yosys has
+been compiled for the machine beforehand.
+"""
+COLUMNS = {
+    "total_cycles": ("Cycles with transfers", ",.0f"),
+    "recovery_cycles": ("Wipe", ",.0f"),
+    "cycles": ("Cycles", ",.0f"),
+    "stream_bits": ("Stream bits", ".0f"),
+    "lut": ("LUT", ",.0f"),
+    "ff": ("FF", ",.0f"),
+    "dsp": ("DSP", ".0f"),
+    "bram": ("BRAM", "g"),
+    "fmax": ("Fmax, MHz", ".2f"),
+    "latency": ("Time, µs", ".2f"),
+    "area_time": ("LUT·µs", ",.0f"),
+    "up_score": ("UP score", ".2f"),
+}
+"""The heading and the format of each metric."""
 DESIGNS = [f"kyber-polymul/k2red-{butterflies}" for butterflies in (16, 8, 4, 2)]
 RESOURCES = ("lut", "ff", "dsp", "bram")
 KEMS = [
@@ -55,32 +75,24 @@ def _value(run: Run, metric: str, operation: str | None = None) -> float:
     return next(m.value for m in run.measurements if (m.metric, m.operation) == (metric, operation))
 
 
-def _table(title: str, runs: list[Run], *columns: tuple[str, str | None]) -> Table:
-    header = ["Design", *(" ".join(filter(None, column)) for column in columns)]
-    rows = [[r.implementation, *(f"{_value(r, *column):,}" for column in columns)] for r in runs]
+def _table(title: str, runs: list[Run], *metrics: str) -> Table:
+    """Give a row for each design. A metric's cell has its value for each operation."""
+
+    def cell(run: Run, metric: str) -> str:
+        return triple((m.value for m in run.measurements if m.metric == metric), COLUMNS[metric][1])
+
+    rows = [[run.implementation, *(cell(run, metric) for metric in metrics)] for run in runs]
     seeds = [
         f"{r.implementation}: {r.setup['fmax_by_seed']}" for r in runs if "fmax_by_seed" in r.setup
     ]
-    return Table(title, header, rows, notes=seeds)
+    return Table(title, ["Design", *(COLUMNS[metric][0] for metric in metrics)], rows, notes=seeds)
 
 
 def _at_most(subject: str, found: float, limit: int) -> Goal:
     return Goal(subject, f"at most {limit:,}", f"{found:,}", found <= limit)
 
 
-def _kem_table(title: str, runs: list[Run], timed: str, *whole: str) -> Table:
-    rows = [
-        [
-            run.implementation,
-            *(triple(operation_values(run, metric), ",") for metric in timed.split()),
-            *(f"{_value(run, metric):,}" for metric in whole),
-        ]
-        for run in runs
-    ]
-    return Table(title, ["Design", *timed.split(), *whole], rows)
-
-
-def _tool_times() -> list[Goal]:
+def tools(_: list[str]) -> tuple[list[Goal], list[Table]]:
     """Time the loop of someone who edits a copy of our ML-KEM, and so gets every check."""
     goals = []
     with tempfile.TemporaryDirectory() as folder:
@@ -91,18 +103,19 @@ def _tool_times() -> list[Goal]:
             ("a cached fpga-sim", "fpga-sim", False, 5),
             ("a first fpga-xc7", "fpga-xc7", True, 90),
         ):
-            with (copy / "common/rtl/kem_mover.sv").open("a") as source:
+            with (copy / "common/rtl/kem_core.sv").open("a") as source:
                 source.write(f"// {time.time()}\n" * is_edited)
             began = time.monotonic()
             run_together(str(copy), "--target", target)
             goals.append(_at_most(f"{subject}, seconds", round(time.monotonic() - began, 1), limit))
-    return goals
+    renew("FPGA tools", TOOLS_METHOD, findings(goals))
+    return goals, []
 
 
 def kems(options: list[str]) -> tuple[list[Goal], list[Table]]:
     xc7 = run_together(*KEMS, "--target", "fpga-xc7")
     ecp5 = run_together(*KEMS, "--target", "fpga-ecp5", *options)
-    goals = _tool_times()
+    goals: list[Goal] = []
     for name, (cycles, luts, dsps) in LIMITS.items():
         estimated, fmax = xc7[KEMS.index(name)], _value(ecp5[KEMS.index(name)], "fmax")
         times = zip(OPERATIONS, operation_values(estimated, "total_cycles"), cycles, strict=True)
@@ -112,12 +125,12 @@ def kems(options: list[str]) -> tuple[list[Goal], list[Table]]:
             _at_most(f"{name}: xc7 DSP", _value(estimated, "dsp"), dsps),
             Goal(f"{name}: ECP5 Fmax, MHz", "at least 100", f"{fmax}", fmax >= 100),
         ]
-    counts = "total_cycles recovery_cycles"
+    counts = ("total_cycles", "recovery_cycles", "stream_bits")
     tables = (
-        _kem_table("Simulated, with estimates for xc7", xc7, counts, "stream_bits", *RESOURCES),
-        _kem_table("Routed on ECP5", ecp5, "latency", *RESOURCES, "fmax"),
+        _table("Simulated, with estimates for xc7", xc7, *counts, *RESOURCES),
+        _table("Routed on ECP5", ecp5, *RESOURCES, "fmax", "latency"),
     )
-    renew("KEMs on FPGAs", METHOD, *tables, runs=ecp5)
+    renew("KEMs on FPGAs", METHOD.format(" / ".join(OPERATIONS)), *tables, runs=ecp5)
     return goals, [module_table(r).as_text() for r in labelled(xc7) if r.implementation in LIMITS]
 
 
@@ -134,8 +147,7 @@ def multipliers(options: list[str]) -> tuple[list[Goal], list[Table]]:
         xc7 = run_together(*DESIGNS, "--target", "fpga-xc7", env=env)
         ecp5 = run_together(*DESIGNS, "--target", "fpga-ecp5", *options, env=env)
 
-    area, fmax = [(name, None) for name in RESOURCES], _value(ecp5[0], "fmax")
-    speed = [("fmax", None), ("latency", "polymul"), ("area_time", "polymul"), ("up_score", None)]
+    fmax = _value(ecp5[0], "fmax")
     goals = [
         _at_most("cycles of a product", _value(simulated, "cycles", "polymul"), 235),
         _at_most("xc7 DSP", _value(xc7[0], "dsp"), 16),
@@ -145,20 +157,19 @@ def multipliers(options: list[str]) -> tuple[list[Goal], list[Table]]:
         _at_most("fpga-sim from cold, seconds", round(seconds, 1), 90),
         _at_most("the flow's peak memory, MB", round(memory.peak / 1e6), 2000),
     ]
-    cycles = [("cycles", operation) for operation in DESIGN_OPERATIONS]
     tables = (
-        _table("Simulated, with estimates for xc7", xc7, *cycles, *area),
-        _table("Routed on ECP5", ecp5, *area, *speed),
+        _table("Simulated, with estimates for xc7", xc7, "cycles", *RESOURCES),
+        _table("Routed on ECP5", ecp5, *RESOURCES, "fmax", "latency", "area_time", "up_score"),
     )
-    renew("Multipliers on FPGAs", METHOD, *tables, runs=ecp5)
+    renew("Multipliers on FPGAs", METHOD.format(" / ".join(DESIGN_OPERATIONS)), *tables, runs=ecp5)
     return goals, []
 
 
 def main() -> None:
-    halves = {"kems": kems, "multipliers": multipliers}
-    options = [word for word in sys.argv[1:] if word not in halves]
-    chosen = [name for name in halves if name in sys.argv] or halves
-    parts = [halves[name](options) for name in chosen]
+    known = {"kems": kems, "multipliers": multipliers, "tools": tools}
+    options = [word for word in sys.argv[1:] if word not in known]
+    chosen = [name for name in known if name in sys.argv] or known
+    parts = [known[name](options) for name in chosen]
     report([goal for goals, _ in parts for goal in goals], *(t for _, some in parts for t in some))
 
 
