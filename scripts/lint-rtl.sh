@@ -47,11 +47,11 @@ lint_kem() {
 streams=("DATA_BITS 64" "BEAT_BITS 72" HAS_KEEP)
 core=(impls/common/rtl/kem_pkg.sv -Iimpls/common/rtl -y impls/common/rtl -y impls/common/cells)
 for k in 2 3 4; do
-  lint_kem "ml_kem #(.K($k))" "ACTIVITIES 4" "${core[@]}" impls/kyber-polymul/polymul_pkg.sv \
+  lint_kem "ml_kem #(.K($k))" "ACTIVITIES 5" "${core[@]}" impls/kyber-polymul/polymul_pkg.sv \
     -y impls/kyber-polymul -y impls/ml-kem/rtl
 done
 for is_cntr in 0 1; do
-  lint_kem "ctru #(.IsCntr($is_cntr))" "ACTIVITIES 4" "${core[@]}" impls/ctru/rtl/ctru_pkg.sv \
+  lint_kem "ctru #(.IsCntr($is_cntr))" "ACTIVITIES 5" "${core[@]}" impls/ctru/rtl/ctru_pkg.sv \
     -y impls/ctru/rtl
 done
 streams=("DATA_BITS 8" "BEAT_BITS 8")

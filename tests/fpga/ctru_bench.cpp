@@ -1,6 +1,6 @@
 /* "reduce" tries every product with each modulus, and prints the modulus, how many results are
- * wrong or out of bounds, and the largest result for a product of at most 2048. "decode" reads
- * coefficients, and prints the nibble of each eight. */
+ * wrong or out of bounds, and the largest result for a product of at most 4096 * 875. "decode"
+ * reads coefficients, and prints the nibble of each eight. */
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
@@ -31,7 +31,7 @@ static void reduce(Vctru_parts &parts, long modulus)
       const long result = static_cast<int16_t>(parts.result_o), size = std::labs(product);
       const long bound = modulus == 1024 ? 512 : 64 * k + 28 + (size >> 14);
       wrong += (result - k * k * product) % modulus != 0 || std::labs(result) > bound;
-      small = size <= 2048 ? std::max(small, std::labs(result)) : small;
+      small = size <= 4096 * 875 ? std::max(small, std::labs(result)) : small;
     }
   }
   std::cout << modulus << ' ' << wrong << ' ' << small << '\n';
@@ -63,7 +63,7 @@ int main(int argc, char **argv)
     decode(parts);
     return 0;
   }
-  for (const long modulus : {3457, 1153, 1024}) {
+  for (const long modulus : {3457, 2689, 1024}) {
     reduce(parts, modulus);
   }
 }

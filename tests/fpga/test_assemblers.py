@@ -37,14 +37,24 @@ def test_three_vectors_cannot_all_be_read_in_pairs(op):
 
 def test_a_transformed_vector_has_no_copy_among_the_factors(op):
     vector = op.arithmetic.multiply(1)
-    op.arithmetic.forward([vector])
+    op.arithmetic.inverse([vector])
     with pytest.raises(ValueError, match="operand w"):
         op.arithmetic.multiply(vector, vector)
 
 
+def test_deferred_instructions_fill_the_pauses_of_a_chain(op):
+    unit = op.arithmetic
+    link = unit.multiply(1)
+    with unit.deferred():
+        fillers = [unit.multiply(2) for _ in range(3)]
+    link = unit.multiply(3, unit.multiply(3, link))
+    unit.multiply(link, fillers[2])
+    assert [one["w"] for one in unit.assembled()[:6]] == [0, 1, 2, 1, 2, 1]
+
+
 def test_a_hashs_input_cannot_be_overwritten_before_its_output_is_taken(op, tools):
     seed, other, digest = op.reserve(32, 32, 32)
-    op.draw(seed)
+    op.draw(seed + other)
     op.hash(tools.SHA3_256, seed, length=32)
     with pytest.raises(ValueError, match="may not have read"):
         op.copy(other, seed)
@@ -52,17 +62,50 @@ def test_a_hashs_input_cannot_be_overwritten_before_its_output_is_taken(op, tool
     op.copy(other, seed)
 
 
-def test_a_full_inbox_waits_for_the_last_reader_and_forgets_its_oldest(op):
-    (span,) = op.reserve(384)
-    oldest = op.load(span, 12, "Residue")
-    op.arithmetic.multiply(1, oldest[1])
-    for _ in range(32):
+def stored(op, polynomial, target):
+    op.store([op.arithmetic.multiply(1, v, outbox=True) for v in polynomial], target, 12, "Reduce")
+
+
+def test_a_loaded_span_can_change_only_once_the_writer_has_waited_for_that_load(op):
+    first, second = op.reserve(384, 384)
+    op.receive(first + second)
+    polynomial = op.load(first, 12, "Residue")
+    op.load(second, 12, "Residue")
+    stored(op, polynomial, first)
+    with pytest.raises(ValueError, match="may not have read"):
+        op.receive(second)
+
+
+def test_a_read_waits_for_all_of_a_stream_but_only_for_a_head_start_on_a_store(op):
+    received, result = op.reserve(384, 384)
+    op.receive(received)
+    stored(op, op.load(received, 12, "Residue"), result)
+    op.send(result)
+    # The store takes 64 cycles for 48 words, so the last is 47 cycles behind the 13th.
+    assert [read["after"] for read in op.reads] == [48, 48 + 13]
+
+
+def test_nothing_is_sent_while_the_input_may_yet_be_refused(op):
+    result, given, expected = op.reserve(32, 32, 32)
+    op.receive(result + given + expected)
+    op.copy(given, expected, "RaiseRefused")
+    op.finish(result)
+    assert op.reads[-1]["after"] == 16
+
+
+def test_a_full_inbox_waits_for_a_later_store_and_forgets_its_oldest(op):
+    span, result = op.reserve(384, 384)
+    op.receive(span)
+    oldest, *_ = (op.load(span, 12, "Residue") for _ in range(32))
+    with pytest.raises(ValueError, match="inbox is full"):
         op.load(span, 12, "Residue")
-    assert (op.moves[-1]["target"], op.moves[-1]["after"]) == (0, 1)
+    stored(op, oldest, result)
+    assert op.load(span, 12, "Residue")[0].index == 0
+    assert op.reads[-1]["after"] == 49
     with pytest.raises(ValueError, match="overwritten"):
         op.arithmetic.multiply(1, oldest[0])
 
 
 def test_a_field_must_hold_its_value(tools):
-    with pytest.raises(ValueError, match=r"move_t\.beats cannot hold 8192"):
-        importlib.import_module("microcode").encode("move_t", {"beats": 1 << 13})
+    with pytest.raises(ValueError, match=r"write_t\.beats cannot hold 1024"):
+        importlib.import_module("microcode").encode("write_t", {"beats": 1 << 10})

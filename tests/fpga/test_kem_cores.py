@@ -45,14 +45,13 @@ def test_all_checks(name):
 
 
 PLANTED = {
-    "rejection": ("common/rtl/kem_datapath.sv", "OnlyIfRejected && !rejected", "OnlyIfRejected"),
-    "residue": ("common/rtl/kem_mailboxes.sv", "wipe_i.active ? '1 :", "wipe_i.active ? 4'h7 :"),
-    "key-checks": ("common/rtl/kem_datapath.sv", "below_q_o != '1", "below_q_o[2:0] != '1"),
+    "rejection": ("common/rtl/kem_writer.sv", "OnlyIfRejected && !rejected_q", "OnlyIfRejected"),
+    "residue": ("common/rtl/kem_inbox.sv", "wipe_i.active ? '1 :", "wipe_i.active ? 4'h7 :"),
+    "key-checks": ("common/rtl/kem_reader.sv", "below_q_o != '1", "below_q_o[2:0] != '1"),
     "constant-time": (
-        "common/rtl/kem_mover.sv",
-        "ready_o  = !active_q;",
-        "ready_o = !active_q && (!rejected_o || !last_o && odd_q);"
-        "logic odd_q; always_ff @(posedge clk_i) odd_q <= !active_q;",
+        "common/rtl/kem_core.sv",
+        ".wants_copy_i  (wants_copy)",
+        ".wants_copy_i(wants_copy && !(u_writer.rejected_q && u_writer.copies_q[1]))",
     ),
 }
 
@@ -71,7 +70,7 @@ def test_a_planted_fault_fails_its_check(tmp_path, check):
 def ctru_parts(tmp_path_factory):
     rtl = [
         CATALOG.root / "common/rtl/kem_pkg.sv",
-        *(CATALOG.root / f"ctru/rtl/{name}.sv" for name in ("ctru_reducer", "e8_code")),
+        *(CATALOG.root / f"ctru/rtl/{name}.sv" for name in ("ctru_reducer", "e8_decoder")),
         BENCHES / "rtl/ctru_parts.sv",
     ]
     folder = tmp_path_factory.mktemp("parts")
@@ -82,7 +81,7 @@ def test_ctrus_reducer_keeps_its_bounds_on_every_product(ctru_parts):
     lines = subprocess.check_output([ctru_parts, "reduce"], text=True).splitlines()
     found = {int(line.split()[0]): [int(word) for word in line.split()[1:]] for line in lines}
     assert [wrong for wrong, _ in found.values()] == [0, 0, 0]
-    assert found[1153][1] + 513 < 1153  # so the last reduction of the exact product is exact
+    assert found[2689][1] + 1024 < 2689  # so the last reduction of the exact product is exact
 
 
 def test_the_e8_decoder_equals_its_definition_with_ties(ctru_parts):

@@ -3,6 +3,7 @@
 // Words are collected in a block, which the next round XORs into its result and empties. So a block
 // is absorbed by the last round of the permutation before it, or by a round on the cleared state.
 // That takes registers, but spares each bit a multiplexer, and so eases the routing.
+// Lanes are read from a copy of the state, so that the next permutation need not wait for them.
 module keccak #(
   localparam int Rate = 21  // the lanes that words can reach
 ) (
@@ -13,6 +14,7 @@ module keccak #(
   input  logic [     6:0] constant_i,  // bit j is bit 2^j - 1 of the round's constant
   input  logic [Rate-1:0] absorb_i,    // one bit for each lane
   input  logic [    63:0] word_i,
+  input  logic            copy_i,
   input  logic [     4:0] squeeze_i,
   output logic [    63:0] word_o
 );
@@ -58,9 +60,15 @@ module keccak #(
     end
   end
 
+  for (genvar lane = 0; lane < Rate; lane++) begin : g_copy
+    logic [63:0] lane_q;
+
+    always_ff @(posedge clk_i) if (copy_i) lane_q <= g_lane[lane].lane_q;
+  end
+
   // The numbers from Rate on repeat lanes 16 to 20, which makes the smallest multiplexer.
   for (genvar lane = 0; lane < 32; lane++) begin : g_readable
-    assign readable[lane] = g_lane[lane < 16 ? lane : lane % 8 < 4 ? 16 + lane % 4 : 20].lane_q;
+    assign readable[lane] = g_copy[lane < 16 ? lane : lane % 8 < 4 ? 16 + lane % 4 : 20].lane_q;
   end
 
   always_ff @(posedge clk_i) word_o <= readable[squeeze_i];

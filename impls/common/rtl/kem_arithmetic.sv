@@ -19,7 +19,7 @@ module kem_arithmetic #(
   input  kem_pkg::arithmetic_t             instruction_i,
   output logic [kem_pkg::ProgressBits-1:0] progress_o,
   output logic                             busy_o,
-  // The rows that the mover brings and takes away
+  // The rows that the reader brings and the writer takes away
   output logic [         8:0]              inbox_address_o,
   input  logic [12*Lanes-1:0]              inbox_row_i,  // one cycle later
   output logic                             outbox_write_o,
@@ -37,7 +37,7 @@ module kem_arithmetic #(
     logic              unzip;
     kem_pkg::operand_e v_source;
     kem_pkg::mode_t    mode;
-  } read_t;
+  } fetch_t;
 
   typedef struct packed {
     logic       zip;
@@ -49,17 +49,17 @@ module kem_arithmetic #(
     logic [2:0] row;           // the first, if there are two
     logic [1:0] second_row;    // without bit 0, which its bank settles
     logic       last;
-  } write_t;
+  } landing_t;
 
   kem_pkg::arithmetic_t now_q;
   logic [2:0] step_q, row_u, row_v;
   logic last, multiplies, u_bank, d_bank;
-  read_t read, read_q3;
-  write_t write, landing;
+  fetch_t read, read_q3;
+  landing_t write, landing;
 
   assign ready_o    = now_q.pause == 0;
   assign multiplies = now_q.kind == kem_pkg::Multiply;
-  assign last       = step_q == {multiplies, 2'b11};
+  assign last       = step_q == {multiplies && !now_q.lower_half, 2'b11};
 
   always_ff @(posedge clk_i) begin
     step_q <= step_q + 1'b1;
@@ -84,6 +84,7 @@ module kem_arithmetic #(
     read.unzip    = busy_o && now_q.kind == kem_pkg::Inverse;
     read.v_source = now_q.v_source;
     read.mode     = '{inverse: read.unzip, drop_u: now_q.drop_u, modulus: now_q.modulus};
+    if (busy_o && now_q.of_difference) read.mode.inverse = 1'b1;
 
     write.zip          = now_q.kind == kem_pkg::Forward;
     write.takes_second = multiplies ? {2{now_q.subtract}} : {!d_bank, d_bank};
@@ -96,7 +97,7 @@ module kem_arithmetic #(
   end
 
   delay #(
-    .Width ($bits(read_t)),
+    .Width ($bits(fetch_t)),
     .Cycles(3)
   ) u_read_delay (
     .clk_i,
@@ -105,7 +106,7 @@ module kem_arithmetic #(
   );
 
   delay #(
-    .Width ($bits(write_t)),
+    .Width ($bits(landing_t)),
     .Cycles(4 + ButterflyCycles)
   ) u_write_delay (
     .clk_i,
@@ -118,7 +119,7 @@ module kem_arithmetic #(
   logic [12*Lanes-1:0] factors_q3;
 
   always_ff @(posedge clk_i) begin
-    inbox_address_o  <= {now_q.v, step_q};
+    inbox_address_o  <= {now_q.v, row_v};
     w_address_q1     <= now_q.w + (now_q.w_steps ? 9'(step_q) : 9'b0);
     w_address_q2     <= w_address_q1;
     {u_bank_q2, u_bank_q1} <= {u_bank_q1, u_bank};
@@ -206,7 +207,7 @@ module kem_arithmetic #(
   end
 
   logic unused;
-  assign unused = ^{now_q.after, row_v[0], wipe_i.address};
+  assign unused = ^{now_q.after, wipe_i.address};
 
 `ifndef SYNTHESIS
   always @(posedge clk_i) begin

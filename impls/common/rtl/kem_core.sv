@@ -1,53 +1,64 @@
-// A KEM without its scheme: three units that run side by side, each from a program of its own.
-// The module around it supplies the programs, the butterflies, and one stage of the mover.
+// A KEM without its scheme: four units that run side by side, each from a program of its own.
+// The module around it supplies the programs, the butterflies, and a stage of the reader and
+// of the writer.
 //
 // After an operation, and after a reset, it overwrites every RAM before it takes the next one.
 module kem_core #(
   parameter  int          Q               = 3329,
   parameter  int          Vectors         = 2,     // of 128 coefficients, in a polynomial
-  parameter  logic [12:0] Widths          = '1,    // bit d is set if fields of d bits occur
+  parameter  bit          HasUniform      = 1,     // it samples a matrix by rejection
+  parameter  logic [12:0] LoadWidths      = '1,    // bit d is set if fields of d bits occur
+  parameter  logic [12:0] StoreWidths     = '1,
   parameter  int          MemoryBits      = 9,     // of a word's address: 9 or 10
   parameter  int          ButterflyCycles = 6,
-  parameter               Programs        = "",    // the start of the four files' names
+  parameter               Programs        = "",    // the start of the five files' names
   localparam int          Lanes           = kem_pkg::Lanes
 ) (
   `include "kem_ports.svh"
   ,
-  output kem_pkg::mode_t    mode_o,
-  output kem_pkg::coeff_t   u_o[Lanes],
-  output kem_pkg::coeff_t   v_o[Lanes],
-  output kem_pkg::coeff_t   w_o[Lanes],
-  input  kem_pkg::coeff_t   sums_i[Lanes],
-  input  kem_pkg::coeff_t   differences_i[Lanes],
-  output logic              clear_o,
-  output kem_pkg::convert_e convert_o,
-  output kem_pkg::beat_t    converted_o,
-  output logic [3:0]        below_q_o,
-  input  kem_pkg::beat_t    converted_i
+  output kem_pkg::mode_t  mode_o,
+  output kem_pkg::coeff_t u_o[Lanes],
+  output kem_pkg::coeff_t v_o[Lanes],
+  output kem_pkg::coeff_t w_o[Lanes],
+  input  kem_pkg::coeff_t sums_i[Lanes],
+  input  kem_pkg::coeff_t differences_i[Lanes],
+  // The scheme's stages have no fixed latency, and keep nothing once clear_o is high.
+  output logic            clear_o,
+  output kem_pkg::load_e  load_o,  // belongs to expanded_o
+  output kem_pkg::beat_t  expanded_o,
+  output logic [3:0]      below_q_o,
+  input  kem_pkg::beat_t  expanded_i,
+  output kem_pkg::store_e store_o,  // holds for a whole polynomial
+  output kem_pkg::beat_t  contracted_o,
+  input  kem_pkg::beat_t  contracted_i
 );
   // The last 64 cycles let the zeros run through every pipeline.
   localparam logic [10:0] WipeCycles = (1 << MemoryBits) + 64;
 
   logic [10:0] wiped_q;
   logic [1:0] op_q;
-  logic wiping_q, starting_q, run_q, finished, retry;
+  logic wiping_q, starting_q, run_q, finished_q, retry;
   kem_pkg::wipe_t wipe_q;
 
   always_ff @(posedge clk_i) begin
-    wiped_q <= wiping_q ? wiped_q + 1'b1 : '0;
-    wipe_q  <= '{active: wiping_q, address: wiped_q[9:0]};
+    wiped_q    <= wiping_q ? wiped_q + 1'b1 : '0;
+    wipe_q     <= '{active: wiping_q, address: wiped_q[9:0]};
+    clear_o    <= !run_q;
+    finished_q <= run_q && out_tvalid_o && out_tready_i && out_tlast_o;
     if (wiped_q == WipeCycles) {wiping_q, op_tready_o} <= {1'b0, !starting_q};
     if (op_tvalid_i && op_tready_o) {op_q, op_tready_o, starting_q} <= {op_tdata_i[1:0], 2'b01};
     if (starting_q && !wiping_q) {starting_q, run_q} <= 2'b01;
-    if (finished || retry) {run_q, wiping_q, starting_q} <= {2'b01, retry};
+    if (finished_q || retry) {run_q, wiping_q, starting_q} <= {2'b01, retry};
     if (!rst_ni) {wiping_q, wiped_q, op_q, op_tready_o, starting_q, run_q} <= {1'b1, 16'b0};
   end
 
   kem_pkg::hash_t hash;
-  kem_pkg::move_t move;
+  kem_pkg::read_t read;
+  kem_pkg::write_t write;
   kem_pkg::arithmetic_t arithmetic;
-  logic hash_valid, hash_ready, move_valid, move_ready, arithmetic_valid, arithmetic_ready;
-  logic [kem_pkg::ProgressBits-1:0] moved, computed;
+  logic hash_valid, hash_ready, read_valid, read_ready, write_valid, write_ready;
+  logic arithmetic_valid, arithmetic_ready;
+  logic [kem_pkg::ProgressBits-1:0] written, loaded, computed;
 
   kem_program #(
     .Width      ($bits(hash)),
@@ -57,24 +68,38 @@ module kem_core #(
     .clk_i,
     .run_i        (run_q),
     .op_i         (op_q),
-    .progress_i   (moved),
+    .progress_i   (written),
     .valid_o      (hash_valid),
     .ready_i      (hash_ready),
     .instruction_o(hash)
   );
 
   kem_program #(
-    .Width      ($bits(move)),
+    .Width      ($bits(read)),
     .AddressBits(8),
-    .Contents   ({Programs, "-mover.hex"})
-  ) u_mover_program (
+    .Contents   ({Programs, "-reader.hex"})
+  ) u_reader_program (
+    .clk_i,
+    .run_i        (run_q),
+    .op_i         (op_q),
+    .progress_i   (written),
+    .valid_o      (read_valid),
+    .ready_i      (read_ready),
+    .instruction_o(read)
+  );
+
+  kem_program #(
+    .Width      ($bits(write)),
+    .AddressBits(8),
+    .Contents   ({Programs, "-writer.hex"})
+  ) u_writer_program (
     .clk_i,
     .run_i        (run_q),
     .op_i         (op_q),
     .progress_i   (computed),
-    .valid_o      (move_valid),
-    .ready_i      (move_ready),
-    .instruction_o(move)
+    .valid_o      (write_valid),
+    .ready_i      (write_ready),
+    .instruction_o(write)
   );
 
   kem_program #(
@@ -85,84 +110,130 @@ module kem_core #(
     .clk_i,
     .run_i        (run_q),
     .op_i         (op_q),
-    .progress_i   (moved),
+    .progress_i   (loaded),
     .valid_o      (arithmetic_valid),
     .ready_i      (arithmetic_ready),
     .instruction_o(arithmetic)
   );
 
-  logic [9:0] sponge_address;
-  logic [63:0] sponge_memory, sponge_word;
-  logic available, pop, enough, filled, take, take_last, outbox_write;
-  logic [5:0] first_vector;
-  kem_pkg::beat_t to_inbox, from_outbox;
+  // The sponge, the reader and the writer each read a copy of their own.
+  logic [9:0] read_addresses[3], write_address;
+  logic [63:0] words[3], written_word;
+  logic writes;
+
+  for (genvar copy = 0; copy < 3; copy++) begin : g_memory
+    block_ram #(
+      .AddressBits(MemoryBits)
+    ) u_ram (
+      .clk_i,
+      .write_i        (writes),
+      .write_address_i(write_address[MemoryBits-1:0]),
+      .write_data_i   (written_word),
+      .read_address_i (read_addresses[copy][MemoryBits-1:0]),
+      .read_data_o    (words[copy])
+    );
+  end
+
+  logic [63:0] squeezed, copied;
+  logic available, pop, uniform_ends, wants_copy, copies, take, take_last, outbox_write;
+  logic bad_key, bad_hash;
+  kem_pkg::beat_t taken;
   logic [8:0] inbox_address, outbox_address;
   logic [12*Lanes-1:0] inbox_row, outbox_row;
 
-  assign activity_o[1] = run_q && !hash_ready;
+  always_ff @(posedge clk_i) out_tuser_o <= run_q && (out_tuser_o || bad_key || bad_hash);
 
-  kem_sponge u_sponge (
+  assign activity_o[3:1] = {3{run_q}} & ~{write_ready, read_ready, hash_ready};
+
+  kem_sponge #(
+    .UniformBelow(HasUniform ? Q : 0)
+  ) u_sponge (
     .clk_i,
     .run_i        (run_q),
     .wipe_i       (wipe_q),
     .valid_i      (hash_valid),
     .ready_o      (hash_ready),
     .instruction_i(hash),
-    .address_o    (sponge_address),
-    .memory_i     (sponge_memory),
+    .address_o    (read_addresses[0]),
+    .memory_i     (words[0]),
     .available_o  (available),
     .pop_i        (pop),
-    .word_o       (sponge_word),
-    .enough_i     (enough),
+    .word_o       (squeezed),
+    .ends_o       (uniform_ends),
     .permuting_o  (activity_o[0])
   );
 
-  kem_datapath #(
-    .Q          (Q),
-    .Widths     (Widths),
-    .AddressBits(MemoryBits)
-  ) u_datapath (
+  kem_reader #(
+    .Q     (Q),
+    .Widths(LoadWidths)
+  ) u_reader (
     .*,
-    .run_i             (run_q),
-    .wipe_i            (wipe_q),
-    .valid_i           (move_valid),
-    .ready_o           (move_ready),
-    .instruction_i     (move),
-    .progress_o        (moved),
-    .finished_o        (finished),
-    .retry_o           (retry),
-    .busy_o            (activity_o[2]),
-    .sponge_address_i  (sponge_address),
-    .sponge_memory_o   (sponge_memory),
-    .sponge_available_i(available),
-    .sponge_pop_o      (pop),
-    .sponge_word_i     (sponge_word),
-    .enough_o          (enough),
-    .first_vector_o    (first_vector),
-    .inbox_o           (to_inbox),
-    .filled_i          (filled),
-    .take_o            (take),
-    .last_o            (take_last),
-    .outbox_i          (from_outbox)
+    .run_i         (run_q),
+    .wipe_i        (wipe_q),
+    .valid_i       (read_valid),
+    .ready_o       (read_ready),
+    .instruction_i (read),
+    .address_o     (read_addresses[1]),
+    .memory_i      (words[1]),
+    .available_i   (available),
+    .pop_o         (pop),
+    .squeezed_i    (squeezed),
+    .uniform_ends_i(uniform_ends),
+    .wants_copy_i  (wants_copy),
+    .copies_o      (copies),
+    .word_o        (copied),
+    .refuses_o     (bad_key),
+    .refused_i     (out_tuser_o)
   );
 
-  kem_mailboxes #(
+  kem_inbox #(
     .Vectors(Vectors)
-  ) u_mailboxes (
+  ) u_inbox (
     .clk_i,
-    .wipe_i          (wipe_q),
-    .clear_i         (clear_o),
-    .first_vector_i  (first_vector),
-    .beat_i          (to_inbox),
-    .filled_o        (filled),
-    .take_i          (take),
-    .take_last_i     (take_last),
-    .beat_o          (from_outbox),
-    .inbox_address_i (inbox_address),
-    .inbox_row_o     (inbox_row),
-    .outbox_write_i  (outbox_write),
-    .outbox_address_i(outbox_address),
-    .outbox_row_i    (outbox_row)
+    .clear_i   (clear_o),
+    .wipe_i    (wipe_q),
+    .beat_i    (expanded_i),
+    .progress_o(loaded),
+    .address_i (inbox_address),
+    .row_o     (inbox_row)
+  );
+
+  kem_outbox #(
+    .Vectors(Vectors)
+  ) u_outbox (
+    .clk_i,
+    .clear_i  (clear_o),
+    .write_i  (outbox_write),
+    .address_i(outbox_address),
+    .row_i    (outbox_row),
+    .take_i   (take),
+    .beat_o   (taken)
+  );
+
+  kem_writer #(
+    .Q     (Q),
+    .Widths(StoreWidths)
+  ) u_writer (
+    .*,
+    .run_i          (run_q),
+    .wipe_i         (wipe_q),
+    .valid_i        (write_valid),
+    .ready_o        (write_ready),
+    .instruction_i  (write),
+    .progress_o     (written),
+    .refuses_o      (bad_hash),
+    .retry_o        (retry),
+    .last_o         (take_last),
+    .wants_copy_o   (wants_copy),
+    .copies_i       (copies),
+    .copied_i       (copied),
+    .take_o         (take),
+    .taken_i        (taken),
+    .read_address_o (read_addresses[2]),
+    .memory_i       (words[2]),
+    .write_o        (writes),
+    .write_address_o(write_address),
+    .word_o         (written_word)
   );
 
   kem_arithmetic #(
@@ -176,7 +247,7 @@ module kem_core #(
     .ready_o         (arithmetic_ready),
     .instruction_i   (arithmetic),
     .progress_o      (computed),
-    .busy_o          (activity_o[3]),
+    .busy_o          (activity_o[4]),
     .inbox_address_o (inbox_address),
     .inbox_row_i     (inbox_row),
     .outbox_write_o  (outbox_write),
@@ -188,7 +259,7 @@ module kem_core #(
   assign out_tkeep_o = '1;
 
   logic unused;
-  assign unused = ^{in_tkeep_i, random_tkeep_i};
+  assign unused = ^{in_tkeep_i, random_tkeep_i, write_address, take_last};
 
   handshake_check #(8) u_op_check (clk_i, rst_ni, op_tvalid_i, op_tready_o, op_tdata_i);
   handshake_check #(16) u_draw_check (clk_i, rst_ni, draw_tvalid_o, draw_tready_i, draw_tdata_o);
@@ -203,7 +274,7 @@ module kem_core #(
   );
 
 `ifndef SYNTHESIS
-  // The programs know the lengths, so a packet must end where a move does.
+  // The programs know the lengths, so a packet must end where a write does.
   always @(posedge clk_i) begin
     if (rst_ni && in_tvalid_i && in_tready_o) assert (!in_tlast_i || take_last);
     if (rst_ni && random_tvalid_i && random_tready_o) assert (random_tlast_i == take_last);

@@ -1,4 +1,4 @@
-// The queue of the output stream. The mover's pipeline cannot pause, so it reserves a place for
+// The queue of the output stream. The reader's pipeline cannot pause, so it reserves a place for
 // each word that it starts on.
 module kem_output (
   input  logic           clk_i,
@@ -7,7 +7,7 @@ module kem_output (
   output logic           has_room_o,
   input  logic           reserve_i,
   input  logic           valid_i,
-  input  logic           last_i,  // of this move
+  input  logic           last_i,
   input  logic [63:0]    data_i,
   output logic           tvalid_o,
   input  logic           tready_i,

@@ -1,8 +1,9 @@
-// The instructions of the KEM core's three units. README.md explains the design.
+// The instructions of the KEM core's four units. README.md explains the design.
 // common/tools/microcode.py reads the types below, so the assembler and the RTL cannot disagree.
 //
-// Every instruction ends with `after`: it waits until another unit has finished that many of its
-// own. The mover waits for the arithmetic unit, and the other two wait for the mover.
+// Every instruction ends with `after`, and waits until another unit's progress has reached it. The
+// sponge and the reader wait for the writer's words, the arithmetic unit for the reader's
+// polynomials, and the writer for the arithmetic unit's instructions.
 package kem_pkg;
   localparam int Lanes = 16;
   localparam int ProgressBits = 10;
@@ -18,62 +19,76 @@ package kem_pkg;
     logic        finish;
     logic        partial;  // the next word of the memory is XORed into the suffix
     logic [23:0] suffix;   // the last bytes of the message, and the first of the padding
-    logic [7:0]  squeeze;  // in words, or 0 to go on until the mover has had enough
+    logic [7:0]  squeeze;  // in words, or 0 for as many as a uniform polynomial needs
     logic [9:0]  after;
   } hash_t;
 
-  typedef enum logic [2:0] {
-    FromMemory,
-    FromSponge,
-    FromOutbox,
-    FromInput,
-    FromRandom,
-    FromNowhere  // moves nothing, and starts the operation again if `rejected` is set
-  } source_e;
-
   typedef enum logic [1:0] {
-    ToMemory,  // by XOR, so that the same instruction writes to fresh memory and compares
     ToInbox,
+    ToWriter,
     ToOutput,
     ToLastOutput
   } sink_e;
 
-  // What happens to each field on its way. kem_convert.sv has the definitions.
-  typedef enum logic [3:0] {
+  // What happens to each field on its way to the inbox. kem_expand.sv defines the first six, and
+  // the scheme's stage the rest.
+  typedef enum logic [2:0] {
     Plain,
     Noise,
-    Residue,
-    Uniform,
     Lift,
+    Residue,
+    Checked,
+    Uniform,
+    Encode,
+    Unoffset
+  } load_e;
+
+  // Reads whole words, in beats of four fields. A field's width in bits is also a beat's width in
+  // nibbles. It is 16 for every sink but the inbox, so that a beat is a word.
+  typedef struct packed {
+    logic       from_sponge;
+    sink_e      sink;
+    load_e      convert;
+    logic [4:0] width;
+    logic [9:0] origin;  // a word of the memory
+    logic [8:0] beats;   // with Uniform, the sponge marks the end instead
+    logic [9:0] after;
+  } read_t;
+
+  typedef enum logic [2:0] {
+    FromOutbox,
+    FromReader,
+    FromInput,
+    FromRandom,
+    FromNowhere  // writes nothing, and starts the operation again if `rejected` is set
+  } source_e;
+
+  // What happens to each field on its way from the outbox. kem_contract.sv defines the first two.
+  typedef enum logic [1:0] {
     Reduce,
     Compress,
-    Encode,
     Decode
-  } convert_e;
+  } store_e;
 
-  // Two flags last for an operation. A move raises one if it leaves a word of the memory that is
-  // not zero, or if it brings the inbox a field that is not below the modulus.
+  // Two flags last for an operation. A write raises one if it leaves a word that is not zero.
   typedef enum logic [1:0] {
     NoFlag,
     RaiseRejected,
     RaiseRefused,
-    OnlyIfRejected  // moves zeros, unless `rejected` is set
+    OnlyIfRejected  // takes zeros from the reader, unless `rejected` is set
   } flag_e;
 
-  // Moves beats of four fields. A field's width in bits is also a beat's width in nibbles.
-  // With no widths it moves whole words instead, as a stream must.
+  // Writes by XOR, so that the same instruction fills fresh memory and compares.
   typedef struct packed {
     source_e     source;
-    sink_e       sink;
-    convert_e    convert;
+    store_e      convert;
     flag_e       flag;
-    logic [3:0]  in_width;
-    logic [3:0]  out_width;
-    logic [9:0]  origin;  // a word of the memory, or a vector of the outbox
-    logic [12:0] target;  // a byte of the memory, or a vector of the inbox
-    logic [12:0] beats;
+    logic        partial;  // of the reader's last word, only the first byte counts
+    logic [4:0]  width;    // as for the reader: 16 for every source but the outbox
+    logic [12:0] target;   // a byte of the memory
+    logic [9:0]  beats;
     logic [9:0]  after;
-  } move_t;
+  } write_t;
 
   typedef struct packed {
     logic             valid;
@@ -81,7 +96,8 @@ package kem_pkg;
     logic [3:0][11:0] fields;
   } beat_t;
 
-  // A vector has 128 coefficients, in eight rows. The last three kinds work on u in place.
+  // A vector has 128 coefficients, in eight rows. The last three kinds work on u in place,
+  // and can take its upper half from the inbox instead.
   typedef enum logic [1:0] {
     Multiply,  // d[i] = u[i] + w[i] v[i]
     Forward,   // u[2i], u[2i + 1] = u[i] + w[i] u[i + 64], u[i] - w[i] u[i + 64]
@@ -97,17 +113,19 @@ package kem_pkg;
 
   typedef struct packed {
     kind_e      kind;
-    logic [1:0] modulus;    // the scheme's butterflies give it a meaning
+    logic [1:0] modulus;        // the scheme's butterflies give it a meaning
     operand_e   v_source;
     logic       drop_u;
     logic       subtract;
-    logic       to_outbox;  // or else d is a register
+    logic       of_difference;  // with `subtract`, a product is d[i] = w[i] (u[i] - v[i]) instead
+    logic       lower_half;     // a product stops at i = 64
+    logic       to_outbox;      // or else d is a register
     logic [4:0] u;
     logic [5:0] v;
     logic [5:0] d;
-    logic [8:0] w;          // a row of the constants, or from 256 on of the registers
-    logic       w_steps;    // or else that one row serves for the whole vector
-    logic [4:0] pause;      // the cycles between this instruction's first and the next one's
+    logic [8:0] w;              // a row of the constants, or from 256 on of the registers
+    logic       w_steps;        // or else that one row serves for the whole vector
+    logic [4:0] pause;          // the cycles between this instruction's first and the next one's
     logic [9:0] after;
   } arithmetic_t;
 
@@ -123,4 +141,11 @@ package kem_pkg;
     logic       active;
     logic [9:0] address;
   } wipe_t;
+
+  // (q - 1) x modulo 4096 for q = 1 modulo 128, as sums, so that synthesis spends no multiplier
+  function automatic logic [11:0] times_q_less_one(input logic [11:0] q, input logic [4:0] x);
+    logic [4:0] top = '0;
+    for (int at = 0; at < 5; at++) if (q[7+at]) top += x << at;
+    times_q_less_one = {top, 7'b0};
+  endfunction
 endpackage

@@ -23,4 +23,4 @@ output logic [63:0] out_tdata_o,
 output logic [ 7:0] out_tkeep_o,
 output logic        out_tlast_o,
 output logic        out_tuser_o,
-output logic [ 3:0] activity_o
+output logic [ 4:0] activity_o

@@ -1,9 +1,12 @@
-// The unit that hashes the memory with SHA-3 or SHAKE, and queues the output for the mover.
-// It takes a cycle for each word and 24 for each permutation.
+// The unit that hashes the memory with SHA-3 or SHAKE, and queues the output for the reader.
+// It takes a cycle for each word that it absorbs, and 24 for each permutation. A block of output
+// leaves a word in a cycle, while the unit goes on.
 //
 // The numbers in the names count cycles from the state machine. A word needs three to arrive from
 // the memory, so every command to the Keccak state waits as long.
-module kem_sponge (
+module kem_sponge #(
+  parameter int UniformBelow = 0  // the modulus of a scheme that samples by rejection
+) (
   input  logic           clk_i,
   input  logic           run_i,
   input  kem_pkg::wipe_t wipe_i,
@@ -15,11 +18,9 @@ module kem_sponge (
   output logic           available_o,
   input  logic           pop_i,
   output logic [63:0]    word_o,       // one cycle after pop_i
-  input  logic           enough_i,     // ends a squeeze that has no length, and empties the queue
+  output logic           ends_o,       // with that word: it is the last of a uniform polynomial
   output logic           permuting_o
 );
-  localparam int QueueBits = 5;
-
   typedef enum logic [2:0] {
     Clear,
     Idle,
@@ -47,20 +48,27 @@ module kem_sponge (
   state_e state_q, resume_q;
   kem_pkg::hash_t hash_q;  // its address, words and squeeze count as the work goes on
   logic [4:0] lane_q, last_lane_q, round_q;
-  logic [QueueBits:0] promised_q;  // words in the queue or on their way to it
-  logic squeezes, abandons, fresh_q;
+  logic [4:0] out_lane_q, out_left_q;  // of the block that is leaving
+  logic leaving_q, uniform_q;
+  logic goes_on_q;  // the output needs a block after the next one
+  logic fresh_q, has_room, squeezes, enough, abandons;
   state_e after_word;
 
   assign ready_o    = state_q == Idle;
   assign address_o  = hash_q.address;
-  assign squeezes   = state_q == Squeeze && !promised_q[QueueBits];
-  assign abandons   = enough_i || !run_i;
+  assign squeezes   = state_q == Squeeze && !leaving_q && has_room;
+  assign abandons   = enough || !run_i;
   assign after_word = hash_q.words != 1 ? Absorb : hash_q.finish ? Suffix : Idle;
 
   always_ff @(posedge clk_i) begin
-    round_q    <= state_q == Permute ? round_q + 1'b1 : {5{state_q != Squeeze}};
-    fresh_q    <= state_q == Clear || fresh_q && state_q != Permute;
-    promised_q <= abandons ? '0 : promised_q + (QueueBits + 1)'(squeezes) - (QueueBits + 1)'(pop_i);
+    round_q   <= state_q == Permute ? round_q + 1'b1 : {5{state_q != Squeeze}};
+    fresh_q   <= state_q == Clear || fresh_q && state_q != Permute;
+    goes_on_q <= hash_q.squeeze == 0 || hash_q.squeeze > 8'(hash_q.rate);
+
+    out_lane_q <= leaving_q ? out_lane_q + 1'b1 : '0;
+    out_left_q <= leaving_q ? out_left_q - 1'b1 : goes_on_q ? hash_q.rate : hash_q.squeeze[4:0];
+    leaving_q  <= !abandons && (squeezes || leaving_q && out_left_q != 1);
+    if (squeezes) uniform_q <= hash_q.squeeze == 0;
 
     case (state_q)
       Idle: begin
@@ -87,10 +95,8 @@ module kem_sponge (
       end
       Squeeze: begin
         if (squeezes) begin
-          lane_q         <= lane_q + 1'b1;
-          hash_q.squeeze <= hash_q.squeeze - 8'(hash_q.squeeze != 0);
-          if (lane_q == last_lane_q) state_q <= Permute;
-          if (hash_q.squeeze == 1) state_q <= Clear;
+          if (hash_q.squeeze != 0) hash_q.squeeze <= hash_q.squeeze - 8'(hash_q.rate);
+          state_q <= goes_on_q ? Permute : Clear;
         end
       end
       default: begin
@@ -99,12 +105,13 @@ module kem_sponge (
       end
     endcase
     if (abandons) state_q <= Clear;
+    if (!run_i) uniform_q <= 1'b0;
   end
 
-  logic [4:0] lane_q1, lane_q2, lane_q3, round_q1, round_q2;
-  logic [3:1] clear_q, permute_q;
+  logic [4:0] lane_q1, lane_q2, out_lane_q1, out_lane_q2, out_lane_q3, round_q1, round_q2;
+  logic [3:1] clear_q, permute_q, copy_q;
   logic [2:1] absorb_q, pad_q;
-  logic [4:1] squeeze_q;
+  logic [4:1] leaves_q, tallies_q;
   logic reads_q1, empty_q3;
   logic [23:0] suffix_q1, suffix_q2;
   logic [63:0] memory_q2, word_q3, word_q4;
@@ -112,14 +119,17 @@ module kem_sponge (
   logic [6:0] constant_q3;
 
   always_ff @(posedge clk_i) begin
-    {lane_q3, lane_q2, lane_q1} <= {lane_q2, lane_q1, lane_q};
+    {lane_q2, lane_q1} <= {lane_q1, lane_q};
+    {out_lane_q3, out_lane_q2, out_lane_q1} <= {out_lane_q2, out_lane_q1, out_lane_q};
     {round_q2, round_q1} <= {round_q1, fresh_q ? 5'd30 : round_q};  // which has no constant
     {suffix_q2, suffix_q1} <= {suffix_q1, state_q == Suffix ? hash_q.suffix : 24'b0};
     clear_q     <= {clear_q[2:1], state_q == Clear};
     permute_q   <= {permute_q[2:1], state_q == Permute};
     absorb_q    <= {absorb_q[1], state_q == Absorb || state_q == Suffix || state_q == Pad};
     pad_q       <= {pad_q[1], state_q == Pad || state_q == Suffix && lane_q == last_lane_q};
-    squeeze_q   <= abandons ? '0 : {squeeze_q[3:1], squeezes};
+    copy_q      <= {copy_q[2:1], squeezes || !run_i};
+    leaves_q    <= abandons ? '0 : {leaves_q[3:1], leaving_q};
+    tallies_q   <= {tallies_q[3:1], uniform_q};
     reads_q1    <= state_q == Absorb || state_q == Suffix && hash_q.partial;
     memory_q2   <= reads_q1 ? memory_i : '0;
     word_q3     <= memory_q2 ^ {pad_q[2], 39'b0, suffix_q2};
@@ -138,28 +148,39 @@ module kem_sponge (
     .constant_i(constant_q3),
     .absorb_i  (absorb_q3),
     .word_i    (word_q3),
-    .squeeze_i (lane_q3),
+    .copy_i    (copy_q[3]),
+    .squeeze_i (out_lane_q3),
     .word_o    (word_q4)
   );
 
-  (* ram_style = "distributed" *) logic [63:0] queue[1<<QueueBits];
-  logic [QueueBits:0] head_q, tail_q;
-  logic [QueueBits-1:0] slot;
+  logic pushes;
+  logic [63:0] pushed;
 
-  assign available_o = head_q != tail_q;
-  assign slot        = wipe_i.active ? wipe_i.address[QueueBits-1:0] : tail_q[QueueBits-1:0];
-
-  always_ff @(posedge clk_i) begin
-    if (squeeze_q[4] || wipe_i.active) queue[slot] <= word_q4;  // a cleared state gives zeros
-    word_o <= queue[head_q[QueueBits-1:0]];
-    tail_q <= abandons ? '0 : tail_q + (QueueBits + 1)'(squeeze_q[4]);
-    head_q <= abandons ? '0 : head_q + (QueueBits + 1)'(pop_i);
+  if (UniformBelow != 0) begin : g_tally
+    kem_tally #(
+      .Q(UniformBelow)
+    ) u_tally (
+      .clk_i,
+      .clear_i  (abandons),
+      .valid_i  (leaves_q[4]),
+      .uniform_i(tallies_q[4]),
+      .word_i   (word_q4),
+      .valid_o  (pushes),
+      .enough_o (enough),
+      .word_o   (pushed)
+    );
+  end else begin : g_no_tally
+    assign {pushes, enough, pushed} = {leaves_q[4], 1'b0, word_q4};
   end
 
-  logic unused;
-  assign unused = ^{hash_q.rate, hash_q.after, wipe_i.address};
+  kem_queue u_queue (
+    .*,
+    .has_room_o(has_room),
+    .push_i    (pushes),
+    .ends_i    (enough),
+    .word_i    (pushed)  // between operations, the cleared state gives zeros
+  );
 
-`ifndef SYNTHESIS
-  always @(posedge clk_i) if (run_i) assert (available_o || !pop_i);
-`endif
+  logic unused;
+  assign unused = ^{hash_q.after, tallies_q[4]};
 endmodule

@@ -1,19 +1,22 @@
 """Assembles an operation of the KEM core from a program that reads as if it ran in order.
 
-Each call adds instructions to the sponge or to the mover, and works out what they must wait for.
-A unit keeps its own order, so the order of the calls decides what can overlap.
+Each call adds instructions to the sponge, the reader or the writer, and works out what they must
+wait for. A unit keeps its own order, so the order of the calls decides what can overlap.
 """
 
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
+from math import inf
 
 from microcode import Instruction, hex_file, program_file
 from vector_assembler import LANES, LENGTH, Arithmetic, Vector
 
 WORD = 8
 MAILBOX_VECTORS = 64
+WHOLE = 16
+"""The width of beats that are words."""
 
 SHA3_256, SHA3_512, SHAKE128, SHAKE256 = (17, 0x06), (9, 0x06), (21, 0x1F), (17, 0x1F)
 """The rate in words, and the first byte of the padding."""
@@ -46,7 +49,7 @@ class Span:
     @property
     def whole_words(self) -> int:
         if self.start % WORD or self.length % WORD:
-            raise ValueError(f"{self} cannot be on a stream, which moves whole words")
+            raise ValueError(f"{self} is not made of whole words")
         return self.length // WORD
 
     @property
@@ -62,8 +65,21 @@ SPONGE = Span(-1, 0)
 
 @dataclass
 class _Output:
-    unread_inputs: set[int]
+    inputs: list[int]
     length: int
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    """When a word of the memory is complete, by the writer's count of words."""
+
+    count: int
+    first: int
+    """Once this word is there, nothing can hold up those that lead to `count`."""
+    cycles_apart: float = inf
+
+    def awaited(self, cycles_early: int) -> int:
+        return max(self.first, self.count - int(cycles_early / self.cycles_apart))
 
 
 @dataclass
@@ -73,12 +89,22 @@ class Operation:
     """Those of one polynomial."""
     memory_words: int
     hashes: list[Instruction] = field(default_factory=list)
-    moves: list[Instruction] = field(default_factory=list)
+    reads: list[Instruction] = field(default_factory=list)
+    writes: list[Instruction] = field(default_factory=list)
     _reserved: int = 0
-    _written: dict[int, int] = field(default_factory=dict)
-    """For each word, how many moves must have ended before it is complete."""
+    _written: int = 0
+    _judged: int = 0
+    """The count of written words after which no write can refuse the input."""
+    _arrivals: dict[int, _Arrival] = field(default_factory=dict)
+    _needed: dict[int, int] = field(default_factory=dict)
+    """For each word, how many reads must have ended before it can change."""
+    _reads_ended: int = 0
+    """Those that the writer has waited for, directly or through the arithmetic unit."""
     _outputs: deque[_Output] = field(default_factory=deque)
-    _inbox: list[list[Vector]] = field(default_factory=list)
+    _loads: list[tuple[list[Vector], int]] = field(default_factory=list)
+    """Each polynomial of the inbox, and the number of its read."""
+    _stores: list[tuple[int, int]] = field(default_factory=list)
+    """The instructions that each waits for, and the number of its first word."""
 
     def reserve(self, *lengths: int) -> list[Span]:
         """Give spans of zeros that follow one another, from the start of a word."""
@@ -88,78 +114,64 @@ class Operation:
             raise ValueError(f"{self._reserved} bytes do not fit in the memory")
         return list(map(Span, starts, lengths))
 
-    def receive(self, *targets: Span, source: str = "FromInput") -> None:
-        """Take words from a stream. A hash can start on each target as soon as it is there."""
-        for target in targets:
-            self._write({"source": source, "beats": target.whole_words}, target)
+    def receive(self, target: Span, source: str = "FromInput") -> None:
+        """Take words from a stream. Each can be read as soon as it is there."""
+        self._write({"source": source, "width": WHOLE, "beats": target.whole_words}, target)
 
     def draw(self, target: Span) -> None:
-        self.receive(target, source="FromRandom")
+        self.receive(target, "FromRandom")
 
-    def send(self, *spans: Span) -> None:
-        """Give out a part of the result."""
-        for span in spans:
-            fields = self._read(span, span.length) | {"beats": span.whole_words}
-            self.moves.append(fields | {"sink": "ToOutput"})
+    def send(self, source: Span, length: int = 0) -> None:
+        """Give out a part of the result. Only the sponge needs a length."""
+        beats = length // WORD or source.whole_words
+        self._read({"sink": "ToOutput", "width": WHOLE, "beats": beats}, source, beats * WORD)
+        self._hold_latest_read(self._judged)
 
-    def finish(self, *spans: Span) -> None:
-        """Give out the rest of the result, which ends the operation."""
-        self.send(*spans)
-        self.moves[-1]["sink"] = "ToLastOutput"
+    def finish(self, source: Span) -> None:
+        """Give out the last part of the result, which ends the operation."""
+        self.send(source)
+        self.reads[-1]["sink"] = "ToLastOutput"
 
     def retry_if_rejected(self) -> None:
-        self.moves.append({"source": "FromNowhere"})
+        """Start again if that flag is set. The result must come from later writes."""
+        self.writes.append({"source": "FromNowhere"})
 
     def hash(
         self, function: tuple[int, int], *parts: Span, suffix: bytes = b"", length: int = 0
     ) -> None:
-        """Hash the parts, each as soon as it is complete. With no length, a sampler ends it."""
+        """Hash the parts, each as soon as it can. No length means a uniform polynomial."""
         rate, padding = function
         for part in parts:
-            after = max(self._written[word] for word in part.words)
-            address, words = part.first_word, part.length // WORD
-            self.hashes.append({"rate": rate, "address": address, "words": words, "after": after})
+            fields: Instruction = {"address": part.first_word, "words": part.length // WORD}
+            self.hashes.append(fields | {"rate": rate, "after": self._awaited(part)})
         spare = parts[-1].length % WORD
         ending = int.from_bytes(bytes(spare) + suffix + bytes([padding]), "little")
         self.hashes[-1] |= {"finish": 1, "partial": spare > 0, "suffix": ending}
         self.hashes[-1]["squeeze"] = length // WORD
-        self._outputs.append(_Output({word for part in parts for word in part.words}, length))
+        self._outputs.append(_Output([word for part in parts for word in part.words], length))
 
     def copy(self, source: Span, target: Span, flag: str = "NoFlag") -> None:
-        """XOR bytes into the memory: as whole words if they fill them, and else one by one."""
-        if target.length % WORD:
-            self.recode(source, 2, target, 2, "Plain", flag)
-        else:
-            fields = self._read(source, target.length) | {"beats": target.length // WORD}
-            self._write(fields | {"flag": flag}, target)
+        """XOR whole words into the memory at any byte, and one more byte if the target has it."""
+        words, spare = divmod(target.length, WORD)
+        if spare > 1 or (spare and target.start % WORD):
+            raise ValueError(f"{target} cannot be copied to")
+        fields: Instruction = {"width": WHOLE, "beats": words + spare}
+        self._read(fields | {"sink": "ToWriter"}, source, target.length)
+        self._reads_ended = len(self.reads)
+        self._write(fields | {"source": "FromReader", "flag": flag, "partial": spare}, target)
 
-    def recode(
-        self,
-        source: Span,
-        in_width: int,
-        target: Span,
-        out_width: int,
-        convert: str,
-        flag: str = "NoFlag",
-    ) -> None:
-        beats = 2 * target.length // out_width
-        fields = self._read(source, beats * in_width // 2) | {"convert": convert, "flag": flag}
-        self._write(fields | {"in_width": in_width, "out_width": out_width, "beats": beats}, target)
-
-    def load(self, source: Span, width: int, convert: str, flag: str = "NoFlag") -> list[Vector]:
+    def load(self, source: Span, width: int, convert: str) -> list[Vector]:
         """Bring a polynomial to the inbox, in place of the oldest one once that is full."""
-        beats, slots = self.vectors * LENGTH // 4, MAILBOX_VECTORS // self.vectors
-        first = len(self._inbox) % slots * self.vectors
-        replaced = self._inbox[-slots] if len(self._inbox) >= slots else []
-        fields = self._read(source, beats * width // 2)
-        fields |= {"sink": "ToInbox", "target": first, "in_width": width, "beats": beats}
-        fields |= {"convert": convert, "flag": flag}
-        self.moves.append(fields | {"after": max((one.last_use for one in replaced), default=0)})
-        for vector in replaced:
-            vector.last_use = -1
-        arrival = len(self.moves)
-        self._inbox.append([Vector("Inbox", first + at, arrival) for at in range(self.vectors)])
-        return self._inbox[-1]
+        slots = MAILBOX_VECTORS // self.vectors
+        beats = self.vectors * LENGTH // (8 if convert == "Encode" else 4)
+        fields: Instruction = {"sink": "ToInbox", "convert": convert, "width": width}
+        self._read(fields | {"beats": beats}, source, beats * width // 2)
+        if len(self._loads) >= slots:
+            self._replace(self._loads[-slots][0])
+        first, arrival = len(self._loads) % slots * self.vectors, len(self._loads) + 1
+        polynomial = [Vector("Inbox", first + at, arrival) for at in range(self.vectors)]
+        self._loads.append((polynomial, len(self.reads)))
+        return polynomial
 
     def store(
         self,
@@ -169,36 +181,68 @@ class Operation:
         convert: str,
         flag: str = "NoFlag",
     ) -> None:
-        first = polynomial[0].index
+        first = len(self._stores) * self.vectors
         expected = [("Outbox", first + at) for at in range(self.vectors)]
         if [(vector.place, vector.index) for vector in polynomial] != expected:
-            raise ValueError("A polynomial must be consecutive vectors of the outbox")
-        fields: Instruction = {"source": "FromOutbox", "origin": first, "out_width": width}
-        fields |= {"convert": convert, "flag": flag, "beats": self.vectors * LENGTH // 4}
-        self._write(fields | {"after": polynomial[-1].last_use}, target)
+            raise ValueError("Polynomials must be stored in the order of the outbox")
+        after, beats = polynomial[-1].last_use, self.vectors * LENGTH // 4
+        self._stores.append((after, self._written + 1))
+        if loads := self.arithmetic.loads_before(after):
+            self._reads_ended = max(self._reads_ended, self._loads[loads - 1][1])
+        fields: Instruction = {"source": "FromOutbox", "convert": convert, "flag": flag}
+        fields |= {"width": width, "beats": beats, "after": after}
+        self._write(fields, target, cycles_apart=beats * WORD / target.length)
 
-    def _read(self, source: Span, length: int) -> Instruction:
-        if source is not SPONGE:
-            return {"source": "FromMemory", "origin": source.first_word}
-        output = self._outputs[0]
-        output.unread_inputs.clear()
-        output.length -= length
-        if output.length <= 0:
-            self._outputs.popleft()
-        return {"source": "FromSponge"}
+    def _replace(self, polynomial: Sequence[Vector]) -> None:
+        """Make the latest read wait for a store that follows the last use of a polynomial."""
+        last_use = max(vector.last_use for vector in polynomial)
+        words = [word for after, word in self._stores if after >= last_use]
+        if not words:
+            raise ValueError("The inbox is full, and no store shows that its oldest is done with")
+        self._hold_latest_read(words[0])
+        for vector in polynomial:
+            vector.last_use = -1
 
-    def _write(self, fields: Instruction, target: Span) -> None:
-        if any(output.unread_inputs & set(target.words) for output in self._outputs):
-            raise ValueError(f"A hash may not have read {target} yet")
-        self.moves.append(fields | {"sink": "ToMemory", "target": target.start})
-        self._written |= dict.fromkeys(target.words, len(self.moves))
+    def _hold_latest_read(self, count: int) -> None:
+        self.reads[-1]["after"] = max(count, int(self.reads[-1].get("after", 0)))
+
+    def _awaited(self, span: Span) -> int:
+        """Give the count at which a unit can start on a span, at a word in a cycle or slower."""
+        return max(self._arrivals[word].awaited(at) for at, word in enumerate(span.words))
+
+    def _read(self, fields: Instruction, source: Span, length: int) -> None:
+        if source is SPONGE:
+            output = self._outputs[0]
+            words, output.inputs = output.inputs, []
+            output.length -= length
+            if output.length <= 0:
+                self._outputs.popleft()
+            self.reads.append(fields | {"from_sponge": 1})
+        else:
+            span = source[:length]
+            words = list(span.words)
+            self.reads.append(fields | {"origin": span.first_word, "after": self._awaited(span)})
+        self._needed |= dict.fromkeys(words, len(self.reads))
+
+    def _write(self, fields: Instruction, target: Span, cycles_apart: float = inf) -> None:
+        hashed = {word for output in self._outputs for word in output.inputs}
+        if any(w in hashed or self._needed.get(w, 0) > self._reads_ended for w in target.words):
+            raise ValueError(f"Another unit may not have read {target} yet")
+        self.writes.append(fields | {"target": target.start})
+        first = self._written + 1
+        for count, word in enumerate(target.words, first):
+            self._arrivals[word] = _Arrival(count, first, cycles_apart)
+        self._written += len(target.words)
+        if fields.get("flag") == "RaiseRefused":
+            self._judged = self._written
 
 
 def program_files(generator: str, stem: str, operations: Sequence[Operation]) -> dict[str, str]:
-    """Give the four files of a core. The operations are keygen, encaps and decaps."""
+    """Give the five files of a core. The operations are keygen, encaps and decaps."""
     units = {
         "sponge": ("hash_t", [one.hashes for one in operations], 128),
-        "mover": ("move_t", [one.moves for one in operations], 256),
+        "reader": ("read_t", [one.reads for one in operations], 256),
+        "writer": ("write_t", [one.writes for one in operations], 256),
         "arithmetic": ("arithmetic_t", [one.arithmetic.assembled() for one in operations], 1024),
     }
     files = {f"{stem}-{name}.hex": program_file(generator, *unit) for name, unit in units.items()}

@@ -4,8 +4,9 @@ A program is written on vectors of 128 coefficients. This module chooses their r
 the constants, and inserts the pauses that the pipeline needs.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -34,7 +35,7 @@ class Vector:
     place: Literal["Register", "Inbox", "One", "Outbox"]
     index: int = 0
     arrival: int = 0
-    """For the inbox, how many moves must have ended before it is there."""
+    """For the inbox, how many polynomials must have been loaded before it is there."""
     last_use: int = 0
     """How many instructions must have ended before it is no longer read or written."""
     is_factor: bool = False
@@ -89,6 +90,8 @@ class Arithmetic:
     latency: int
     """From the issue of a row to the first issue that can read its result."""
     _steps: list[_Step] = field(default_factory=list)
+    _fillers: deque[_Step] = field(default_factory=deque)
+    _defers: bool = False
     _in_outbox: int = 0
 
     def multiply(
@@ -99,10 +102,12 @@ class Arithmetic:
         *,
         subtract: bool = False,
         outbox: bool = False,
+        **modes: bool,
     ) -> Vector:
         """Give u + w v, where no u is 0 and no v is 1.
 
         The product of two vectors has the modulus's `factor` too. That with a constant is exact.
+        `modes` are further fields of the instruction.
         """
         v = v or Vector("One")
         if u and v.place == "Register":
@@ -111,25 +116,54 @@ class Arithmetic:
         d = Vector("Outbox", self._in_outbox) if outbox else Vector("Register", is_factor=True)
         self._in_outbox += outbox
         fields: Instruction = {"kind": "Multiply", "subtract": subtract, "drop_u": u is None}
-        self._add(fields, d, u, v, [w] * LENGTH if isinstance(w, int) else w)
+        self._add(fields | modes, d, u, v, [w] * LENGTH if isinstance(w, int) else w)
         return d
 
-    def in_place(self, kind: str, vectors: Sequence[Vector], twiddles: Sequence[int]) -> None:
-        """Apply 64 butterflies to each vector. The twiddles repeat."""
-        for vector in vectors:
+    def in_place(
+        self,
+        kind: str,
+        vectors: Sequence[Vector],
+        twiddles: Sequence[int],
+        uppers: Sequence[Vector] = (),
+    ) -> None:
+        """Apply 64 butterflies to each vector. The twiddles repeat.
+
+        `uppers` are vectors of the inbox, whose upper halves are read instead of the vectors' own.
+        """
+        for vector, upper in zip(vectors, uppers or vectors, strict=True):
             repeated = list(twiddles) * (LENGTH // 2 // len(twiddles))
-            self._add({"kind": kind}, vector, vector, vector, repeated)
+            self._add({"kind": kind}, vector, vector, upper, repeated)
             vector.is_factor = False
 
-    def forward(self, vectors: Sequence[Vector]) -> None:
-        for layer in range(LAYERS):
+    def forward(self, loaded: Sequence[Vector], scale: int, add_upper: int = 0) -> list[Vector]:
+        """Give `scale` times the NTT of vectors of the inbox.
+
+        Before the first layer, each lower half gains `add_upper` times its upper half.
+        """
+        vectors = [self.multiply(scale, one, lower_half=True) for one in loaded]
+        if add_upper:
+            self.in_place("AddUpper", vectors, [scale * add_upper], loaded)
+        self.in_place("Forward", vectors, [scale * self.modulus.splits[1]], loaded)
+        for layer in range(1, LAYERS):
             self.in_place("Forward", vectors, self.modulus.splits[1 << layer : 2 << layer])
+        return vectors
 
     def inverse(self, vectors: Sequence[Vector]) -> None:
         """Undo `forward`, but for a factor of 128."""
         for layer in reversed(range(LAYERS)):
             twiddles = self.modulus.splits[1 << layer : 2 << layer]
             self.in_place("Inverse", vectors, list(map(self.modulus.over, twiddles)))
+
+    @contextmanager
+    def deferred(self) -> Iterator[None]:
+        """Hold instructions back to fill the pauses of later ones, until a result is needed."""
+        self._defers = True
+        yield
+        self._defers = False
+
+    def loads_before(self, count: int) -> int:
+        """Give the polynomials that must have been loaded, if this many instructions have ended."""
+        return max((step.v.arrival for step in self._steps[:count]), default=0)
 
     def _add(
         self, fields: Instruction, d: Vector, u: Vector | None, v: Vector, w: Vector | Sequence[int]
@@ -138,12 +172,22 @@ class Arithmetic:
             fields |= self.constants.place(w, self.modulus)
         elif not w.is_factor:
             raise ValueError("Only the result of `multiply` can be the operand w")
-        if v.place == "Inbox" and v.last_use < 0:
-            raise ValueError("This vector of the inbox has been overwritten")
         fields |= {"modulus": self.modulus.code, "after": v.arrival}
         step = _Step(fields, d, u, v, w if isinstance(w, Vector) else None)
+        if self._defers:
+            self._fillers.append(step)
+            return
+        while any(filler.d in step.registers for filler in self._fillers):
+            self._append(self._fillers.popleft())
+        if self._fillers and self._steps[-1].d in step.registers:
+            self._append(self._fillers.popleft())
+        self._append(step)
+
+    def _append(self, step: _Step) -> None:
+        if step.v.place == "Inbox" and step.v.last_use < 0:
+            raise ValueError("This vector of the inbox has been overwritten")
         self._steps.append(step)
-        for vector in (d, v, *step.registers):
+        for vector in (step.d, step.v, *step.registers):
             vector.last_use = len(self._steps)
 
     def assembled(self) -> list[Instruction]:
@@ -152,7 +196,7 @@ class Arithmetic:
         ready: dict[tuple[int, int], int] = defaultdict(int)  # by register and row
         start = end = 0
         for number, step in enumerate(self._steps):
-            accesses = _rows(str(step.fields["kind"]))
+            accesses = _rows(step.fields)
             waits = (
                 ready[vector.index, row] - at
                 for at, (read, _) in enumerate(accesses)
@@ -191,10 +235,10 @@ def _settle_parity(vector: Vector, parity: int) -> None:
         raise ValueError("Two vectors that are read together need the same bank")
 
 
-def _rows(kind: str) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
+def _rows(fields: Instruction) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
     """Give the rows that each cycle of an instruction reads and writes."""
-    if kind == "Multiply":
-        return [((row,), (row,)) for row in range(ROWS)]
+    if (kind := fields["kind"]) == "Multiply":
+        return [((row,), (row,)) for row in range(ROWS // 2 if fields.get("lower_half") else ROWS)]
     pairs = [((at, at + ROWS // 2), (2 * at, 2 * at + 1)) for at in range(ROWS // 2)]
     if kind == "Inverse":
         return [(neighbours, halves) for halves, neighbours in pairs]

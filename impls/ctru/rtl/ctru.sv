@@ -8,21 +8,25 @@ module ctru #(
   localparam int Lanes = kem_pkg::Lanes;
   localparam Programs = IsCntr != 0 ? "ctru/rtl/programs/cntr" : "ctru/rtl/programs/ctru";
 
-  // Codewords, bytes, the secret key, the ciphertext and residues; and then the noise.
-  localparam logic [12:0] Widths = 1 << 1 | 1 << 2 | 1 << 4 | 1 << 10 | 1 << 12 |
-                                   (IsCntr != 0 ? 1 << 6 : 1 << 4);
+  // Messages, the secret key, the ciphertext and residues. Noise is only loaded.
+  localparam int Eta = IsCntr != 0 ? 3 : 2;
+  localparam logic [12:0] StoreWidths = 1 << 1 | 1 << 4 | 1 << 10 | 1 << 12;
+  localparam logic [12:0] LoadWidths = StoreWidths | 1 << 2 * Eta;
 
   kem_pkg::mode_t modes[8];  // by their age in cycles
   kem_pkg::coeff_t u[Lanes], v[Lanes], w[Lanes], sums[Lanes], differences[Lanes];
-  kem_pkg::convert_e convert;
-  kem_pkg::beat_t converted, coded;
+  kem_pkg::load_e load;
+  kem_pkg::store_e store;
+  kem_pkg::beat_t expanded, encoded, contracted, decoded;
   logic [3:0] unused_below_q;
   logic clear;
 
   kem_core #(
     .Q              (ctru_pkg::Q),
     .Vectors        (6),
-    .Widths         (Widths),
+    .HasUniform     (0),
+    .LoadWidths     (LoadWidths),
+    .StoreWidths    (StoreWidths),
     .ButterflyCycles(8),
     .Programs       (Programs)
   ) u_core (
@@ -34,18 +38,30 @@ module ctru #(
     .sums_i       (sums),
     .differences_i(differences),
     .clear_o      (clear),
-    .convert_o    (convert),
-    .converted_o  (converted),
+    .load_o       (load),
+    .expanded_o   (expanded),
     .below_q_o    (unused_below_q),
-    .converted_i  (coded)
+    .expanded_i   (encoded),
+    .store_o      (store),
+    .contracted_o (contracted),
+    .contracted_i (decoded)
   );
 
-  e8_code u_code (
+  ctru_expand #(
+    .Eta(Eta)
+  ) u_expand (
+    .clk_i,
+    .convert_i(load),
+    .beat_i   (expanded),
+    .beat_o   (encoded)
+  );
+
+  e8_decoder u_decoder (
     .clk_i,
     .clear_i  (clear),
-    .convert_i(convert),
-    .beat_i   (converted),
-    .beat_o   (coded)
+    .decodes_i(store == kem_pkg::Decode),
+    .beat_i   (contracted),
+    .beat_o   (decoded)
   );
 
   for (genvar age = 1; age < 8; age++) begin : g_age

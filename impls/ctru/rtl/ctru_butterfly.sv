@@ -45,11 +45,11 @@ module ctru_butterfly (
     .data_o(bypass_q6)
   );
 
-  // Brings a sum back to 12 bits, by its top two bits, with Q, 3 P or 4096.
+  // Brings a sum back to 12 bits, by its top two bits, with Q, P or 4096.
   function automatic kem_pkg::coeff_t folded(input logic [12:0] wide, input logic [1:0] modulus);
     logic [11:0] up, down;
-    up = modulus[ctru_pkg::IsQ] ? 12'(ctru_pkg::Q) : 12'(3 * ctru_pkg::P);
-    down = modulus[ctru_pkg::IsQ] ? 12'(-ctru_pkg::Q) : 12'(-3 * ctru_pkg::P);
+    up = modulus[ctru_pkg::IsQ] ? 12'(ctru_pkg::Q) : 12'(ctru_pkg::P);
+    down = modulus[ctru_pkg::IsQ] ? 12'(-ctru_pkg::Q) : 12'(-ctru_pkg::P);
     folded = wide[11:0] + ({12{modulus[ctru_pkg::IsPrime] && wide[12:11] == 2'b10}} & up |
                            {12{modulus[ctru_pkg::IsPrime] && wide[12:11] == 2'b01}} & down);
   endfunction

@@ -6,9 +6,10 @@ So one instruction makes the same step of a block's product or inverse in all 12
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 import ring
-from kem_assembler import SHA3_512, SHAKE256, SPONGE, Operation, Span, program_files
+from kem_assembler import SHA3_512, SHAKE256, SPONGE, WORD, Operation, Span, program_files
 from vector_assembler import LENGTH, Arithmetic, Constants, Modulus, Vector
 
 Poly = list[Vector]
@@ -26,8 +27,9 @@ def _modulus(code: int, prime: ring.Prime) -> Modulus:
     return Modulus(code, prime.p, (prime.p // LENGTH) ** 2, splits)
 
 
-Q, P, POWER_OF_TWO = _modulus(3, ring.Q), _modulus(1, ring.P), Modulus(0, Q2, 1)
-GAMMAS = {Q.p: ring.Q.gammas, P.p: ring.P.gammas}
+_SECOND_PRIME = ring.Prime("prime_2689", 2689, pow(19, 7, 2689))  # 19 generates the whole group
+Q, P, POWER_OF_TWO = _modulus(3, ring.Q), _modulus(1, _SECOND_PRIME), Modulus(0, Q2, 1)
+GAMMAS = {Q.p: ring.Q.gammas, P.p: _SECOND_PRIME.gammas}
 
 
 @dataclass
@@ -52,51 +54,51 @@ class Program:
         # With every value divided by the reducer's factor, products keep that form.
         form = Q.over(Q.factor)
         f = self._transformed(half_f, 2 * form)
-        f = [multiply(form, u=f[0]), *self._scaled(f[1:], 1)]
+        f[0] = multiply(form, u=f[0])
+        with self.unit.deferred():
+            g = self._transformed(g, ring.R)
         inverse, is_singular = self._inverse(f)
         op.store(is_singular, singular, 1, "Reduce", "RaiseRejected")
-        pairs = zip(half_f, self._key_offsets(1), strict=True)
-        op.store([multiply(-2, *pair, outbox=True) for pair in pairs], packed_f, 4, "Reduce")
-        h = self._product(inverse, self._transformed(g, ring.R), outbox=True)
-        op.store(h, pk, 12, "Reduce")
         op.retry_if_rejected()
         op.draw(z)
-        op.finish(pk, packed_f + pk + z)
+        op.store(self._packed_key(half_f), packed_f, 4, "Reduce")
+        op.store(self._product(self._factors(inverse), g, outbox=True), pk, 12, "Reduce")
+        op.send(pk)
+        op.finish(packed_f + pk + z)
         return op
 
     def encaps(self) -> Operation:
         op = self.op
-        pk, seed, m, ct, key, rho = op.reserve(PUBLIC_KEY, SEED, MESSAGE, CIPHERTEXT, SEED, SEED)
+        pk, seed, ct, key, rho = op.reserve(PUBLIC_KEY, SEED, CIPHERTEXT, SEED, SEED)
         op.draw(seed)
         op.hash(SHAKE256, seed, length=MESSAGE)
         op.receive(pk[:EARLY_BYTES])
         identified = self._identified(pk, MESSAGE)
-        op.copy(SPONGE, m)
-        r = self._coins(m, identified, key + rho)
+        op.copy(SPONGE, identified[IDENTIFIER:])
+        r = self._coins(identified, key + rho)
         op.receive(pk[EARLY_BYTES:])
-        self._encrypt(pk, m, r, ct, "NoFlag")
+        self._encrypt(self._public_key(pk), identified, r, ct, "NoFlag")
         op.finish(ct + key)
         return op
 
     def decaps(self) -> Operation:
         op = self.op
         packed_f, pk, z, ct = op.reserve(PACKED_F, PUBLIC_KEY, SEED, CIPHERTEXT)
-        m, key, rho, other_key = op.reserve(MESSAGE, SEED, SEED, SEED)
-        op.receive(packed_f)
-        fields = op.load(packed_f, 4, "Plain")
-        op.receive(pk + z + ct)
-        v = self._exact_product(op.load(ct, CIPHERTEXT_BITS, "Lift"), fields)
+        key, rho, other_key = op.reserve(SEED, SEED, SEED)
+        op.receive(packed_f + pk + z + ct)
+        f = op.load(packed_f, 4, "Unoffset")
+        v = self._exact_product(op.load(ct, CIPHERTEXT_BITS, "Lift"), f)
 
         rejected = self._identified(pk, SEED + CIPHERTEXT)
-        op.copy(z, rejected[IDENTIFIER:][:SEED])
-        op.copy(ct, rejected[-CIPHERTEXT:])
+        op.copy(z + ct, rejected[IDENTIFIER:])
         op.hash(SHA3_512, rejected, length=SEED)
         op.copy(SPONGE, other_key)
-        identified = self._identified(pk, MESSAGE)
+        identified, h = self._identified(pk, MESSAGE), self._public_key(pk)
 
-        op.store(v, m, 1, "Decode")
-        self._encrypt(pk, m, self._coins(m, identified, key + rho), ct, "RaiseRejected")
+        op.store(v, identified[IDENTIFIER:], 1, "Decode")
+        r = self._coins(identified, key + rho)
         op.copy(key, other_key)
+        self._encrypt(h, identified, r, ct, "RaiseRejected")
         op.copy(other_key, key, "OnlyIfRejected")
         op.finish(key)
         return op
@@ -107,26 +109,27 @@ class Program:
         self.op.copy(pk, span[:IDENTIFIER])
         return span
 
-    def _coins(self, m: Span, identified: Span, digest: Span) -> Poly:
+    def _public_key(self, pk: Span) -> Poly:
+        return self._factors(self.op.load(pk, 12, "Residue"))
+
+    def _coins(self, identified: Span, digest: Span) -> Poly:
         """Hash the message into `digest`, and give the transform of the r that follows from it."""
-        op = self.op
-        op.copy(m, identified[IDENTIFIER:])
-        op.hash(SHA3_512, identified, length=2 * SEED)
+        op, block = self.op, SHA3_512[0] * WORD
+        op.hash(SHA3_512, identified[:block], identified[block:], length=2 * SEED)
         op.copy(SPONGE, digest)
         op.hash(SHAKE256, digest[SEED:], length=self.noise_bytes * (1 if self.is_cntr else 2))
         return self._transformed(self._noise(), Q2 * Q.over(ring.R * LENGTH * Q.factor))
 
-    def _encrypt(self, pk: Span, m: Span, r: Poly, ct: Span, flag: str) -> None:
+    def _encrypt(self, h: Poly, identified: Span, r: Poly, ct: Span, flag: str) -> None:
         """XOR the message's ciphertext into `ct`."""
         op, multiply = self.op, self.unit.multiply
-        h = self._scaled(op.load(pk, 12, "Residue"), 1)
-        (codewords,) = op.reserve(N // 8)
-        op.recode(m, 1, codewords, 2, "Encode")
-        w = op.load(codewords, 1, "Plain")
+        # The message is one byte past the start of a word, and can only be loaded from a start.
+        _, last_of_id, m, rest = op.reserve(WORD - 1, 1, MESSAGE, WORD - 1)
+        op.copy(identified[IDENTIFIER - 1 :], last_of_id + m + rest)
+        w = op.load(m, 1, "Encode")
         sigma = self._product(h, r)
-
         if self.is_cntr:  # the message is added after the rounding, as a top bit
-            op.store(self._scaled(w, Q2 // 2, outbox=True), ct, CIPHERTEXT_BITS, "Plain")
+            op.store(self._scaled(w, Q2 // 2, outbox=True), ct, CIPHERTEXT_BITS, "Reduce")
         self._invert_transform(sigma)
         if self.is_cntr:
             sigma = self._scaled(sigma, 1, outbox=True)
@@ -135,49 +138,41 @@ class Program:
             sigma = [multiply(Q2 // 2, *pair, outbox=True) for pair in zip(w, sigma, strict=True)]
         op.store(sigma, ct, CIPHERTEXT_BITS, "Compress", flag)
 
-    def _exact_product(self, lifted: Poly, packed_f: Poly) -> Poly:
-        """Give c f modulo 1024, from q c modulo 1024 and the fields of the secret key.
+    def _exact_product(self, lifted: Poly, f: Poly) -> Poly:
+        """Give c f modulo 1024, from q c modulo 1024.
 
-        With f = 2 f' + 1, the product x = lifted f' is at most 512 * 3 * 1152 in size. So if a is
-        any coefficient that equals x modulo q, then x = a + q t with |t| <= 513. The last
-        reduction modulo p, of a number below 2049, is at most 605 in size, so it is that very t.
+        With f = 2 f' + 1, the product x = lifted f is at most 512 (6 * 1152 + 1) in size. So if a
+        is any coefficient that equals x modulo q, then x = a + q t with |t| <= 1024. The reducer's
+        t modulo p is at most 1591 in size, as its constant is 875, so it is that very t.
         """
-        unit, keys, residues = self.unit, [], []
-        for modulus in (Q, P):  # while the ciphertext arrives
-            unit.modulus, half = modulus, modulus.over(2)
-            pairs = zip(packed_f, self._key_offsets(half), strict=True)
-            keys.append([unit.multiply(-half, *pair) for pair in pairs])
-            self._transform(keys[-1])
-        for modulus, scale, half_f in ((Q, 1, keys[0]), (P, P.over(Q.p * P.factor), keys[1])):
-            unit.modulus = modulus
-            c = self._transformed(lifted, scale * modulus.over(LENGTH * modulus.factor))
-            c = self._scaled(c, 1)
-            residues.append(self._product(c, half_f))
+        unit, residues = self.unit, []
+        for unit.modulus in (Q, P):
+            factors = self._factors(self._transformed(f, 1))
+            c = self._transformed(lifted, unit.modulus.over(LENGTH * unit.modulus.factor))
+            residues.append(self._product(factors, c))
             self._invert_transform(residues[-1])
-        a, t = residues
-        t = [unit.multiply(-P.over(Q.p * P.factor), *pair) for pair in zip(a, t, strict=True)]
-        t = self._scaled(t, P.factor)
+        a, over_q = residues[0], P.over(Q.p)
+        pairs = zip(*residues, strict=True)
+        t = [unit.multiply(over_q, *pair, subtract=True, of_difference=True) for pair in pairs]
 
         unit.modulus, over_q = POWER_OF_TWO, POWER_OF_TWO.over(Q.p)
-        v = self._scaled(t, 2)
-        v = [unit.multiply(2 * over_q, *pair) for pair in zip(a, v, strict=True)]
-        v = [unit.multiply(over_q, *pair, outbox=True) for pair in zip(lifted, v, strict=True)]
+        v = [unit.multiply(over_q, *pair, outbox=True) for pair in zip(a, t, strict=True)]
         unit.modulus = Q
         return v
 
-    def _key_offsets(self, scale: int) -> Poly:
-        """Give F + 2 f', where F is the packed f: 2 eta + 1, but one less in the constant term."""
-        offset = 2 * self.eta + 1
-        first = self.unit.multiply([scale * (offset - (at == 0)) for at in range(LENGTH)])
-        return [first, *[self.unit.multiply(scale * offset)] * (DEGREE - 1)]
+    def _packed_key(self, half_f: Poly) -> Poly:
+        """Give F = 2 eta + 1 - f, where f is twice `half_f`, and one more in the constant term."""
+        multiply, offset = self.unit.multiply, 2 * self.eta + 1
+        first = multiply([offset - (at == 0) for at in range(LENGTH)])
+        pairs = zip(half_f, [first, *[multiply(offset)] * (DEGREE - 1)], strict=True)
+        return [multiply(-2, *pair, outbox=True) for pair in pairs]
 
     def _inverse(self, f: Poly) -> tuple[Poly, Poly]:
         """Invert every block by its norms. Also give a polynomial that is 0 if that worked."""
-        multiply, even, odd = self.unit.multiply, f[::2], f[1::2]
+        multiply, even, odd = self.unit.multiply, self._factors(f[::2]), self._factors(f[1::2])
 
         # With y = x^2, f(x) f(-x) = even^2 - y odd^2, which lies modulo y^3 - gamma.
-        shifted = [multiply(GAMMAS[Q.p], odd[2]), *odd[:2]]
-        n0, n1, n2 = self._product(odd, shifted, self._product(even, even), subtract=True)
+        n0, n1, n2 = self._product(odd, odd[1:4], self._product(even, even[2:]), subtract=True)
 
         # Its adjugate, and the number that the two multiply to
         w1, w2 = (multiply(GAMMAS[Q.p], one) for one in (n1, n2))
@@ -199,27 +194,28 @@ class Program:
         halves = self._product(even, over_norm), self._product(odd, over_norm, subtract=True)
         return [halves[t % 2][t // 2] for t in range(DEGREE)], is_singular
 
+    def _factors(self, a: Sequence[Vector]) -> Poly:
+        """Prepare a for `_product`: gamma times all its vectors but the first, and then its own."""
+        wrapped = [self.unit.multiply(GAMMAS[self.unit.modulus.p], one) for one in a[1:]]
+        return wrapped + [one if one.is_factor else self.unit.multiply(1, one) for one in a]
+
     def _product(
         self,
-        a: Sequence[Vector],
+        factors: Sequence[Vector],
         b: Sequence[Vector],
         start: Sequence[Vector] = (),
         *,
         subtract: bool = False,
         outbox: bool = False,
     ) -> Poly:
-        """Add a b, times the reducer's factor, to `start`, in blocks modulo x^len(a) - gamma."""
-        multiply, gammas = self.unit.multiply, GAMMAS[self.unit.modulus.p]
-        sums, shifted = list(start), list(b)
-        for i, factor in enumerate(a):
-            if i:
-                shifted = [multiply(gammas, shifted[-1]), *shifted[:-1]]
-            leaves = outbox and i == len(a) - 1
-            sums = [
-                multiply(factor, v, sums[t] if sums else None, subtract=subtract, outbox=leaves)
-                for t, v in enumerate(shifted)
-            ]
-        return sums
+        """Add a b, times the reducer's factor, to `start`, in blocks modulo x^len(b) - gamma."""
+        multiply, size = self.unit.multiply, len(b)
+        sums = dict(enumerate(start))
+        for first in range(0, size, 3):  # enough sums to fill the pipeline, and few registers
+            for j, t in product(range(size), range(first, first + 3)):
+                factor, leaves = factors[size - 1 + t - j], outbox and j == size - 1
+                sums[t] = multiply(factor, b[j], sums.get(t), subtract=subtract, outbox=leaves)
+        return list(sums.values())
 
     def _noise(self) -> Poly:
         return self.op.load(SPONGE, 2 * self.eta, "Noise")
@@ -227,17 +223,11 @@ class Program:
     def _scaled(self, poly: Poly, scale: int, *, outbox: bool = False) -> Poly:
         return [self.unit.multiply(scale, vector, outbox=outbox) for vector in poly]
 
-    def _transformed(self, poly: Poly, scale: int) -> Poly:
-        scaled = self._scaled(poly, scale)
-        self._transform(scaled)
-        return scaled
-
-    def _transform(self, poly: Poly) -> None:
-        self.unit.in_place("AddUpper", poly, [self.unit.modulus.over(2)])
-        self.unit.forward(poly)
+    def _transformed(self, loaded: Poly, scale: int) -> Poly:
+        return self.unit.forward(loaded, scale, add_upper=self.unit.modulus.over(2))
 
     def _invert_transform(self, poly: Poly) -> None:
-        """Undo `_transform`, but for a factor of 128."""
+        """Undo `_transformed`, but for a factor of 128."""
         self.unit.inverse(poly)
         self.unit.in_place("AddUpper", poly, [-self.unit.modulus.over(2)])
 

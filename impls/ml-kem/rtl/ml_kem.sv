@@ -9,23 +9,26 @@ module ml_kem #(
   localparam Programs = K == 2 ? "ml-kem/rtl/programs/k2" :
                         K == 3 ? "ml-kem/rtl/programs/k3" : "ml-kem/rtl/programs/k4";
 
-  // Messages, bytes, noise and residues; and then the level's ciphertext and first noise.
-  localparam logic [12:0] Widths = 1 << 1 | 1 << 2 | 1 << 4 | 1 << 12 |
-                                   (K == 4 ? 1 << 11 | 1 << 5 : 1 << 10) | (K == 2 ? 1 << 6 : 0);
+  // Messages and residues, and the level's ciphertext. Noise is only loaded.
+  localparam logic [12:0] StoreWidths = 1 << 1 | 1 << 12 |
+                                        (K == 4 ? 1 << 11 | 1 << 5 : 1 << 10 | 1 << 4);
+  localparam logic [12:0] LoadWidths = StoreWidths | 1 << 4 | (K == 2 ? 1 << 6 : 0);
 
   kem_pkg::mode_t mode;
   kem_pkg::coeff_t u[Lanes], v[Lanes], w[Lanes], sums[Lanes], differences[Lanes];
-  kem_pkg::convert_e convert;
-  kem_pkg::beat_t converted, sampled;
+  kem_pkg::load_e load;
+  kem_pkg::store_e store;
+  kem_pkg::beat_t expanded, sampled, contracted;
   logic [3:0] below_q;
   logic clear, inverse_q4;
 
   kem_core #(
-    .Q         (polymul_pkg::Q),
-    .Vectors   (2),
-    .Widths    (Widths),
-    .MemoryBits(K == 4 ? 10 : 9),
-    .Programs  (Programs)
+    .Q          (polymul_pkg::Q),
+    .Vectors    (2),
+    .LoadWidths (LoadWidths),
+    .StoreWidths(StoreWidths),
+    .MemoryBits (K == 4 ? 10 : 9),
+    .Programs   (Programs)
   ) u_core (
     .*,
     .mode_o       (mode),
@@ -35,18 +38,20 @@ module ml_kem #(
     .sums_i       (sums),
     .differences_i(differences),
     .clear_o      (clear),
-    .convert_o    (convert),
-    .converted_o  (converted),
+    .load_o       (load),
+    .expanded_o   (expanded),
     .below_q_o    (below_q),
-    .converted_i  (convert == kem_pkg::Uniform ? sampled : converted)
+    .expanded_i   (sampled),
+    .store_o      (store),
+    .contracted_o (contracted),
+    .contracted_i (contracted)
   );
 
   uniform_sampler u_sampler (
     .clk_i,
-    .clear_i   (clear || convert != kem_pkg::Uniform),
-    .valid_i   (converted.valid),
-    .accepted_i(below_q),
-    .fields_i  (converted.fields),
+    .clear_i   (clear),
+    .beat_i    (expanded),
+    .accepted_i(load == kem_pkg::Uniform ? below_q : '1),
     .beat_o    (sampled)
   );
 
@@ -75,5 +80,5 @@ module ml_kem #(
   end
 
   logic unused;
-  assign unused = ^mode.modulus;
+  assign unused = ^{mode.modulus, store};
 endmodule

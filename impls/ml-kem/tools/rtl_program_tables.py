@@ -1,14 +1,11 @@
 """The algorithms of FIPS 203, as programs for the KEM core.
 
-A polynomial is two vectors: its even and its odd coefficients. A noise polynomial is hashed before
-an entry of the matrix, and sampled while that entry is being hashed. Finished polynomials are
-stored while the mover would wait for the first block of a hash.
+A polynomial is two vectors: its even and its odd coefficients. The sponge sets the pace, so the
+hashes are ordered to keep it busy, and to leave little arithmetic after the last of them.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from kem_assembler import (
     SHA3_256,
@@ -24,6 +21,8 @@ from kem_assembler import (
 from vector_assembler import LENGTH, Arithmetic, Constants, Modulus, Vector
 
 Poly = list[Vector]
+Factor = tuple[Poly, Vector]
+"""A polynomial that `_dot` can multiply by, with its odd half times gamma."""
 
 SEED, POLY = 32, 384
 _EXPONENTS = [int(f"{node:07b}"[::-1], 2) for node in range(LENGTH)]
@@ -49,8 +48,6 @@ class Program:
     level: Level
     constants: Constants
     op: Operation = field(init=False)
-    stores: deque[Callable[[], None]] = field(default_factory=deque)
-    """Those that the arithmetic unit has been told to compute, and the mover has yet to make."""
 
     def __post_init__(self) -> None:
         self.unit = Arithmetic(self.constants, Q, LATENCY)
@@ -59,51 +56,43 @@ class Program:
         self.ciphertext_bytes = 32 * (self.level.k * self.level.du + self.level.dv)
 
     def keygen(self) -> Operation:
-        op, k = self.op, self.level.k
-        s_out, t_out, rho, sigma, d, z, h = op.reserve(*[self.vector_bytes] * 2, *[SEED] * 5)
+        op, level = self.op, self.level
+        s_out, t_out, rho, sigma, d, z = op.reserve(*[self.vector_bytes] * 2, *[SEED] * 4)
         op.draw(d + z)
-        op.hash(SHA3_512, d, suffix=bytes([k]), length=2 * SEED)
+        op.hash(SHA3_512, d, suffix=bytes([level.k]), length=2 * SEED)
         op.copy(SPONGE, rho + sigma)
 
-        noise: list[Poly] = []
-        s: list[tuple[Poly, Vector]] = []
-        rows = self._matrix(rho, sigma, [self.level.eta1] * 2 * k, noise, transposed=False)
-        matrix = [next(rows)]
-        for poly, target in zip(noise[:k], s_out.split(k), strict=True):
-            transformed = self._transformed(poly, 1)
-            self._store_later(self._scaled(transformed, 1, outbox=True), target, 12, "Reduce")
-            s.append(self._factor(transformed, Q.over(Q.factor)))
-        matrix.append(next(rows))  # by then all noise is there
-        for i, target in enumerate(t_out.split(k)):
-            error = self._transformed(noise[k + i], 1)
-            row = matrix[i] if i < len(matrix) else next(rows)
-            self._store_later(self._dot(row, s, error, outbox=True), target, 12, "Reduce")
-        self._store_all_but(1)
-        op.send(t_out[:-POLY])
-        self._store_all_but(0)
-        op.hash(SHA3_256, *t_out.split(k), rho, length=SEED)
-        op.send(t_out[-POLY:] + rho, s_out + t_out + rho)
-        op.copy(SPONGE, h)
-        op.finish(h, z)
+        noise = [self._noise(sigma, nonce, level.eta1) for nonce in range(level.k)]
+        s = []
+        for poly, target in zip(self._transformed(noise, 1), s_out.split(level.k), strict=True):
+            op.store(self._scaled(poly, 1, outbox=True), target, 12, "Reduce")
+            s.append(self._factor(poly, Q.over(Q.factor)))
+        for i, target in enumerate(t_out.split(level.k)):
+            error = self.unit.forward(self._noise(sigma, level.k + i, level.eta1), 1)
+            row = self._row(rho, i, transposed=False)
+            op.store(self._dot(row, s, error, outbox=True), target, 12, "Reduce")
+
+        op.hash(SHA3_256, t_out[:-POLY], t_out[-POLY:] + rho, length=SEED)
+        for part in (t_out[:-POLY], t_out[-POLY:] + rho, s_out + t_out + rho):
+            op.send(part)
+        op.send(SPONGE, SEED)
+        op.finish(z)
         return op
 
     def encaps(self) -> Operation:
         op = self.op
         ek, m, h = op.reserve(self.vector_bytes + SEED, SEED, SEED)
         ct, key, r = op.reserve(self.ciphertext_bytes, SEED, SEED)
-        block = SHA3_256[0] * WORD
-        arriving = (ek[:block], ek[block : 3 * block], ek[3 * block :])
-        op.receive(*arriving)
+        op.receive(ek)
         op.draw(m)
-        op.hash(SHA3_256, *arriving, length=SEED)
-        t = self._public_key(ek, "RaiseRefused")
+        op.hash(SHA3_256, *_arriving(ek), length=SEED)
+        t, message = self._vector(ek[:-SEED], "Checked"), op.load(m, 1, "Plain")
         op.copy(SPONGE, h)
         op.hash(SHA3_512, m + h, length=2 * SEED)
         op.copy(SPONGE, key + r)
-        self._encrypt(t, ek[-SEED:], m, r, ct, "NoFlag")
+        self._encrypt(t, ek[-SEED:], message, r, ct, "NoFlag")
         early = 32 * self.level.du * (self.level.k - 1)
         op.send(ct[:early])
-        self._store_all_but(0)
         op.finish(ct[early:] + key)
         return op
 
@@ -111,116 +100,101 @@ class Program:
         op, level = self.op, self.level
         sizes = (self.vector_bytes, self.vector_bytes + SEED, SEED, SEED, self.ciphertext_bytes)
         dk, ek, h, z, ct = op.reserve(*sizes)
-        m, h_copy, key, r, other_key = op.reserve(*[SEED] * 5)
+        m, key, r, other_key = op.reserve(*[SEED] * 4)
         op.receive(dk + ek + h + z + ct)
-        op.hash(SHA3_256, ek, length=SEED)
-        op.hash(SHAKE256, z + ct, length=SEED)
+        op.hash(SHAKE256, *_arriving(z + ct), length=SEED)
 
+        s = [self._factor(poly, 1) for poly in self._vector(dk, "Residue")]
         u_parts, v_part = self._ciphertext_parts(ct)
-        scale = Q.over(-LENGTH * Q.factor << level.du)
-        u = [self._transformed(op.load(part, level.du, "Lift"), scale) for part in u_parts]
-        factors = [self._factor(poly, 1) for poly in u]
-        product = self._dot([op.load(part, 12, "Residue") for part in dk.split(level.k)], factors)
-        self.unit.inverse(product)
+        u = [op.load(part, level.du, "Lift") for part in u_parts]
+        product = self._dot(self._transformed(u, Q.over(-LENGTH * Q.factor << level.du)), s)
         v = self._scaled(op.load(v_part, level.dv, "Lift"), -2 * Q.over(1 << level.dv))
+        self.unit.inverse(product)
         w = [self.unit.multiply(-2, *pair, outbox=True) for pair in zip(product, v, strict=True)]
-        op.copy(h, h_copy)
-        op.copy(SPONGE, h, "RaiseRefused")
-        t = self._public_key(ek, "NoFlag")
+        t = self._vector(ek[:-SEED], "Residue")
+        op.copy(SPONGE, other_key)
+        first_row = self._row(ek[-SEED:], 0)
         op.store(w, m, 1, "Compress")
 
-        op.hash(SHA3_512, m + h_copy, length=2 * SEED)
-        op.copy(SPONGE, other_key)
+        op.hash(SHA3_512, m, h, length=2 * SEED)
         op.copy(SPONGE, key + r)
-        self._encrypt(t, ek[-SEED:], m, r, ct, "RaiseRejected")
         op.copy(key, other_key)
-        self._store_all_but(0)
+        self._encrypt(t, ek[-SEED:], op.load(m, 1, "Plain"), r, ct, "RaiseRejected", first_row)
+        op.hash(SHA3_256, ek, length=SEED)
         op.copy(other_key, key, "OnlyIfRejected")
+        op.copy(SPONGE, h, "RaiseRefused")
         op.finish(key)
         return op
 
-    def _public_key(self, ek: Span, flag: str) -> list[Poly]:
-        return [self.op.load(part, 12, "Residue", flag) for part in ek[:-SEED].split(self.level.k)]
+    def _vector(self, packed: Span, convert: str) -> list[Poly]:
+        return [self.op.load(part, 12, convert) for part in packed.split(self.level.k)]
 
     def _ciphertext_parts(self, ct: Span) -> tuple[list[Span], Span]:
         return ct[: -32 * self.level.dv].split(self.level.k), ct[-32 * self.level.dv :]
 
-    def _encrypt(self, t: list[Poly], rho: Span, m: Span, r: Span, ct: Span, flag: str) -> None:
-        """XOR the ciphertext into `ct`. The store of u's last polynomial is left to the caller."""
-        level, noise, message = self.level, list[Poly](), self.op.load(m, 1, "Plain")
-        widths = [level.eta1] * level.k + [ETA2] * (level.k + 1)
-        rows = self._matrix(rho, r, widths, noise, transposed=True)
-        matrix = [next(rows), next(rows)]  # by then the noise of y and of u is there
-        scale = Q.over(LENGTH * Q.factor)
-        y = [self._factor(self._transformed(poly, 1), scale) for poly in noise[: level.k]]
-
-        def compress(row: list[Poly], error: Poly, part: Span, bits: int) -> None:
-            added = self._scaled(error, 1 << bits)
-            if row is t:
-                pairs = zip(message, added, strict=True)
-                added = [self.unit.multiply(1 << bits - 1, *pair) for pair in pairs]
-            product = self._dot(row, y)
-            self.unit.inverse(product)
-            pairs = zip(product, added, strict=True)
-            scaled = [self.unit.multiply(1 << bits, *pair, outbox=True) for pair in pairs]
-            self._store_later(scaled, part, bits, "Compress", flag)
-
+    def _encrypt(
+        self,
+        t: list[Poly],
+        rho: Span,
+        message: Poly,
+        r: Span,
+        ct: Span,
+        flag: str,
+        first_row: Sequence[Poly] = (),
+    ) -> None:
+        """XOR the ciphertext into `ct`. The matrix's first row may have been sampled already."""
+        op, level, multiply = self.op, self.level, self.unit.multiply
         u_parts, v_part = self._ciphertext_parts(ct)
+        v = self._scaled(message, 1 << level.dv - 1)
+        noise = [self._noise(r, nonce, level.eta1) for nonce in range(level.k)]
+        scale = Q.over(LENGTH * Q.factor) << level.du
+        y = [self._factor(poly, scale) for poly in self._transformed(noise, 1)]
+
+        pairs = zip(self._noise(r, 2 * level.k, ETA2), v, strict=True)
+        v = [multiply(1 << level.dv, *pair) for pair in pairs]
+        v_product = self._dot(t, y)
         for i, part in enumerate(u_parts):
-            row = matrix[i] if i < len(matrix) else next(rows)
-            if i == level.k - 1:  # v need not wait for the last row
-                compress(t, noise[-1], v_part, level.dv)
-            compress(row, noise[level.k + i], part, level.du)
-        self._store_all_but(1)
+            # The error is hashed behind the inverse NTT. With k = 2 the butterflies would then set
+            # the pace, and the time would not follow the matrix as that of key generation does.
+            error = self._noise(r, level.k + i, ETA2) if level.k == 2 else None
+            product = self._dot(first_row if first_row and not i else self._row(rho, i), y)
+            self.unit.inverse(product if i else product + v_product)
+            if not i:
+                pairs, scale = zip(v_product, v, strict=True), Q.over(1 << level.du - level.dv)
+                v = [multiply(scale, *pair, outbox=True) for pair in pairs]
+                op.store(v, v_part, level.dv, "Compress", flag)
+            pairs = zip(error or self._noise(r, level.k + i, ETA2), product, strict=True)
+            u = [multiply(1 << level.du, *pair, outbox=True) for pair in pairs]
+            op.store(u, part, level.du, "Compress", flag)
 
-    def _matrix(
-        self, rho: Span, seed: Span, etas: Sequence[int], noise: list[Poly], *, transposed: bool
-    ) -> Iterator[list[Poly]]:
-        """Sample the matrix row by row, and before each entry add a polynomial to `noise`."""
-        op, k, left_over = self.op, self.level.k, 0
+    def _noise(self, seed: Span, nonce: int, eta: int) -> Poly:
+        self.op.hash(SHAKE256, seed, suffix=bytes([nonce]), length=64 * eta)
+        return self.op.load(SPONGE, 2 * eta, "Noise")
 
-        def sample_noise() -> None:
-            if (nonce := len(noise)) < len(etas):
-                op.hash(SHAKE256, seed, suffix=bytes([nonce]), length=64 * etas[nonce])
-                noise.append(op.load(SPONGE, 2 * etas[nonce], "Noise"))
-
-        for _ in range(len(etas) - k * k):
-            sample_noise()
-        for i in range(k):
-            row = []
-            for j in range(k):
-                if self.stores and (j or left_over):  # one that is new is still being computed
-                    self.stores.popleft()()
-                sample_noise()
-                op.hash(SHAKE128, rho, suffix=bytes([i, j] if transposed else [j, i]))
-                row.append(op.load(SPONGE, 12, "Uniform"))
-            left_over = len(self.stores)
-            yield row
-
-    def _store_later(self, poly: Poly, target: Span, width: int, *conversion: str) -> None:
-        self.stores.append(partial(self.op.store, poly, target, width, *conversion))
-
-    def _store_all_but(self, count: int) -> None:
-        while len(self.stores) > count:
-            self.stores.popleft()()
+    def _row(self, rho: Span, i: int, *, transposed: bool = True) -> list[Poly]:
+        row = []
+        for j in range(self.level.k):
+            self.op.hash(SHAKE128, rho, suffix=bytes([i, j] if transposed else [j, i]))
+            row.append(self.op.load(SPONGE, 12, "Uniform"))
+        return row
 
     def _scaled(self, poly: Poly, scale: int, *, outbox: bool = False) -> Poly:
         return [self.unit.multiply(scale, half, outbox=outbox) for half in poly]
 
-    def _transformed(self, poly: Poly, scale: int) -> Poly:
-        scaled = self._scaled(poly, scale)
-        self.unit.forward(scaled)
-        return scaled
+    def _transformed(self, loaded: list[Poly], scale: int) -> list[Poly]:
+        """Transform the first alone, since it arrives first. The rest fill each other's pauses."""
+        first = self.unit.forward(loaded[0], scale)
+        rest = self.unit.forward([half for poly in loaded[1:] for half in poly], scale)
+        return [first, *(rest[at : at + 2] for at in range(0, len(rest), 2))]
 
-    def _factor(self, poly: Poly, scale: int) -> tuple[Poly, Vector]:
-        """Prepare a polynomial for `_dot`, with its odd half times gamma."""
+    def _factor(self, poly: Poly, scale: int) -> Factor:
         wrapped = [scale * gamma for gamma in GAMMAS]
         return self._scaled(poly, scale), self.unit.multiply(wrapped, poly[1])
 
     def _dot(
         self,
         row: Sequence[Poly],
-        factors: Sequence[tuple[Poly, Vector]],
+        factors: Sequence[Factor],
         start: Sequence[Vector | None] = (None, None),
         *,
         outbox: bool = False,
@@ -234,6 +208,12 @@ class Program:
             odd = multiply(b0, a1, odd, outbox=leaves)
         assert even and odd
         return [even, odd]
+
+
+def _arriving(span: Span) -> tuple[Span, ...]:
+    """Cut a hash's input, so that the hash can start on it while the rest is being received."""
+    block = SHA3_256[0] * WORD
+    return span[:block], span[block : 3 * block], span[3 * block :]
 
 
 def files() -> dict[str, str]:

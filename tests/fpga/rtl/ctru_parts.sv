@@ -21,9 +21,9 @@ module ctru_parts (
     .result_o(result)
   );
 
-  e8_code u_code (
+  e8_decoder u_decoder (
     .*,
-    .convert_i(kem_pkg::Decode),
+    .decodes_i(1'b1),
     .beat_i   ({valid_i, 1'b0, fields_i}),
     .beat_o   (decoded)
   );

@@ -1,13 +1,11 @@
-// Encodes and decodes CTRU's E8 code, and passes other beats on. No timing depends on the data.
-//
-// Encode: four fields of one bit, a nibble of the message, become four of two bits, its codeword.
-// Decode: two beats of coefficients modulo 1024 become one with the four bits of a nibble.
-module e8_code (
-  input  logic              clk_i,
-  input  logic              clear_i,
-  input  kem_pkg::convert_e convert_i,
-  input  kem_pkg::beat_t    beat_i,
-  output kem_pkg::beat_t    beat_o
+// Decodes CTRU's E8 code, or passes beats on. No timing depends on the data. Two beats of
+// coefficients modulo 1024 become one with the four bits of a nibble.
+module e8_decoder (
+  input  logic           clk_i,
+  input  logic           clear_i,
+  input  logic           decodes_i,
+  input  kem_pkg::beat_t beat_i,
+  output kem_pkg::beat_t beat_o
 );
   // With t = 256 less the distance of a coefficient from 0, a 1 costs 1024 t more than a 0.
   logic signed [7:0][9:0] costs_q1;  // |t| <= 256
@@ -23,7 +21,7 @@ module e8_code (
                                                  10'd256 - beat_i.fields[at][9:0];
       end
     end
-    valid_q <= {valid_q[7:1], beat_i.valid && second_q};
+    valid_q <= {valid_q[7:1], beat_i.valid && second_q && decodes_i};
     last_q  <= {last_q[7:1], beat_i.last};
     if (clear_i) {costs_q1, second_q, valid_q} <= '0;
   end
@@ -65,8 +63,7 @@ module e8_code (
   end
 
   logic coset_q7;
-  logic [3:0] chosen, nibble_q8, m;
-  logic [7:0] codeword;
+  logic [3:0] chosen, nibble_q8;
 
   assign chosen = coset_q7 ? g_coset[1].bits_q7 : g_coset[0].bits_q7;
 
@@ -76,14 +73,11 @@ module e8_code (
   end
 
   always_comb begin
-    for (int at = 0; at < 4; at++) m[at] = beat_i.fields[at][0];
-    codeword = {8{m[0]}} & 8'h55 ^ {8{m[1]}} & 8'h0F ^ {8{m[2]}} & 8'h3C ^ {8{m[3]}} & 8'hF0;
-    beat_o   = beat_i;
-    for (int at = 0; at < 4; at++) begin
-      if (convert_i == kem_pkg::Encode) beat_o.fields[at][1:0] = codeword[2*at+:2];
-      if (convert_i == kem_pkg::Decode) beat_o.fields[at][0] = nibble_q8[at];
+    beat_o = beat_i;
+    if (decodes_i) begin
+      {beat_o.valid, beat_o.last} = {valid_q[8], last_q[8]};
+      for (int at = 0; at < 4; at++) beat_o.fields[at][0] = nibble_q8[at];
     end
-    if (convert_i == kem_pkg::Decode) {beat_o.valid, beat_o.last} = {valid_q[8], last_q[8]};
   end
 
   logic unused;
