@@ -7,7 +7,6 @@ import signal
 import pytest
 
 from kembench import Job
-from kembench.cli.options import JobOptions
 from kembench.cli.verdict import show
 from kembench.report.tables import build_tables
 from kembench_core.errors import KembenchError
@@ -35,7 +34,7 @@ def timed(position, name, time, operations=OPERATIONS, **fields):
 @pytest.fixture
 def printed(capsys):
     def lines(*runs):
-        show(Job(runs, seed=0, fetch=None), JobOptions())
+        show(Job(runs, seed=0, fetch=None))
         text = capsys.readouterr().out
         assert lines_on_screen(text) <= 15
         return [" ".join(line.split()) for line in text.splitlines()]
@@ -107,7 +106,7 @@ def test_links_permissions_and_pipes_stay_what_they_are(tmp_path):
 
 def test_a_long_name_is_folded_and_no_figure_is(capsys):
     name = "custom/" + "a-very-long-name-" * 6
-    show(Job([timed(0, name, 123_456_789)], seed=0, fetch=None), JobOptions())
+    show(Job([timed(0, name, 123_456_789)], seed=0, fetch=None))
     _, header, row, *rest = capsys.readouterr().out.split("\n\n")[0].splitlines()
     assert max(map(len, (header, row, *rest))) <= 100
     assert row.split()[2:5] == ["123,456,789"] * 3

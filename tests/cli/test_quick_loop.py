@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 from kembench.sdk import display
-from kembench.sdk.paths import Resolver
-from kembench.sdk.revisions import read_revision
+from kembench.sdk.git import read_at
+from kembench.sdk.paths import plan
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import JobSpec
 from kembench_worker.build.pipeline import build_object
@@ -121,7 +121,7 @@ def test_absolute_links_and_checkouts_are_read_at_the_revision(repository):
     commit(repository)
     (repository / "kem/kem.c").write_text("newer")
     for folder, name in (("outer", "kem.c"), ("linked", "kem.c"), ("linked", "all/kem.c")):
-        assert read_revision(repository / folder, "HEAD", None).files[name] == b"not committed"
+        assert read_at(repository / folder, "HEAD", None).files[name] == b"not committed"
 
 
 def test_a_revision_that_reaches_out_of_its_repository_is_refused(repository, tmp_path_factory):
@@ -131,13 +131,13 @@ def test_a_revision_that_reaches_out_of_its_repository_is_refused(repository, tm
     commit(repository)
     for folder in ("outer", "kem"):
         with pytest.raises(InputError, match=r"outside (its|the) repository"):
-            read_revision(repository / folder, "HEAD", None)
+            read_at(repository / folder, "HEAD", None)
 
 
 @pytest.mark.parametrize("revision", ["none", "--output=x", ""])
 def test_a_wrong_revision_is_named(repository, revision):
     with pytest.raises(InputError, match=f"has no revision '{revision}'"):
-        Resolver().spec([f"{repository}/kem@{revision}"])
+        plan([f"{repository}/kem@{revision}"])
 
 
 def test_a_silent_step_is_named_where_there_is_no_terminal(monkeypatch):

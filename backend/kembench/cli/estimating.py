@@ -2,20 +2,19 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from kembench.cli import options
+from kembench.cli.options import CSV, JSON, LATEX, VERBOSE, option
 from kembench.report.designers import claims_table
 from kembench.report.estimates import counts_table, sweep_answer, sweep_table
 from kembench.report.exports import TableFormat, table_file
-from kembench.sdk.display import print_answer, print_tables, progress_display
+from kembench.sdk.display import print_tables, progress_display
 from kembench_core.checking.soak import MOST_EXCHANGES
 from kembench_core.errors import InputError
-from kembench_core.estimates.code import PORTABLE, changed_code, generated_files
+from kembench_core.estimates.code import PORTABLE, changed_code
 from kembench_core.estimates.counting import counted
-from kembench_core.estimates.estimate import Count
+from kembench_core.estimates.estimate import Estimate
 from kembench_core.estimates.sets import Candidate
 from kembench_core.estimates.sweep import Sweep, run_sweep
 from kembench_core.files import replace_files
@@ -24,6 +23,9 @@ from kembench_core.schemes.known import known_catalog
 from kembench_worker.control import Control
 
 _POWER = re.compile(r"(?:2\^|2\*\*)?(-\d{1,6}(?:\.\d{1,6})?)", re.ASCII)
+_CHANGES = "Such as eta=3, or for a sweep eta=2,3,4 or du=9..11. Can be repeated."
+_COUNT = "Also build each set, and count its failures in this many exchanges."
+_VARIANT = "The code that --count builds. avx2 gives the same bytes faster."
 
 
 def _log2(text: str | None) -> float | None:
@@ -34,59 +36,38 @@ def _log2(text: str | None) -> float | None:
     return float(match[1])
 
 
-def _count(
-    candidate: Candidate, variant: str, exchanges: int, seed: int, control: Control
-) -> Count:
-    from kembench.sdk.paths import Resolver
+def _count(sweep: Sweep, sets: list[Estimate], variant: str, count: int, control: Control) -> None:
+    """Build each set, and add the failures that it has in so many exchanges."""
+    from kembench_core.custom.uploads import find_uploads
     from kembench_worker.settings import TrustingSettings
     from kembench_x86.standalone import failures_of
 
-    code = Resolver()
-    (own,) = code.keep(changed_code(candidate, variant, None), candidate.name)
-    catalog = known_catalog().including(code.uploads)
-    plan = plan_job(JobSpec(implementations=[own.reference]), catalog)
+    # All are generated first, so that a refusal comes before any is counted.
+    trees = [changed_code(Candidate.of(sweep.set, one.parameters), variant, None) for one in sets]
     # The code is built-in code with other numbers, so it needs no sandbox.
     settings = TrustingSettings(share_objects=True)
-    failures = failures_of(plan.runs[0], plan.sources, exchanges, seed, settings, control)
-    return counted(variant, exchanges, failures, seed)
+    for done, (one, tree) in enumerate(zip(sets, trees, strict=True)):
+        (own,) = find_uploads(tree, one.name)
+        catalog = known_catalog().including({own.reference: (own.implementation, own.sources)})
+        plan = plan_job(JobSpec(implementations=[own.reference]), catalog)
+        part = control.part(done / len(sets), (done + 1) / len(sets), f"{one.name}: ")
+        failures = failures_of(plan.runs[0], plan.sources, count, sweep.seed, settings, part)
+        one.counted = counted(variant, count, failures, sweep.seed)
 
 
 def estimate(
-    name: Annotated[str, typer.Argument(metavar="SET", help="A set to start from: ctru-768.")],
-    changes: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--with",
-            metavar="NAME=VALUES",
-            help="Such as eta=3, or for a sweep eta=2,3,4 or du=9..11. Can be repeated.",
-        ),
-    ] = None,
-    max_failure: Annotated[
-        str | None, typer.Option(metavar="2^-N", help="Leave out sets that fail more often.")
-    ] = None,
-    min_bits: Annotated[
-        int | None, typer.Option(metavar="N", help="Leave out sets with fewer classical bits.")
-    ] = None,
-    max_bandwidth: Annotated[
-        int | None, typer.Option(metavar="BYTES", help="Leave out sets with a larger pk + ct.")
-    ] = None,
-    count: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N",
-            min=1,
-            max=MOST_EXCHANGES,
-            help="Also build each set, and count its failures in this many exchanges.",
-        ),
-    ] = None,
-    variant: Annotated[
-        str, typer.Option(help="The code that --count builds. avx2 gives the same bytes faster.")
-    ] = PORTABLE,
-    seed: Annotated[int, typer.Option(help="For sampled failure rates, and for --count.")] = 0,
-    verbose: options.Verbose = False,
-    as_json: options.Json = False,
-    csv: options.Csv = None,
-    latex: options.Latex = None,
+    name: str = typer.Argument(metavar="SET", help="A set to start from: ctru-768."),
+    changes: list[str] | None = option(_CHANGES, "NAME=VALUES", "--with"),
+    max_failure: str | None = option("Leave out sets that fail more often.", "2^-N"),
+    min_bits: int | None = option("Leave out sets with fewer classical bits.", "N"),
+    max_bandwidth: int | None = option("Leave out sets with a larger pk + ct.", "BYTES"),
+    count: int | None = option(_COUNT, "N", min=1, max=MOST_EXCHANGES),
+    variant: str = option(_VARIANT, default=PORTABLE),
+    seed: int = option("For sampled failure rates, and for --count.", default=0),
+    verbose: bool = VERBOSE,
+    as_json: bool = JSON,
+    csv: Path | None = CSV,
+    latex: Path | None = LATEX,
 ) -> None:
     """Estimate a set's sizes, security and failure rate, with any parameters changed.
 
@@ -103,18 +84,12 @@ def estimate(
     )
     with progress_display() as control:
         result = run_sweep(sweep, control.part(0, 0.1 if count else 1).progress)
-        kept = [Candidate.of(name, one.parameters) for one in result.estimates]
         if count:
-            for candidate in kept:  # refuse before any is counted
-                generated_files(candidate, variant)
-            for at, (one, candidate) in enumerate(zip(result.estimates, kept, strict=True)):
-                ends = (0.1 + 0.9 * done / len(kept) for done in (at, at + 1))
-                part = control.part(next(ends), next(ends), f"{one.name}: ")
-                one.counted = _count(candidate, variant, count, seed, part)
+            _count(sweep, result.estimates, variant, count, control.part(0.1, 1))
     standard = {one.standard for one in result.estimates}
     tables = [
         whole := sweep_table(name, result),
-        counts_table(result.estimates) if count and kept else None,
+        counts_table(result.estimates) if count and result.estimates else None,
         claims_table({n: one for n, one in known_catalog().kems.items() if n in standard}),
     ]
     brief = sweep_answer(name, result)
@@ -122,7 +97,6 @@ def estimate(
         print(result.model_dump_json(indent=2))
     else:
         brief.notes.extend(["Add -v for the method and every figure."] * (not verbose))
-        print_answer([brief])
-        print_tables(filter(None, tables) if verbose else (), after=[brief])
+        print_tables(filter(None, tables) if verbose else (), answer=[brief])
     files: dict[TableFormat, Path | None] = {"csv": csv, "latex": latex}
     replace_files({path: table_file(whole, kind).encode() for kind, path in files.items() if path})

@@ -9,7 +9,6 @@ from kembench_core.errors import InputError, KembenchError
 from kembench_core.files import replace_files
 from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_core.schemes.catalog import Catalog, fingerprint_path, kernel_digest_path
-from kembench_worker.control import Control
 from kembench_worker.host.scratch import scratch_folder
 from kembench_worker.runner import load_runner
 from kembench_worker.settings import RunnerSettings
@@ -17,7 +16,7 @@ from kembench_worker.subjects import DeviceRunner
 from kembench_worker.subjects.device import Device
 
 
-def fingerprints(implementations: options.Implementations) -> None:
+def fingerprints(implementations: list[str] = options.IMPLEMENTATIONS) -> None:
     """Record where known answers differ, and what kernels output, from correct code."""
     catalog, settings = Catalog.load(), RunnerSettings()
     every = list(map(catalog.implementation, implementations))
@@ -31,10 +30,9 @@ def fingerprints(implementations: options.Implementations) -> None:
     ):
         for done, code in enumerate(every):
             control.progress(done / len(every), code.name)
-            plan = plan_job(
-                JobSpec(implementations=[code.name], targets=[code.targets[0]]), catalog
-            )
-            runner, batch = load_runner(code.targets[0], settings), plan.batch(plan.runs)
+            target = code.targets[0]
+            plan = plan_job(JobSpec(implementations=[code.name], targets=[target]), catalog)
+            runner, batch = load_runner(target, settings), plan.batch(plan.runs)
             assert isinstance(runner, DeviceRunner)
             device = runner.device(runner.begin(batch, folder, control)[0], batch, control)
             with device.session:
@@ -48,19 +46,13 @@ def _record(device: Device, family: Path) -> None:
         records = kat.generate(kem)
     if not answers or kat.digest(answers.title, records) != answers.sha256:
         raise KembenchError(f"{code.name} does not give the known answers of its set.")
-    _write(
-        fingerprint_path(family, code.set_name), kat.render_fingerprints(records), device.control
-    )
+    texts = {fingerprint_path(family, code.set_name): kat.render_fingerprints(records)}
     if names := [name for name, kernel in code.kernels.items() if not kernel.computes]:
         device.load(kernels=True)
         with device.running_kernels() as table:
             found = {name: kernels.output_digest(table, name) for name in names}
         # Another variant may have recorded kernels that this one lacks.
         known = Catalog.load().implementation(code.name).kernel_digests
-        path = kernel_digest_path(family, code.set_name)
-        _write(path, kernels.render_digests(known | found), device.control)
-
-
-def _write(path: Path, text: str, control: Control) -> None:
-    replace_files({path: text.encode()})
-    control.log(f"Wrote {path}.")
+        texts[kernel_digest_path(family, code.set_name)] = kernels.render_digests(known | found)
+    replace_files({path: text.encode() for path, text in texts.items()})
+    device.control.log(f"Wrote {' and '.join(map(str, texts))}.")

@@ -2,12 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
 from urllib.parse import urlencode
 
 import typer
 
-from kembench.cli import options
+from kembench.cli.options import JSON, PROJECT, flag, option
 from kembench.imports.reading import MAX_FILE_BYTES, parse_setup, read_results
 from kembench.imports.records import UNKNOWN_TARGET
 from kembench.report.tables import build_tables
@@ -18,17 +17,12 @@ from kembench_worker.service.client import BINARY, Client, ClientSettings
 
 
 def import_results(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only print. It needs no server.")
-    ] = False,
-    as_json: options.Json = False,
-    setup: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FIELD=VALUE", help="What the file lacks, such as board=L4R5ZI."),
-    ] = None,
-    target: Annotated[str | None, typer.Option(help="Such as x86, if the file lacks it.")] = None,
-    project: options.Project = None,
+    files: list[Path] = typer.Argument(metavar="FILE..."),
+    dry_run: bool = flag("--dry-run", "Only print. It needs no server."),
+    as_json: bool = JSON,
+    setup: list[str] | None = option("What the file lacks, such as board=L4R5ZI.", "FIELD=VALUE"),
+    target: str | None = option("Such as x86, if the file lacks it."),
+    project: str | None = PROJECT,
 ) -> None:
     """Import results of pqm4, liboqs, SUPERCOP, Vivado or github-action-benchmark."""
     given = parse_setup(setup or [])
@@ -59,10 +53,7 @@ def import_results(
             outcome = f"imported {len(reply['runs']):,} runs, {reply['added']:,} of them new"
             say(f"{file}: {outcome}. {client.url}/jobs/{reply['job_id']}")
     if as_json:
-        print(
-            json.dumps(
-                {"added": added, "runs": [r.model_dump(mode="json") for r in runs]}, indent=2
-            )
-        )
+        listed = [run.model_dump(mode="json") for run in runs]
+        print(json.dumps({"added": added, "runs": listed}, indent=2))
     elif dry_run:
         print_tables(build_tables(runs))

@@ -4,7 +4,6 @@ import gc
 import signal
 import sys
 from importlib import import_module
-from typing import Annotated
 
 import typer
 
@@ -21,7 +20,7 @@ _COMMANDS = {
     "list": ("survey.list_all", "Show the schemes, implementations and targets."),
     "doctor": ("doctor.doctor", "Say what works here, and how to get the rest."),
     "up": ("serve.up", "Start the server, its database and its workers."),
-    "submit": ("submitting.submit", "Queue a job on a server."),
+    "submit": ("running.submit", "Queue a job on a server."),
     "import": ("importing.import_results", "Store another tool's results on a server."),
     "token": ("tokens.app", "Manage a server's tokens."),
     "worker": ("serve.worker", "Work for a server."),
@@ -42,9 +41,7 @@ def _show_version(wanted: bool) -> None:
 
 
 def _root(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    _: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
 ) -> None:
     """Build, check and measure lattice KEMs.
 

@@ -1,46 +1,57 @@
-"""Arguments that several commands share."""
+"""Options that several commands share. An option is declared as its parameter's default."""
 
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 from kembench_core.errors import InputError
 from kembench_core.files import make_folder
-from kembench_core.jobs.plan import DEFAULT_TARGET, Checks, JobSpec
+from kembench_core.jobs.plan import Checks, JobSpec
 from kembench_core.statistics.gate import DEFAULT_THRESHOLD
 from kembench_core.vocabulary.signatures import ALL
+from kembench_core.vocabulary.targets import DEFAULT_TARGET
+
+
+def option(
+    text: str, metavar: str | None = None, *names: str, default: object = None, **more: Any
+) -> Any:
+    """`shown` describes a default that is no plain value. Other keywords are Typer's."""
+    shown = more.pop("shown", True)
+    return typer.Option(default, *names, help=text, metavar=metavar, show_default=shown, **more)
+
+
+def flag(name: str, text: str, **more: Any) -> Any:
+    return typer.Option(False, name, help=text, **more)
+
+
+file = partial(option, metavar="FILE", dir_okay=False)
+_FUNCTIONS = "Single functions"
+_of_functions = partial(option, rich_help_panel=_FUNCTIONS)
 
 NAME_OR_PATH = "A name from `kembench list`, a folder, an archive, a manifest or FOLDER@REVISION."
-Implementations = Annotated[list[str], typer.Argument(metavar="IMPL...", help=NAME_OR_PATH)]
-FailAbove = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="[METRIC=]PERCENT",
-        help="Fail above this slowdown, or above this growth of a metric, such as stack=0. "
-        "Can be repeated.",
-        show_default=f"{DEFAULT_THRESHOLD:g}",
-    ),
-]
-Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show every figure, and the log.")]
-Project = Annotated[str | None, typer.Option(help="Files the job under this name, for history.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
-NoSandbox = Annotated[
-    bool, typer.Option("--no-sandbox", help="Let your own code run with all of your rights.")
-]
-DataFolder = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="DIR",
-        envvar="KEMBENCH_DATA",
-        help="Holds the database, tokens and logs.",
-        show_default="~/.local/share/kembench/data",
-    ),
-]
+IMPLEMENTATIONS = typer.Argument(metavar="IMPL...", help=NAME_OR_PATH)
+FAIL_ABOVE = option(
+    "Fail above this slowdown, or above this growth of a metric, such as stack=0. Can be repeated.",
+    "[METRIC=]PERCENT",
+    shown=f"{DEFAULT_THRESHOLD:g}",
+)
+VERBOSE = typer.Option(False, "-v", "--verbose", help="Show every figure, and the log.")
+JSON = flag("--json", "Print JSON instead of tables.")
+CSV = file("Write every figure to this, as CSV.")
+LATEX = file("Write the tables to this, as LaTeX.")
+PROJECT = option("Files the job under this name, for history.")
+NO_SANDBOX = flag("--no-sandbox", "Let your own code run with all of your rights.")
+DATA = option(
+    "Holds the database, tokens and logs.",
+    "DIR",
+    envvar="KEMBENCH_DATA",
+    shown="~/.local/share/kembench/data",
+)
 
 
 def gate_fields(fail_above: list[str] | None) -> dict[str, Any]:
@@ -51,22 +62,9 @@ def gate_fields(fail_above: list[str] | None) -> dict[str, Any]:
         try:
             limits[metric.strip().lower() or "cycles"] = float(percent.removesuffix("%"))
         except ValueError:
-            raise InputError(
-                f"--fail-above takes a percentage, as in 2 or stack=0, not {text[:80]!r}."
-            ) from None
+            forms = "a percentage, as in 2 or stack=0"
+            raise InputError(f"--fail-above takes {forms}, not {text[:80]!r}.") from None
     return {"fail_above": limits.pop("cycles"), "limits": limits}
-
-
-def _option(text: str, default: str) -> Any:
-    return typer.Option(help=text, show_default=default)
-
-
-def _file(text: str) -> Any:
-    return typer.Option(dir_okay=False, metavar="FILE", help=text)
-
-
-def _of_functions(metavar: str | None, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel="Single functions")
 
 
 def _by_argument(option: str, values: list[str] | None) -> Iterator[tuple[str, tuple[int, int]]]:
@@ -81,58 +79,39 @@ def _by_argument(option: str, values: list[str] | None) -> Iterator[tuple[str, t
             raise InputError(f"{option} takes {form} or NAME={form}, not {text[:80]!r}.") from None
 
 
-Csv = Annotated[Path | None, _file("Write every figure to this, as CSV.")]
-Latex = Annotated[Path | None, _file("Write the tables to this, as LaTeX.")]
-
-
 @dataclass
 class BasicOptions:
     """The options of every command that measures. Those that `JobSpec` has go into the job."""
 
-    target: Annotated[list[str] | None, _option("Can be repeated.", DEFAULT_TARGET)] = None
-    compiler: Annotated[
-        list[str] | None, _option("gcc, clang or gcc-13. Can be repeated.", "gcc")
-    ] = None
-    flags: Annotated[
-        list[str] | None, _option("One quoted set of flags. Can be repeated.", "-O3")
-    ] = None
-    seed: Annotated[int | None, _option("Fixes the inputs and the timing order.", "random")] = None
-    ticks: Annotated[
-        bool, typer.Option("--ticks", help="On x86, give plain time-stamp ticks, not core cycles.")
-    ] = False
-    verbose: Verbose = False
-    as_json: Json = False
-    csv: Csv = None
-    latex: Latex = None
-    markdown: Annotated[Path | None, _file("Append a summary to this.")] = None
-    junit: Annotated[Path | None, _file("Write JUnit XML to this.")] = None
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            *("-o", "--output"),
-            file_okay=False,
-            metavar="DIR",
-            help="Save known answers, firmware, bitstreams, logs and waveforms here.",
-            show_default="a folder in the cache",
-        ),
-    ] = None
-    length: Annotated[
-        list[str] | None, _of_functions("[ARG=]N", "How many integers a pointer has.")
-    ] = None
-    range: Annotated[
-        list[str] | None,
-        _of_functions("[ARG=]LOW..HIGH", "The inputs, or one value such as n=256."),
-    ] = None
-    modulo: Annotated[int | None, _of_functions("Q", "Outputs need only be equal modulo this.")] = (
-        None
+    target: list[str] | None = option("Can be repeated.", shown=DEFAULT_TARGET)
+    compiler: list[str] | None = option("gcc, clang or gcc-13. Can be repeated.", shown="gcc")
+    flags: list[str] | None = option("One quoted set of flags. Can be repeated.", shown="-O3")
+    seed: int | None = option("Fixes the inputs and the timing order.", shown="random")
+    ticks: bool = flag("--ticks", "On x86, give plain time-stamp ticks, not core cycles.")
+    verbose: bool = VERBOSE
+    as_json: bool = JSON
+    csv: Path | None = CSV
+    latex: Path | None = LATEX
+    markdown: Path | None = file("Append a summary to this.")
+    junit: Path | None = file("Write JUnit XML to this.")
+    output: Path | None = option(
+        "Save known answers, firmware, bitstreams, logs and waveforms here.",
+        *("DIR", "-o", "--output"),
+        file_okay=False,
+        shown="a folder in the cache",
     )
-    any_order: Annotated[
-        bool, _of_functions(None, "Outputs may have another, fixed order.", "--any-order")
-    ] = False
-    public: Annotated[list[str] | None, _of_functions("ARG", "The time may depend on this.")] = None
-    prototype: Annotated[
-        str | None, _of_functions("C", "The arguments of assembly, if not the first C function's.")
-    ] = None
+    length: list[str] | None = _of_functions("How many integers a pointer has.", "[ARG=]N")
+    range: list[str] | None = _of_functions(
+        "The inputs, or one value such as n=256.", "[ARG=]LOW..HIGH"
+    )
+    modulo: int | None = _of_functions("Outputs need only be equal modulo this.", "Q")
+    any_order: bool = flag(
+        "--any-order", "Outputs may have another, fixed order.", rich_help_panel=_FUNCTIONS
+    )
+    public: list[str] | None = _of_functions("The time may depend on this.", "ARG")
+    prototype: str | None = _of_functions(
+        "The arguments of assembly, if not the first C function's.", "C"
+    )
 
     @property
     def reports(self) -> dict[str, Path]:
@@ -146,9 +125,8 @@ class BasicOptions:
             make_folder(folder)
 
     @property
-    def job(self) -> dict[str, Any]:
-        """The job's options, as the Python API names them."""
-        own = {name: value for name, value in vars(self).items() if name in JobSpec.model_fields}
+    def keywords(self) -> dict[str, Any]:
+        """The job's options and `verbose`, as the Python API names them."""
         contract = {
             "lengths": {name: low for name, (low, _) in _by_argument("--length", self.length)},
             "ranges": dict(_by_argument("--range", self.range)),
@@ -156,73 +134,45 @@ class BasicOptions:
             "any_order": self.any_order or None,
         }
         stated = {name: value for name, value in contract.items() if value not in (None, {})}
-        return own | {
-            "targets": self.target,
-            "compilers": self.compiler,
-            "contract": stated or None,
-        }
-
-    @property
-    def keywords(self) -> dict[str, Any]:
-        return self.job | {"verbose": self.verbose}
+        renamed = {"targets": self.target, "compilers": self.compiler, "contract": stated or None}
+        wanted = {*JobSpec.model_fields, "verbose"}
+        return {name: value for name, value in vars(self).items() if name in wanted} | renamed
 
 
 @dataclass
 class CommonOptions(BasicOptions):
     """The options of `run`, `submit` and `compare`."""
 
-    checks: Annotated[
-        Checks | None,
-        _option(
-            "`standard` leaves out edge cases, memory, constant time and more.",
-            "all, for your code",
-        ),
-    ] = None
-    expect: Annotated[
-        str | None, typer.Option(metavar="SET", help="Fail unless your code is this known set.")
-    ] = None
-    soak: Annotated[
-        int | None, typer.Option(metavar="N", help="Also check this many exchanges.")
-    ] = None
-    measure_anyway: Annotated[
-        bool,
-        typer.Option("--measure-anyway", help="Time code that failed a check. It stays failed."),
-    ] = False
-    profile: Annotated[
-        bool, typer.Option("--profile", help="Also show where the time goes, by function.")
-    ] = False
+    checks: Checks | None = option(
+        "`standard` leaves out edge cases, memory, constant time and more.",
+        shown="all, for your code",
+    )
+    expect: str | None = option("Fail unless your code is this known set.", "SET")
+    soak: int | None = option("Also check this many exchanges.", "N")
+    measure_anyway: bool = flag(
+        "--measure-anyway", "Time code that failed a check. It stays failed."
+    )
+    profile: bool = flag("--profile", "Also show where the time goes, by function.")
 
 
 @dataclass
 class JobOptions(CommonOptions):
     """The options of `run` and `submit`."""
 
-    baseline: Annotated[
-        str | None,
-        _option(
-            "What the others are compared with.",
-            "upstream, or upstream-avx512 for AVX-512 code, or else the first",
-        ),
-    ] = None
-    list_files: Annotated[
-        bool,
-        typer.Option(
-            "--list-files",
-            help="List the files of a bundle, or of an upload instead of sending it.",
-        ),
-    ] = False
-    kernels: Annotated[
-        bool, typer.Option("--kernels", help="Also time building blocks such as the NTT.")
-    ] = False
-    throughput: Annotated[
-        bool,
-        typer.Option(
-            "--throughput", help="Also count decapsulations a second, on one core and all."
-        ),
-    ] = False
-    placements: Annotated[
-        int | None, _option("Place and route an FPGA design with this many seeds.", "1")
-    ] = None
+    baseline: str | None = option(
+        "What the others are compared with.",
+        shown="upstream, or upstream-avx512 for AVX-512 code, or else the first",
+    )
+    list_files: bool = flag(
+        "--list-files", "List the files of a bundle, or of an upload instead of sending it."
+    )
+    kernels: bool = flag("--kernels", "Also time building blocks such as the NTT.")
+    throughput: bool = flag(
+        "--throughput", "Also count decapsulations a second, on one core and all."
+    )
+    placements: int | None = option(
+        "Place and route an FPGA design with this many seeds.", shown="1"
+    )
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -232,11 +182,10 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     fields = inspect.signature(group).parameters
 
     @wraps(command)
-    def gathering(*arguments: object, **named: object) -> None:
-        given = group(**{name: named.pop(name) for name in fields if name in named})
-        command(*arguments, given=given, **named)
+    def gathering(**named: object) -> None:
+        command(group(**{name: named.pop(name) for name in fields}), **named)
 
-    merged = [*own.values(), *(f.replace(kind=f.KEYWORD_ONLY) for f in fields.values())]
+    merged = [*own.values(), *fields.values()]
     gathering.__signature__ = inspect.Signature(merged)  # type: ignore[attr-defined]
     gathering.__annotations__ = {parameter.name: parameter.annotation for parameter in merged}
     return gathering

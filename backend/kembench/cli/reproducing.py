@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import typer
 
@@ -10,7 +10,7 @@ from kembench.analysis.times import shared_time
 from kembench.bundle.agreement import DEFAULT_TOLERANCE, Line, compare_runs
 from kembench.bundle.contents import Entry, read_bundle
 from kembench.bundle.rerunning import batches
-from kembench.cli.options import Csv, Latex, Verbose
+from kembench.cli.options import CSV, LATEX, VERBOSE, option
 from kembench.cli.verdict import EXIT_STATUS, MORE
 from kembench.report.answer import cause, main_operations
 from kembench.report.cells import Figure, time_of
@@ -18,7 +18,7 @@ from kembench.report.labels import LabelledRun, labelled
 from kembench.report.latex import to_latex
 from kembench.report.spreadsheet import write_csv
 from kembench.report.table import Table, table, unique
-from kembench.sdk.display import print_answer, print_tables
+from kembench.sdk.display import print_tables
 from kembench.sdk.local import execute
 from kembench_core.errors import InputError
 from kembench_core.files import make_folder, replace_files
@@ -109,13 +109,13 @@ def _spreadsheet(reruns: list[_Rerun]) -> str:
 
 
 def reproduce(
-    bundle: Annotated[Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False)],
-    tolerance: Annotated[
-        float, typer.Option(min=0, max=100, help="In percent, for measured figures.")
-    ] = DEFAULT_TOLERANCE,
-    verbose: Verbose = False,
-    csv: Csv = None,
-    latex: Latex = None,
+    bundle: Path = typer.Argument(metavar="FILE", exists=True, dir_okay=False),
+    tolerance: float = option(
+        "In percent, for measured figures.", default=DEFAULT_TOLERANCE, min=0, max=100
+    ),
+    verbose: bool = VERBOSE,
+    csv: Path | None = CSV,
+    latex: Path | None = LATEX,
 ) -> None:
     """Measure a bundle's runs again, and fail unless they agree with its figures.
 
@@ -135,10 +135,8 @@ def reproduce(
     brief[-1].notes.extend(_sentences(reruns, tolerance))
     files = {csv: _spreadsheet(reruns), latex: to_latex([*brief, *map(_all_figures, reruns)])}
     brief[-1].notes.extend([MORE] * (not verbose))
-    print_answer(brief)
-    print_tables(map(_all_figures, reruns if verbose else ()), after=brief)
+    print_tables(map(_all_figures, reruns if verbose else ()), answer=brief)
     replace_files({path: text.encode(errors="replace") for path, text in files.items() if path})
     verdicts = {rerun.verdict for rerun in reruns}
-    raise typer.Exit(
-        1 if "differs" in verdicts else EXIT_STATUS["undecided"] * ("undecided" in verdicts)
-    )
+    undecided = EXIT_STATUS["undecided"] if "undecided" in verdicts else 0
+    raise typer.Exit(1 if "differs" in verdicts else undecided)

@@ -6,11 +6,9 @@ import signal
 import socket
 import time
 from contextlib import suppress
-from typing import Annotated
+from pathlib import Path
 
-import typer
-
-from kembench.cli.options import DataFolder
+from kembench.cli.options import DATA, option
 from kembench.logs import start_logging
 from kembench.sdk.display import say
 from kembench.settings import ServerSettings, default_data_dir
@@ -23,8 +21,8 @@ from kembench_worker.runner import installed_targets, load_runner, what_is_lacki
 from kembench_worker.service.client import Client, ClientSettings
 from kembench_worker.settings import RunnerSettings
 
-_Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")]
-_Host = Annotated[str, typer.Option(help="The address that the API listens on.")]
+_PORT = option("0 takes a free one.", default=8000, min=0, max=65535)
+_HOST = option("The address that the API listens on.", default=LOOPBACK)
 
 
 def _stop_once(number: int, frame: object) -> None:
@@ -47,14 +45,13 @@ def _targets_to_serve(wanted: list[str] | None) -> list[str]:
 
 
 def up(
-    data: DataFolder = None,
-    port: _Port = 8000,
-    host: _Host = LOOPBACK,
-    starter: Annotated[bool, typer.Option(help="Queue a job if the database has none.")] = True,
-    target: Annotated[
-        list[str] | None,
-        typer.Option(help="A target to start a worker for.", show_default="all that work here"),
-    ] = None,
+    data: Path | None = DATA,
+    port: int = _PORT,
+    host: str = _HOST,
+    starter: bool = option("Queue a job if the database has none.", default=True),
+    target: list[str] | None = option(
+        "A target to start a worker for.", shown="all that work here"
+    ),
 ) -> None:
     """Start PostgreSQL, Redis, the API, the web UI and the workers. Ctrl-C stops them all."""
     from kembench.stack.up import run_stack
@@ -84,7 +81,7 @@ def up(
     say("Stopped.")
 
 
-def serve(port: _Port = 8000, host: _Host = LOOPBACK) -> None:
+def serve(port: int = _PORT, host: str = _HOST) -> None:
     """Run only the API and the web UI, on KEMBENCH_DATABASE_URL and KEMBENCH_REDIS_URL."""
     from kembench.api.app import run_server
 
@@ -96,14 +93,10 @@ def serve(port: _Port = 8000, host: _Host = LOOPBACK) -> None:
 
 
 def worker(
-    target: Annotated[
-        list[str] | None,
-        typer.Option(help="A target to serve. Several take turns.", show_default=DEFAULT_TARGET),
-    ] = None,
-    name: Annotated[
-        str | None,
-        typer.Option(help="With several targets, it replaces HOST.", show_default="TARGET@HOST"),
-    ] = None,
+    target: list[str] | None = option(
+        "A target to serve. Several take turns.", shown=DEFAULT_TARGET
+    ),
+    name: str | None = option("With several targets, it replaces HOST.", shown="TARGET@HOST"),
 ) -> None:
     """Work for the server in KEMBENCH_URL, with the worker token in KEMBENCH_TOKEN."""
     from kembench_worker.service.worker import serve_targets

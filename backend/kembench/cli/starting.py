@@ -1,10 +1,10 @@
 """`kembench init`."""
 
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
+from kembench.cli.options import option
 from kembench.sdk.display import progress_display, say
 from kembench.sdk.paths import place_of
 from kembench_core.custom.drafts import draft
@@ -18,6 +18,12 @@ from kembench_core.schemes.catalog import Catalog
 from kembench_core.schemes.known import known_catalog
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.metrics import power
+
+_ORIGINAL = (
+    "A built-in KEM or FPGA design, a crate such as rust/ml-kem, adapter/kem or "
+    "adapter/multiplier for your own RTL, openssl, or a checkout."
+)
+_CHANGES = "Change a parameter of a built-in KEM, as in `estimate`. Can be repeated."
 
 
 def _changed_template(original: str, changes: list[str]) -> tuple[SourceTree, str]:
@@ -45,52 +51,35 @@ def _changed_template(original: str, changes: list[str]) -> tuple[SourceTree, st
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(file_okay=False, metavar="DIR")] = Path("my-kem"),
-    original: Annotated[
-        str,
-        typer.Option(
-            "--from",
-            metavar="IMPL",
-            help="A built-in KEM or FPGA design, a crate such as rust/ml-kem, adapter/kem or "
-            "adapter/multiplier for your own RTL, openssl, or a checkout.",
-        ),
-    ] = "ml-kem-768/ref",
-    changes: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--with",
-            metavar="NAME=VALUE",
-            help="Change a parameter of a built-in KEM, as in `estimate`. Can be repeated.",
-        ),
-    ] = None,
+    folder: Path = typer.Argument(Path("my-kem"), file_okay=False, metavar="DIR"),
+    original: str = option(_ORIGINAL, "IMPL", "--from", default="ml-kem-768/ref"),
+    changes: list[str] | None = option(_CHANGES, "NAME=VALUE", "--with"),
 ) -> None:
     """Write a working implementation with its impl.toml, to change into your own."""
     from kembench_worker.build.openssl import openssl_template
 
     catalog, what = Catalog.load(), f"a copy of {original}"
     built_in = catalog.implementations.get(original)
-    option = target_option(built_in) if built_in else ""
+    hint = target_option(built_in) if built_in else ""
     if changes:
         if place_of(original) or original.startswith(("rust/", "adapter/")):
             raise InputError(f"--with changes a built-in KEM, and {original} is none.")
         files, what = _changed_template(original, changes)
     elif original == "openssl":
         files, what = openssl_template(), "an adapter for OpenSSL's KEMs"
-        option = ":ml-kem-768"
+        hint = ":ml-kem-768"
     elif place := place_of(original):
-        files, what = (
-            draft(place.path, place.choice, folder),
-            f"a manifest for {original}, to check",
-        )
+        files = draft(place.path, place.choice, folder)
+        what = f"a manifest for {original}, to check"
     elif original.startswith("rust/"):
         files, what = crate_template(original), f"a wrapper of the crate {original[5:]}"
     elif original.startswith("adapter/"):
         files, what = adapter_template(original), "an adapter around an example core"
-        option = " --target fpga-sim"
+        hint = " --target fpga-sim"
     else:
         files = template(catalog, catalog.implementation(original))
     if taken := [name for name in files.files if (folder / name).exists()]:
         raise InputError(f"{folder / min(taken)} exists. Nothing was written.")
     make_folder(folder)
     replace_files({folder / name: content for name, content in files.files.items()})
-    say(f"Wrote {what}. Try: kembench run {folder}{option}")
+    say(f"Wrote {what}. Try: kembench run {folder}{hint}")

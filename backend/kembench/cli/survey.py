@@ -1,7 +1,6 @@
 """`kembench list`. It loads no runner and starts no tool, so that it answers at once."""
 
 from collections.abc import Mapping
-from typing import Annotated
 
 import typer
 
@@ -12,6 +11,8 @@ from kembench_core.schemes.catalog import Catalog
 from kembench_core.vocabulary.manifest import ParameterSet, Security
 from kembench_core.vocabulary.metrics import power
 from kembench_core.vocabulary.targets import target_named
+
+_JSON = "Print JSON, which also says what can run here."
 
 
 def _estimates(security: Security | None) -> list[str]:
@@ -37,11 +38,7 @@ def _schemes(kems: Mapping[str, ParameterSet]) -> Table:
     return Table("Schemes (sizes in bytes)", header, rows, 3, [note])
 
 
-def list_all(
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print JSON, which also says what can run here.")
-    ] = False,
-) -> None:
+def list_all(as_json: bool = typer.Option(False, "--json", help=_JSON)) -> None:
     """Show the schemes, implementations and targets. `doctor` says which of them run here."""
     catalog = Catalog.load()
     if as_json:

@@ -1,7 +1,5 @@
 """Manages a server's tokens."""
 
-from typing import Annotated
-
 import typer
 
 from kembench.report.table import Table
@@ -13,7 +11,7 @@ app = typer.Typer(help="Manage a server's tokens. Needs an admin's token.", no_a
 
 
 @app.command()
-def create(name: str, role: Annotated[Role, typer.Option()] = "submit") -> None:
+def create(name: str, role: Role = "submit") -> None:
     """Print a new token. The server keeps only its hash."""
     reply = Client(ClientSettings()).request("POST", "/tokens", TokenCreate(name=name, role=role))
     token = NewToken.model_validate_json(reply.content)
@@ -25,23 +23,16 @@ def create(name: str, role: Annotated[Role, typer.Option()] = "submit") -> None:
 def list_tokens() -> None:
     """Show all tokens, without their secrets."""
     tokens = map(Token.model_validate, Client(ClientSettings()).request("GET", "/tokens").json())
-    rows = [
-        [
-            str(t.id),
-            t.name,
-            t.role,
-            f"{t.created_at:%F}",
-            f"{t.revoked_at:%F}" if t.revoked_at else "-",
-            f"{t.last_used_at:%F}" if t.last_used_at else "-",
-        ]
-        for t in tokens
-    ]
+    rows = []
+    for one in tokens:
+        days = (one.created_at, one.revoked_at, one.last_used_at)
+        rows.append([str(one.id), one.name, one.role, *(f"{d:%F}" if d else "-" for d in days)])
     header = ["Id", "Name", "Role", "Created", "Revoked", "Last used"]
     print_tables([Table("Tokens", header, rows, len(header))])
 
 
 @app.command()
-def revoke(token_id: Annotated[int, typer.Argument(metavar="ID")]) -> None:
+def revoke(token_id: int = typer.Argument(metavar="ID")) -> None:
     """End a token and its browser sessions."""
     Client(ClientSettings()).request("DELETE", f"/tokens/{token_id}")
     say(f"Token {token_id} is revoked.")

@@ -1,11 +1,10 @@
 """Commands for whoever looks after a server or a worker."""
 
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from kembench.cli.options import DataFolder
+from kembench.cli.options import DATA, flag, option
 from kembench.sdk.display import say
 from kembench.settings import ServerSettings, default_data_dir
 from kembench_core.errors import InputError, KembenchError
@@ -15,10 +14,7 @@ from kembench_worker.settings import RunnerSettings
 
 
 def migrate(
-    tokens: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Make sure that it has admin.token and worker.token."),
-    ] = None,
+    tokens: Path | None = option("Make sure that it has admin.token and worker.token.", "DIR"),
 ) -> None:
     """Bring the database in KEMBENCH_DATABASE_URL up to date. `up` does this itself."""
     from kembench.stack.up import prepare_external
@@ -27,7 +23,7 @@ def migrate(
     say("The database is up to date.")
 
 
-def backup(file: Annotated[Path, typer.Argument(dir_okay=False)], data: DataFolder = None) -> None:
+def backup(file: Path = typer.Argument(dir_okay=False), data: Path | None = DATA) -> None:
     """Write the whole database into one file, whether the server runs or not."""
     from kembench.stack.backup import back_up
 
@@ -36,7 +32,7 @@ def backup(file: Annotated[Path, typer.Argument(dir_okay=False)], data: DataFold
 
 
 def restore(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)], data: DataFolder = None
+    file: Path = typer.Argument(exists=True, dir_okay=False), data: Path | None = DATA
 ) -> None:
     """Fill a new data folder, or an empty external database, from a backup."""
     from kembench.stack.backup import restore
@@ -56,21 +52,14 @@ def _clean_server(days: int, samples: bool, dry_run: bool) -> None:
 
 
 def clean(
-    keep: Annotated[
-        int,
-        typer.Option(min=0, metavar="MIB", help="So much of the cache stays, the newest first."),
-    ] = 0,
-    server: Annotated[
-        int | None,
-        typer.Option(
-            "--server-older-than",
-            min=1,
-            metavar="DAYS",
-            help="Instead remove the server's old logs, artifacts and unused uploads, as an admin.",
-        ),
-    ] = None,
-    samples: Annotated[bool, typer.Option("--samples", help="And its raw samples.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False,
+    keep: int = option("So much of the cache stays, the newest first.", "MIB", default=0, min=0),
+    server: int | None = option(
+        "Instead remove the server's old logs, artifacts and unused uploads, as an admin.",
+        *("DAYS", "--server-older-than"),
+        min=1,
+    ),
+    samples: bool = flag("--samples", "And its raw samples."),
+    dry_run: bool = flag("--dry-run", "Only count them."),
 ) -> None:
     """Empty this machine's build cache, or free space on the server. No figure is removed."""
     if server:

@@ -9,7 +9,7 @@ from kembench.report.answer import answer
 from kembench.report.exports import REPORTS
 from kembench.report.gate import gate_tables
 from kembench.report.tables import asked_tables, build_tables
-from kembench.sdk.display import print_answer, print_tables, say
+from kembench.sdk.display import print_tables, say
 from kembench.sdk.job import Job
 from kembench_core.files import is_stream, replace_files
 from kembench_core.vocabulary.results import ROUTINE_ARTIFACTS
@@ -20,19 +20,16 @@ EXIT_STATUS = {"passed": 0, "failed": 1, "undecided": 3}
 MORE = "Add -v for every figure."
 
 
-def show(job: Job, given: BasicOptions) -> None:
+def show(job: Job, *, verbose: bool = False, kernels: bool = False, profiles: bool = False) -> None:
     """Print the answer, and then the tables that were asked for."""
-    runs, gate = job.runs, job.gate
-    brief, profiles = answer(runs, gate), getattr(given, "profile", False)
-    if given.verbose:
-        tables = gate_tables(gate, runs) if gate else []
-        tables += build_tables(runs, profiles=profiles)
+    runs, gate, brief = job.runs, job.gate, answer(job.runs, job.gate)
+    if verbose:
+        tables = (gate_tables(gate, runs) if gate else []) + build_tables(runs, profiles=profiles)
     else:
         brief[-1].notes.append(MORE if any(r.measurements for r in runs) else "Add -v for the log.")
-        kernels = getattr(given, "kernels", False) or runs[0].facts.subject == "function"
+        kernels |= runs[0].facts.subject == "function"
         tables = asked_tables(runs, kernels=kernels, profiles=profiles)
-    print_answer(brief)
-    print_tables(tables, after=brief)
+    print_tables(tables, answer=brief)
 
 
 def save_artifacts(job: Job, given: BasicOptions) -> None:
@@ -50,10 +47,11 @@ def save_artifacts(job: Job, given: BasicOptions) -> None:
 def conclude(job: Job, given: BasicOptions, text: str | None = None) -> NoReturn:
     """Print `text` or else the answer, write the files, and exit."""
     save_artifacts(job, given)
-    if text:
-        print(text)
+    if text or given.as_json:
+        print(text or job.json())
     else:
-        show(job, given)
+        kernels, profiles = (getattr(given, name, False) for name in ("kernels", "profile"))
+        show(job, verbose=given.verbose, kernels=kernels, profiles=profiles)
     contents = {}
     for option, path in given.reports.items():
         # The summary is appended, as other CI steps write to it too.

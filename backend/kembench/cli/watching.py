@@ -3,18 +3,21 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import NoReturn
+
+import typer
 
 from kembench.cli.options import BasicOptions
 from kembench.cli.verdict import save_artifacts
 from kembench.report.answer import answer, build_of
-from kembench.sdk.display import note, print_answer, say
+from kembench.sdk.display import note, print_tables, say
 from kembench.sdk.local import measure
-from kembench.sdk.paths import Place, Resolver, place_of
+from kembench.sdk.paths import Place, place_of, plan
 from kembench_core.custom.surroundings import watched_paths
 from kembench_core.errors import InputError, KembenchError
 from kembench_core.functions.finding import is_source, read_function
-from kembench_core.jobs.plan import Plan, plan_job
 from kembench_core.vocabulary.results import Run
 
 _POLL_SECONDS = 0.1
@@ -36,18 +39,23 @@ def _paths_of(place: Place) -> Iterable[Path]:
     return watched_paths(place.path, place.choice)
 
 
-def watch_code(implementations: list[str], given: BasicOptions, sandbox: bool) -> None:
-    """Look until Ctrl-C, whatever goes wrong in one look."""
-    places = [place for place in map(place_of, implementations) if place and not place.revision]
-    if not places:
+def watch_code(
+    code: list[str], given: BasicOptions, sandbox: bool, writes: bool = False
+) -> NoReturn:
+    if given.as_json or given.reports or writes:
+        raise InputError("--watch only prints tables, so it writes no JSON, reports or bundle.")
+    if not (places := [place for place in map(place_of, code) if place and not place.revision]):
         raise InputError(
             "--watch needs a folder. `kembench init --from NAME` copies built-in code."
         )
+    with suppress(KeyboardInterrupt):
+        _watch(code, places, given, sandbox)
+    raise typer.Exit
 
-    def planned() -> Plan:
-        code = Resolver(verbose=given.verbose)
-        return plan_job(code.spec(implementations, **given.job), code.catalog, quick=True)
 
+def _watch(code: list[str], places: list[Place], given: BasicOptions, sandbox: bool) -> None:
+    """Look until Ctrl-C, whatever goes wrong in one look."""
+    planned = partial(plan, code, quick=True, **given.keywords)
     looked_at = planned().runs[:0]  # wrong usage ends it here
     passed: dict[object, Run] = {}
     paths = set[Path]()
@@ -57,10 +65,10 @@ def watch_code(implementations: list[str], given: BasicOptions, sandbox: bool) -
             paths = paths.union(*map(_paths_of, places))
         seen = _stamps(paths)
         try:
-            if (plan := planned()).runs != looked_at:
-                looked_at = plan.runs
-                save_artifacts(job := measure(plan, sandbox, given.verbose), given)
-                print_answer(answer(job.runs, earlier=list(passed.values())))
+            if (latest := planned()).runs != looked_at:
+                looked_at = latest.runs
+                save_artifacts(job := measure(latest, sandbox, given.verbose), given)
+                print_tables(answer=answer(job.runs, earlier=list(passed.values())))
                 passed |= {build_of(run): run for run in job.runs if run.status == "passed"}
                 note(f"That took {time.monotonic() - began:.1f} s. {_WAITING}")
         except KembenchError as error:

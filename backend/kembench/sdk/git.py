@@ -1,13 +1,18 @@
-"""Asks git about the user's files."""
+"""Runs git, and reads a folder as it was at a revision, with no change to the working tree."""
 
 import os
 import subprocess
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from kembench_core.custom.manifests import MANIFEST
+from kembench_core.custom.surroundings import checkout_of, read_code
 from kembench_core.errors import InputError
+from kembench_core.functions.finding import is_source, read_function
+from kembench_core.schemes.sources import SourceTree
+
+_SUBMODULE = "160000"
 
 
 def git(folder: Path, *words: str, index: Path | None = None, paths: Iterable[Path] = ()) -> str:
@@ -26,34 +31,74 @@ def git(folder: Path, *words: str, index: Path | None = None, paths: Iterable[Pa
     return os.fsdecode(done.stdout).rstrip("\n")
 
 
-def _is_repository(folder: Path) -> bool:
-    return (folder / ".git").exists()
+def _commit(folder: Path, revision: str) -> str:
+    try:
+        return git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    except InputError as error:
+        raise InputError(f"{folder} has no revision {revision!r}. {error}") from None
 
 
-def project_of(folder: Path) -> Path:
-    """Give the top of the repository that a folder is part of, or else the folder."""
-    top = next(filter(_is_repository, (folder, *folder.parents)), folder)
-    return folder if top in (folder, Path.home()) or ignored(top, [folder]) else top
+def is_revision(folder: Path, text: str) -> bool:
+    try:
+        return bool(_commit(folder, text))
+    except InputError:
+        return False
 
 
-def ignored(project: Path, paths: Iterable[Path]) -> set[Path]:
-    """Give those that the project ignores, or a repository inside it. A .gitignore is enough."""
-    asked: dict[Path, dict[Path, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    for path in paths:
-        inner = path
-        for parent in path.parents[: len(path.relative_to(project).parts)]:
-            if parent == project or _is_repository(parent):
-                asked[parent][inner.relative_to(parent)].append(path)
-                inner = parent
-    found = set()
-    for top, behind in asked.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            options = []
-            if not _is_repository(top):
-                if not any(top.rglob(".gitignore")):
-                    continue
-                git(top, "init", "--bare", "--quiet", scratch)
-                options = [f"--git-dir={scratch}", "--work-tree=."]
-            printed = git(top, *options, "check-ignore", "-z", "--stdin", paths=list(behind))
-        found |= {path for name in printed.split("\0") if name for path in behind[Path(name)]}
-    return found
+def _check_out(top: Path, commit: str, into: Path) -> None:
+    """Write a commit's files, and those of each submodule that is there."""
+    with tempfile.TemporaryDirectory() as scratch:
+        git(top, "read-tree", commit, index=(index := Path(scratch, "index")))
+        git(top, "checkout-index", "--all", f"--prefix={into}/", index=index)
+    for entry in git(top, "ls-tree", "-r", "-z", commit).split("\0"):
+        about, _, name = entry.partition("\t")
+        if about.startswith(_SUBMODULE) and (top / name / ".git").exists():
+            _check_out(top / name, about.split()[2], into / name)
+
+
+def _point_inwards(top: Path, copy: Path) -> None:
+    """Let absolute links and checkouts that lead into the working tree lead into its copy."""
+    for path in list(copy.rglob("*")):
+        if path.is_symlink():
+            stated = str(path.readlink())
+        elif path.name == MANIFEST and (checkout := checkout_of(path.parent)):
+            stated = str(checkout)
+        else:
+            continue
+        place = Path(os.path.realpath(Path(stated).parent), Path(stated).name)
+        if Path(stated).is_absolute() and place.is_relative_to(top):
+            inward = os.path.relpath(copy / place.relative_to(top), path.parent)
+            if path.is_symlink():
+                path.unlink()
+                path.symlink_to(inward)
+            else:
+                path.write_bytes(
+                    path.read_bytes().replace(os.fsencode(stated), os.fsencode(inward))
+                )
+
+
+def read_at(path: Path, revision: str | None, choice: str | None) -> SourceTree:
+    """Read a folder or a file. A revision is read in a copy of all that its links may lead to."""
+    if revision is None:
+        return (read_function if is_source(path) else read_code)(path, choice)
+    folder = path if path.is_dir() else path.parent
+    commit, top = _commit(folder, revision), Path(git(folder, "rev-parse", "--show-toplevel"))
+    with tempfile.TemporaryDirectory() as scratch:
+        _check_out(top, commit, copy := Path(scratch, top.name).resolve())
+        (copy / ".git").mkdir(parents=True)  # where the search for shared folders ends
+        _point_inwards(top.resolve(), copy)
+        if not (found := copy / path.resolve().relative_to(top.resolve())).exists():
+            raise InputError(f"{path} does not exist at {revision}.")
+        if (checkout := checkout_of(found)) and not checkout.resolve().is_relative_to(copy):
+            raise InputError(
+                f"The checkout of {folder} at {revision} is outside its repository, so it has no "
+                "such revision. Compare two manifests, each with a checkout of its own."
+            )
+        tree = read_at(found, None, choice)
+        for name, origin in tree.origins.items():
+            if not origin.resolve().is_relative_to(copy):
+                raise InputError(
+                    f"At {revision}, {name} is {origin.resolve()}, which is outside the "
+                    f"repository, and so is no part of that revision. Commit the file itself."
+                )
+        return SourceTree(tree.files)

@@ -14,9 +14,8 @@ from kembench.report.markup import to_html
 from kembench.report.spreadsheet import full_records
 from kembench.sdk.charts import Chart
 from kembench.sdk.display import answer_text
-from kembench_core.errors import input_errors
 from kembench_core.files import replace_files
-from kembench_core.jobs.plan import Checks, JobSpec
+from kembench_core.jobs.plan import Checks
 from kembench_core.statistics.gate import Gate
 from kembench_core.vocabulary.results import Artifact, Run
 
@@ -46,14 +45,6 @@ class Options(TypedDict, total=False):
     fail_above: float
     limits: Mapping[str, float]
     """With `fail_above`, by how many percent other metrics, such as `stack`, may worsen."""
-
-
-def job_spec(implementations: Sequence[str], **options: object) -> JobSpec:
-    """Check a request. None leaves an option out, and one string stands for a list of it."""
-    given = {name: value for name, value in options.items() if value is not None}
-    given |= {n: [given[n]] for n in ("targets", "compilers", "flags") if type(given.get(n)) is str}
-    with input_errors():
-        return JobSpec.model_validate({"implementations": implementations, **given})
 
 
 @dataclass(frozen=True, repr=False)

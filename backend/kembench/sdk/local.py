@@ -7,10 +7,10 @@ from typing import Unpack, cast
 
 from kembench.sdk.display import progress_display
 from kembench.sdk.job import Code, Job, Options
-from kembench.sdk.paths import Resolver, or_revision
+from kembench.sdk.paths import or_revision, plan
 from kembench_core.errors import InputError, input_errors
 from kembench_core.files import make_folder, replace_files
-from kembench_core.jobs.plan import BatchRequest, JobSpec, Plan, plan_job
+from kembench_core.jobs.plan import BatchRequest, Plan
 from kembench_core.statistics.gate import judge
 from kembench_core.vocabulary.results import RunResult
 from kembench_worker.runner import load_runner, run_batch
@@ -32,16 +32,14 @@ def run(
     """
     if bundle and quick:
         raise InputError("A quick look is not for a paper, so it makes no bundle.")
-    code = Resolver(sharing=bool(bundle), verbose=verbose)
-    spec = code.spec(implementations, **options)
-    plan = plan_job(spec, code.catalog, quick=quick)
+    planned = plan(implementations, quick=quick, sharing=bool(bundle), verbose=verbose, **options)
     if bundle:
         make_folder(Path(bundle).parent)
-    job = measure(plan, sandbox, verbose, spec)
+    job = measure(planned, sandbox, verbose)
     if bundle:
         from kembench.bundle.writing import bundle_of_plan
 
-        replace_files({Path(bundle): bundle_of_plan(plan, cast(list[RunResult], job.runs))})
+        replace_files({Path(bundle): bundle_of_plan(planned, cast(list[RunResult], job.runs))})
     return job
 
 
@@ -58,21 +56,21 @@ def compare(
 
     A git revision alone, such as `main`, stands for the current folder at that revision.
     """
-    code = Resolver(verbose=verbose)
-    spec = code.spec([or_revision(head)], or_revision(base), most=1, **options)
-    return measure(plan_job(spec, code.catalog, quick=quick), sandbox, verbose, spec)
+    base, head = or_revision(base), or_revision(head)
+    planned = plan([head], base=base, most=1, quick=quick, verbose=verbose, **options)
+    return measure(planned, sandbox, verbose)
 
 
-def measure(plan: Plan, sandbox: bool, verbose: bool, spec: JobSpec | None = None) -> Job:
-    """Run a plan of the user's own, and judge the gate if its `spec` has one."""
-    batches = [plan.batch(runs) for runs in plan.by_target().values()]
+def measure(planned: Plan, sandbox: bool, verbose: bool) -> Job:
+    """Run a plan of the user's own, and judge its gate."""
+    spec, batches = planned.spec, [planned.batch(runs) for runs in planned.by_target().values()]
     results = [run for runs in execute(batches, own_settings(sandbox), verbose) for run in runs]
     files = {digest: content for result in results for digest, content in result.files.items()}
     gate = None
-    if spec and spec.fail_above is not None and spec.baseline:
+    if spec.fail_above is not None and spec.baseline:
         base_index = spec.implementations.index(spec.baseline)
         gate = judge(results, spec.fail_above, spec.limits, base_index)
-    return Job(results, plan.seed, gate, fetch=lambda run, artifact: files[artifact.sha256])
+    return Job(results, planned.seed, gate, fetch=lambda run, artifact: files[artifact.sha256])
 
 
 @input_errors()

@@ -1,24 +1,24 @@
-"""Turns the paths among a job's arguments into implementations that a job can name."""
+"""Makes a job's request, in which each path has become the implementations that it holds."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from kembench.schemas import UploadEntry
 from kembench.sdk.display import note
-from kembench.sdk.job import Code, job_spec
-from kembench.sdk.revisions import is_revision, read_place, read_revision
+from kembench.sdk.git import is_revision, read_at
+from kembench.sdk.job import Code
 from kembench.sdk.sharing import shareable
 from kembench_core.custom.layouts import COLLECTION
 from kembench_core.custom.projects import CARGO_MANIFEST
 from kembench_core.custom.uploads import find_uploads, is_chosen
-from kembench_core.errors import InputError
+from kembench_core.errors import InputError, input_errors
 from kembench_core.functions.finding import SUFFIXES, find_code, is_source
-from kembench_core.jobs.plan import JobSpec
-from kembench_core.schemes.catalog import CUSTOM, Catalog, Implementation
+from kembench_core.jobs.plan import JobSpec, Plan, plan_job
+from kembench_core.schemes.catalog import CUSTOM, Catalog
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.statistics.gate import DEFAULT_THRESHOLD
 from kembench_worker.build.crates import with_dependencies
@@ -64,118 +64,104 @@ def or_revision(code: Code) -> str:
     return f".@{argument}" if not is_taken and is_revision(Path(), argument) else argument
 
 
-def _label(path: Path) -> str:
+def _label(place: Place) -> str:
     """Name the code in a folder. A folder such as `ref` has the scheme's name one level up."""
-    if is_source(path):
-        return path.name if path.is_absolute() else "-".join(p for p in path.parts if p != "..")
-    path = path.resolve()
-    is_variant = _VARIANT.fullmatch(path.name) or path.parent.parent.name == COLLECTION
-    return f"{path.parent.name}-{path.name}" if is_variant else path.name
+    if is_source(path := place.path):
+        name = path.name if path.is_absolute() else "-".join(p for p in path.parts if p != "..")
+    else:
+        path = path.resolve()
+        is_variant = _VARIANT.fullmatch(path.name) or path.parent.parent.name == COLLECTION
+        name = f"{path.parent.name}-{path.name}" if is_variant else path.name
+    return " ".join(filter(None, (name, place.revision)))[-200:] or "kem"
 
 
-class Resolver:
-    """`send` uploads a folder's files to a server. Without it they are kept for a job here.
+def plan(implementations: Sequence[Code], *, quick: bool = False, **options: Any) -> Plan:
+    """Plan a job that runs here. The options are those of `job_spec`."""
+    uploads = {}
 
-    With `sharing`, the files are to leave this machine, so private ones are left out.
-    """
-
-    def __init__(
-        self,
-        send: Callable[[SourceTree, str], list[UploadEntry]] | None = None,
-        *,
-        sharing: bool = False,
-        verbose: bool = False,
-    ) -> None:
-        self._find, self.sharing, self.verbose = send or self.keep, sharing, verbose
-        self.uploads: dict[str, tuple[Implementation, SourceTree]] = {}
-
-    @property
-    def catalog(self) -> Catalog:
-        return Catalog.load().including(self.uploads)
-
-    def keep(self, tree: SourceTree, label: str) -> list[UploadEntry]:
+    def keep(tree: SourceTree, label: str) -> list[UploadEntry]:
         found = find_code(tree, label)
-        self.uploads |= {one.reference: (one.implementation, one.sources) for one in found}
+        uploads.update({one.reference: (one.implementation, one.sources) for one in found})
         return list(map(UploadEntry.of, found))
 
-    def spec(
-        self,
-        implementations: Sequence[Code],
-        base: Code | None = None,
-        most: int = _MOST_FROM_ONE_PATH,
-        **options: Any,
-    ) -> JobSpec:
-        """Make a job's request. A path stands for all in it that suits the targets, up to `most`.
+    spec = job_spec(implementations, keep, **options)
+    return plan_job(spec, Catalog.load().including(uploads), quick=quick)
 
-        A `base` goes first, and makes the job a gate.
-        """
-        chosen = options.pop("baseline", None)
-        if base and chosen:
-            raise InputError("The base is the baseline too, so give only one of them.")
-        if base and options.get("fail_above") is None:
-            options["fail_above"] = DEFAULT_THRESHOLD
-        targets = job_spec(["any"], **options).targets  # refuses before anything is sent
-        is_whole = options.get("fail_above") is not None or options.get("project")
-        read = cache(lambda argument: self._read(argument, targets, all if is_whole else any))
 
-        def names(code: Code, limit: int) -> list[str]:
-            entries, skipped = read(argument := os.fspath(code))
-            if len(entries) > limit:
-                choices = ", ".join(entry.choice for entry in entries)
-                raise InputError(
-                    f"{argument} holds several. Add a colon and one of these: {choices}."
-                )
-            self._tell([f"Skipped {line}" for line in skipped])
-            skipped.clear()  # a path may be named twice
-            return [entry.reference for entry in entries] or [argument]
+@input_errors()
+def job_spec(
+    implementations: Sequence[Code],
+    find: Callable[[SourceTree, str], list[UploadEntry]],
+    *,
+    base: Code | None = None,
+    most: int = _MOST_FROM_ONE_PATH,
+    sharing: bool = False,
+    verbose: bool = False,
+    **options: Any,
+) -> JobSpec:
+    """Make a job's request. A path stands for all in it that suits the targets, up to `most`.
 
-        baseline = names(base or chosen, 1) if base or chosen else []
-        every = [name for code in implementations for name in names(code, most)]
-        every = baseline + every if base else every
-        return job_spec(every, baseline=next(iter(baseline), None), **options)
+    `find` gets the files of each path, without the private ones if they are for `sharing`.
+    A `base` goes first, and makes the job a gate. None leaves an option out.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    given |= {n: [given[n]] for n in ("targets", "compilers", "flags") if type(given.get(n)) is str}
+    if (baseline := given.pop("baseline", None)) and base:
+        raise InputError("The base is the baseline too, so give only one of them.")
+    if base:
+        given.setdefault("fail_above", DEFAULT_THRESHOLD)
+    wanted = JobSpec(implementations=["any"], **given)  # refuses before anything is sent
 
-    def _tell(self, lines: list[str]) -> None:
-        if lines[1:] and not self.verbose:
+    def tell(lines: list[str]) -> None:
+        if lines[1:] and not verbose:
             lines = [f"{lines[0]} Add -v for {len(lines) - 1:,} more."]
         for line in lines:
             note(line)
 
-    def _read(
-        self, argument: str, targets: list[str], suits: Callable[[Iterable[bool]], bool]
-    ) -> tuple[list[UploadEntry], list[str]]:
-        """Give a path's implementations that suit the targets, and why others are left out."""
-        if not (place := place_of(argument)):
-            return [], []
-        path, revision, choice = place
-        tree = (
-            read_place(path, choice) if revision is None else read_revision(path, revision, choice)
-        )
-        label = " ".join(filter(None, (_label(path), revision)))[-200:] or "kem"
-        if self.sharing:
+    @cache  # a path may be named twice
+    def read(place: Place) -> list[UploadEntry]:
+        tree, label = read_at(*place), _label(place)
+        if sharing:
             tree, left_out = shareable(tree, label)
-            self._tell(
-                [f"Left out {name}, because {why}." for name, why in sorted(left_out.items())]
-            )
-        entries = self._find(_with_crates(tree, label), label)
-        chosen = [entry for entry in entries if is_source(path) or is_chosen(choice, entry.choice)]
-        chosen = chosen or [
-            entry.model_copy(update={"reference": f"{entry.reference}:{choice}"})
-            for entry in entries
-            if choice in entry.kernels
-        ]
-        if not chosen:
+            tell([f"Left out {name}, because {why}." for name, why in sorted(left_out.items())])
+        suited, skipped = _choose(find(_with_crates(tree, label), label), place, wanted)
+        tell([f"Skipped {line}" for line in skipped])
+        return suited
+
+    def names(code: Code, limit: int) -> list[str]:
+        if not (place := place_of(os.fspath(code))):
+            return [os.fspath(code)]
+        if len(entries := read(place)) > limit:
             choices = ", ".join(entry.choice for entry in entries)
-            raise InputError(f"{path} has no {choice!r}. It has: {choices}.")
-        suited = [
-            one for one in chosen if suits(name in one.targets for name in targets)
-        ] or chosen[:1]
-        skipped = [line for entry in entries for line in entry.skipped if choice is None]
-        skipped += [
-            f"{entry.choice}: it runs only on {', '.join(entry.targets)}."
-            for entry in chosen
-            if entry not in suited
-        ]
-        return suited, skipped
+            raise InputError(f"{code} holds several. Add a colon and one of these: {choices}.")
+        return [entry.reference for entry in entries]
+
+    if named := base or baseline:
+        (given["baseline"],) = names(named, 1)
+    every = [name for code in implementations for name in names(code, most)]
+    return JobSpec(implementations=[given["baseline"], *every] if base else every, **given)
+
+
+def _choose(
+    entries: list[UploadEntry], place: Place, job: JobSpec
+) -> tuple[list[UploadEntry], list[str]]:
+    """Give those that the path names and that suit the targets, and why others are left out."""
+    path, _, choice = place
+    chosen = [entry for entry in entries if is_source(path) or is_chosen(choice, entry.choice)]
+    chosen = chosen or [
+        entry.model_copy(update={"reference": f"{entry.reference}:{choice}"})
+        for entry in entries
+        if choice in entry.kernels
+    ]
+    if not chosen:
+        choices = ", ".join(entry.choice for entry in entries)
+        raise InputError(f"{path} has no {choice!r}. It has: {choices}.")
+    suits = all if job.fail_above is not None or job.project else any
+    suited = [one for one in chosen if suits(t in one.targets for t in job.targets)] or chosen[:1]
+    skipped = [line for entry in entries for line in entry.skipped if choice is None]
+    others = (entry for entry in chosen if entry not in suited)
+    skipped += [f"{one.choice}: it runs only on {', '.join(one.targets)}." for one in others]
+    return suited, skipped
 
 
 def _with_crates(tree: SourceTree, label: str) -> SourceTree:

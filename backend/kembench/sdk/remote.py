@@ -7,10 +7,9 @@ from typing import Any, Unpack
 from urllib.parse import quote, urlencode
 
 from kembench import schemas
-from kembench.schemas import UploadEntry
 from kembench.sdk.display import progress_display
 from kembench.sdk.job import Code, Job, Options
-from kembench.sdk.paths import Resolver
+from kembench.sdk.paths import job_spec
 from kembench_core.custom.archives import MAX_ARCHIVE_BYTES
 from kembench_core.errors import InputError, input_errors
 from kembench_core.schemes.sources import SourceTree
@@ -88,10 +87,10 @@ class Client:
 
         Repeating an `idempotency_key` gives the job that it first made.
         """
-        code = Resolver(self._upload, sharing=True, verbose=verbose)
         tags = {"project": project, "branch": branch, "commit": commit}
         given: dict[str, Any] = {n: tag for n, tag in tags.items() if tag}  # CI may leave one empty
-        spec = code.spec(implementations, base, **given, **options)
+        given |= {"base": base, "verbose": verbose, **options}
+        spec = job_spec(implementations, self._upload, sharing=True, **given)
         key = {"Idempotency-Key": quote(idempotency_key or str(uuid.uuid4()), safe=punctuation)}
         reply = self._api.request("POST", "/jobs", spec, key, patience=2, timeout=300)
         return Submission(self._api, reply.content)
@@ -100,10 +99,10 @@ class Client:
         """Look up a job that was submitted before."""
         return Submission(self._api, self._api.request("GET", f"/jobs/{job_id}").content)
 
-    def _upload(self, tree: SourceTree, name: str) -> list[UploadEntry]:
+    def _upload(self, tree: SourceTree, name: str) -> list[schemas.UploadEntry]:
         if len(archive := tree.to_zip()) > MAX_ARCHIVE_BYTES:
             limit = f"{MAX_ARCHIVE_BYTES >> 20} MiB"
             raise InputError(f"{name} is over the limit of {limit} when packed.")
         path = f"/uploads?{urlencode({'name': name})}"
         reply = self._api.request("POST", path, archive, rest.BINARY, patience=2)
-        return [UploadEntry.model_validate(entry) for entry in reply.json()]
+        return [schemas.UploadEntry.model_validate(entry) for entry in reply.json()]

@@ -2,12 +2,13 @@
 
 import glob
 import posixpath
+import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from kembench.sdk.git import ignored, project_of
+from kembench.sdk.git import git
 from kembench_core.custom import needs
 from kembench_core.custom.archives import MAX_ARCHIVE_BYTES, MAX_ENTRIES
 from kembench_core.custom.manifests import MANIFEST
@@ -20,6 +21,39 @@ from kembench_core.schemes.sources import SourceTree, parse_toml
 IGNORED, LINKED = "git ignores it", "a link leads to it, out of the project or to a hidden file"
 
 
+def _is_repository(folder: Path) -> bool:
+    return (folder / ".git").exists()
+
+
+def _project_of(folder: Path) -> Path:
+    """Give the top of the repository that a folder is part of, or else the folder."""
+    top = next(filter(_is_repository, (folder, *folder.parents)), folder)
+    return folder if top in (folder, Path.home()) or _ignored(top, [folder]) else top
+
+
+def _ignored(project: Path, paths: Iterable[Path]) -> set[Path]:
+    """Give those that the project ignores, or a repository inside it. A .gitignore is enough."""
+    asked: dict[Path, dict[Path, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    for path in paths:
+        inner = path
+        for parent in path.parents[: len(path.relative_to(project).parts)]:
+            if parent == project or _is_repository(parent):
+                asked[parent][inner.relative_to(parent)].append(path)
+                inner = parent
+    found = set()
+    for top, behind in asked.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            options = []
+            if not _is_repository(top):
+                if not any(top.rglob(".gitignore")):
+                    continue
+                git(top, "init", "--bare", "--quiet", scratch)
+                options = [f"--git-dir={scratch}", "--work-tree=."]
+            printed = git(top, *options, "check-ignore", "-z", "--stdin", paths=list(behind))
+        found |= {path for name in printed.split("\0") if name for path in behind[Path(name)]}
+    return found
+
+
 def _private(tree: SourceTree) -> dict[str, str]:
     """Give the files that stay here unless they are needed, each with the reason."""
     by_root: dict[Path, dict[str, Path]] = defaultdict(dict)
@@ -27,14 +61,14 @@ def _private(tree: SourceTree) -> dict[str, str]:
         by_root[origin.parents[name.count("/")]][name] = origin.resolve()
     reasons = {}
     for root, places in by_root.items():
-        project = project_of(root)
+        project = _project_of(root)
         for name, place in places.items():
             is_inside = place.is_relative_to(project)
             parts = place.relative_to(project).parts if is_inside else ()
             is_hidden = not is_inside or any(part.startswith(".") for part in parts)
             if is_hidden and place != tree.origins[name]:
                 reasons[name] = LINKED
-        unwanted = ignored(project, (p for n, p in places.items() if n not in reasons))
+        unwanted = _ignored(project, (p for n, p in places.items() if n not in reasons))
         reasons |= {name: IGNORED for name, place in places.items() if place in unwanted}
     return reasons
 

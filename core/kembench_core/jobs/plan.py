@@ -167,12 +167,19 @@ class BatchRequest:
         return self.fail_above is not None
 
 
-class Plan(BatchRequest):
+@dataclass(frozen=True)
+class Plan:
     """The runs of one job on all of its targets."""
+
+    spec: JobSpec
+    runs: list[RunRequest]
+    sources: Mapping[str, SourceTree]
+    seed: int
 
     def batch(self, runs: list[RunRequest]) -> BatchRequest:
         """Give a batch for a command that runs here."""
-        return BatchRequest(runs, self.sources, self.seed, self.fail_above, only_verdict=self.gated)
+        limit = self.spec.fail_above
+        return BatchRequest(runs, self.sources, self.seed, limit, only_verdict=limit is not None)
 
     def by_target(self) -> dict[str, list[RunRequest]]:
         targets = dict.fromkeys(run.target for run in self.runs)
@@ -181,78 +188,61 @@ class Plan(BatchRequest):
 
 def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
     """Expand the matrix. An implementation that is named twice is paired with itself."""
-    implementations = [catalog.implementation(name) for name in spec.implementations]
-    toolchains = [
-        Toolchain(compiler=compiler, flags=flags)
-        for compiler, flags in product(dict.fromkeys(spec.compilers), dict.fromkeys(spec.flags))
-    ]
-    places = _places(spec, catalog, implementations, toolchains)
-    _check_options(spec, implementations)
-    if quick and (spec.checks == "all" or spec.soak or spec.throughput):
-        raise InputError("A quick look goes without --checks all, --soak and --throughput.")
-    if quick and any(implementation.kind == "ring" for implementation in implementations):
-        raise InputError("A ring has no quick look.")
-    count = len(toolchains) * sum(map(len, places.values()))
-    if count > MAX_RUNS:
+    job = [catalog.implementation(name) for name in spec.implementations]
+    pairs = product(dict.fromkeys(spec.compilers), dict.fromkeys(spec.flags))
+    toolchains = [Toolchain(compiler=compiler, flags=flags) for compiler, flags in pairs]
+    places = _places(spec, catalog, job, toolchains)
+    _check_options(spec, job, quick)
+    if (count := len(toolchains) * sum(map(len, places.values()))) > MAX_RUNS:
         raise InputError(f"This matrix has {count} runs; a job can have at most {MAX_RUNS}.")
 
-    trees = [_sources(catalog, implementation) for implementation in implementations]
-    if spec.contract or any(map(is_single, implementations)):
+    trees = [_sources(catalog, code) for code in job]
+    if spec.contract or any(map(is_single, job)):
         if spec.baseline not in (None, spec.implementations[0]):
             raise InputError("The first function is the reference, and so the baseline.")
-        implementations, trees = join_functions(implementations, trees, spec.contract or Contract())
-    has_own_code = not all(implementation.trusted for implementation in implementations)
+        job, trees = join_functions(job, trees, spec.contract or Contract())
+    facts = [code.facts(with_kernels=False) for code in job]
+    expected = [at for at, own in enumerate(facts) if own.own_code] or range(len(job))
+    cells = [(t, toolchain, at) for t in places for toolchain in toolchains for at in places[t]]
     runs: list[RunRequest] = []
-    for target, indices in places.items():
-        first_of_target, here = len(runs), [implementations[at] for at in indices]
-        names = [spec.implementations[at] for at in indices]
-        chosen = names.index(spec.baseline) if spec.baseline in names else None
-        for toolchain in toolchains:
-            first_of_toolchain = len(runs)
-            for index, implementation in enumerate(here):
-                baseline, if_avx512 = (
-                    _baseline_index(implementation, here, chosen, target, avx512)
-                    for avx512 in (implementation.variant.needs_avx512, True)
-                )
-                # A baseline is itself compared with its build under the first toolchain.
-                against = baseline + (first_of_target if baseline == index else first_of_toolchain)
-                runs.append(
-                    RunRequest(
-                        position=len(runs),
-                        implementation=implementation,
-                        checks="standard" if quick else spec.checks,
-                        expect=None if implementation.trusted and has_own_code else spec.expect,
-                        soak=spec.soak,
-                        measure_anyway=spec.measure_anyway and implementation.kind == "kem",
-                        source_digest=trees[indices[index]].digest,
-                        target=target,
-                        toolchain=toolchain,
-                        baseline_position=None if against == len(runs) else against,
-                        avx512_baseline_position=None
-                        if if_avx512 == baseline
-                        else first_of_toolchain + if_avx512,
-                        kernels=implementation.kind in ("ring", "function")
-                        or (
-                            spec.kernels and bool(implementation.kernels) and can(target, "kernels")
-                        ),
-                        placements=spec.placements,
-                        throughput=spec.throughput
-                        and implementation.kind == "kem"
-                        and can(target, "throughput"),
-                        ticks=spec.ticks and can(target, "ticks"),
-                        profile=spec.profile and can(target, "profile"),
-                        quick=quick,
-                    )
-                )
+    for position, (target, toolchain, at) in enumerate(cells):
+        code, is_kem = job[at], job[at].kind == "kem"
+        baseline, if_avx512 = (
+            _baseline(spec, job, at, places[target], target, avx512)
+            for avx512 in (facts[at].avx512, True)
+        )
+        # A baseline is itself compared with its build under the first toolchain.
+        against = cells.index((target, toolchains[0] if baseline == at else toolchain, baseline))
+        wider = cells.index((target, toolchain, if_avx512))
+        has_kernels = spec.kernels and bool(code.kernels) and can(target, "kernels")
+        request = RunRequest(
+            position=position,
+            implementation=code,
+            source_digest=trees[at].digest,
+            target=target,
+            toolchain=toolchain,
+            baseline_position=None if against == position else against,
+            avx512_baseline_position=None if if_avx512 == baseline else wider,
+            kernels=has_kernels or code.kind in ("ring", "function"),
+            placements=spec.placements,
+            throughput=spec.throughput and is_kem and can(target, "throughput"),
+            ticks=spec.ticks and can(target, "ticks"),
+            checks="standard" if quick else spec.checks,
+            expect=spec.expect if at in expected else None,
+            soak=spec.soak,
+            measure_anyway=spec.measure_anyway and is_kem,
+            profile=spec.profile and can(target, "profile"),
+            quick=quick,
+        )
+        runs.append(request)
     seed = secrets.randbelow(SEED_LIMIT) if spec.seed is None else spec.seed
-    return Plan(runs, {tree.digest: tree for tree in trees}, seed, spec.fail_above)
+    return Plan(spec, runs, {tree.digest: tree for tree in trees}, seed)
 
 
-def _sources(catalog: Catalog, implementation: Implementation) -> SourceTree:
-    """Leave out what a user's design does not need, since each file changes its digest."""
-    tree = catalog.sources(implementation)
-    is_own_design = implementation.design and not implementation.trusted
-    return SourceTree(as_built(tree.files, implementation, None)) if is_own_design else tree
+def _sources(catalog: Catalog, code: Implementation) -> SourceTree:
+    """Leave out what a design does not need, since each file changes its digest."""
+    tree = catalog.sources(code)
+    return SourceTree(as_built(tree.files, code, None)) if code.design else tree
 
 
 def _places(
@@ -281,43 +271,46 @@ def _places(
     return places
 
 
-def _check_options(spec: JobSpec, implementations: list[Implementation]) -> None:
-    def lacks(capability: Capability) -> bool:
-        return not any(can(target, capability) for target in spec.targets)
+def _check_options(spec: JobSpec, job: list[Implementation], quick: bool) -> None:
+    def need(is_wanted: bool, capability: Capability, refusal: str, suits: bool = True) -> None:
+        if is_wanted and not (suits and any(can(target, capability) for target in spec.targets)):
+            raise InputError(refusal.format(" and ".join(targets_with(capability))))
 
-    def those_with(capability: Capability) -> str:
-        return " and ".join(targets_with(capability))
-
-    if spec.placements > 1 and lacks("placements"):
-        raise InputError(f"Only {those_with('placements')} can try several placements.")
+    kinds = {code.kind for code in job}
     if spec.baseline is not None and spec.baseline not in spec.implementations:
         raise InputError(f"The baseline {spec.baseline!r} is not among the implementations.")
-    if spec.fail_above is not None and (spec.baseline is None or len(implementations) < 2):
+    if spec.fail_above is not None and (spec.baseline is None or len(job) < 2):
         raise InputError("A gate needs a baseline, and another implementation to hold against it.")
     if spec.limits and spec.fail_above is None:
         raise InputError("`limits` belong to a gate, so give `fail_above` too.")
     if unknown := sorted(spec.limits.keys() - gated_metrics()):
         raise unknown_name("metric for a gate", unknown[0], gated_metrics())
-    if spec.kernels and not any(implementation.kernels for implementation in implementations):
+    if spec.kernels and not any(code.kernels for code in job):
         raise InputError("Kernels were asked for, but none of these implementations declares any.")
-    if spec.kernels and lacks("kernels"):
-        raise InputError(f"Kernels are timed only on {those_with('kernels')}.")
-    if spec.throughput and (lacks("throughput") or all(i.kind != "kem" for i in implementations)):
-        raise InputError(f"Throughput is measured only for KEMs on {those_with('throughput')}.")
+    need(spec.kernels, "kernels", "Kernels are timed only on {}.")
+    need(spec.placements > 1, "placements", "Only {} can try several placements.")
+    need(spec.ticks, "ticks", "Only {} has time-stamp ticks.")
+    need(
+        spec.throughput, "throughput", "Throughput is measured only for KEMs on {}.", "kem" in kinds
+    )
     if spec.expect is not None and spec.expect not in known_sets():
         raise unknown_name("set", spec.expect, known_sets())
-    if (spec.expect or spec.soak) and all(i.kind != "kem" for i in implementations):
+    if (spec.expect or spec.soak) and "kem" not in kinds:
         raise InputError("Only a KEM can be soaked, or be expected to be a known set.")
-    if spec.ticks and lacks("ticks"):
-        raise InputError(f"Only {those_with('ticks')} has time-stamp ticks.")
+    if quick and (spec.checks == "all" or spec.soak or spec.throughput):
+        raise InputError("A quick look goes without --checks all, --soak and --throughput.")
+    if quick and "ring" in kinds:
+        raise InputError("A ring has no quick look.")
 
 
-def _baseline_index(
-    own: Implementation, job: list[Implementation], chosen: int | None, target: str, avx512: bool
+def _baseline(
+    spec: JobSpec, job: list[Implementation], own: int, here: list[int], target: str, avx512: bool
 ) -> int:
-    peers = [at for at, other in enumerate(job) if other.subject.peers == own.subject.peers]
-    if chosen is not None and (chosen in peers or job[chosen].kind == own.kind == "kem"):
-        return chosen
-    facts = own.facts(with_kernels=False).model_copy(update={"avx512": avx512})
+    """Give the index of the code that `own` is compared with, of those that are `here`."""
+    peers = [at for at in here if job[at].subject.peers == job[own].subject.peers]
+    named = next((at for at in here if spec.implementations[at] == spec.baseline), None)
+    if named is not None and (named in peers or job[named].kind == job[own].kind == "kem"):
+        return named
+    facts = job[own].facts(with_kernels=False).model_copy(update={"avx512": avx512})
     candidates = [job[at].facts(with_kernels=False) for at in peers]
     return peers[default_baseline(facts, candidates, target)]
