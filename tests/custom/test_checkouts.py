@@ -5,8 +5,8 @@ import tomllib
 import pytest
 
 from kembench_core.custom import archives
-from kembench_core.custom.drafts import draft
 from kembench_core.custom.surroundings import read_code
+from kembench_core.custom.template import draft
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError
 from support.own_code import API, KEM, check, run_own, toy_answers, tree_of

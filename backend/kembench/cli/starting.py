@@ -7,8 +7,13 @@ import typer
 from kembench.cli.options import option
 from kembench.sdk.display import progress_display, say
 from kembench.sdk.paths import place_of
-from kembench_core.custom.drafts import draft
-from kembench_core.custom.template import adapter_template, crate_template, target_option, template
+from kembench_core.custom.template import (
+    adapter_template,
+    crate_template,
+    draft,
+    target_option,
+    template,
+)
 from kembench_core.errors import InputError
 from kembench_core.estimates.code import CHECKS_MEET_FAILURES, changed_code, generated_files
 from kembench_core.estimates.estimate import estimate

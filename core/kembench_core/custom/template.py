@@ -1,5 +1,8 @@
-"""A built-in implementation as a folder of the user's own, to start from."""
+"""What a user starts from: a copy of built-in code, a wrapper, or a manifest for a checkout."""
 
+import os
+import re
+from pathlib import Path
 from typing import Any
 
 import tomli_w
@@ -7,7 +10,12 @@ import tomli_w
 from kembench_core.bundled import bundled
 from kembench_core.checking.kernels import render_digests
 from kembench_core.custom.archives import read_path
+from kembench_core.custom.discovery import Kem, discover, kem_folders
+from kembench_core.custom.layouts import Folder, Interface
 from kembench_core.custom.manifests import MANIFEST
+from kembench_core.custom.projects import build_command, has_build_file
+from kembench_core.custom.surroundings import read_folder
+from kembench_core.custom.uploads import given_in, is_chosen
 from kembench_core.errors import InputError, unknown_name
 from kembench_core.schemes.catalog import Catalog, Implementation
 from kembench_core.schemes.sources import SourceTree
@@ -18,6 +26,12 @@ _HEAD = """\
 # Paths start at this folder. For a scheme of your own, change `scheme`, the sizes and the
 # rejection rule, and delete the table `kat`: kembench then offers your code's answers.
 
+"""
+_DRAFT_HEAD = """\
+# A draft: check each line, and then try `kembench run` on this folder.
+# Paths start at the checkout. Files that you put beside this one are laid over it.
+# `calls` names key generation, encapsulation and decapsulation. `size_macros` has the public key,
+# the secret key, the ciphertext and the shared secret, as C expressions or plain numbers.
 """
 
 
@@ -53,10 +67,8 @@ def template(catalog: Catalog, original: Implementation, head: str | None = None
             files[f"kat/{set_name}.txt"] = original.kat_fingerprints.encode()
         if original.kernel_digests:
             files[f"kat/{set_name}.kernels.txt"] = render_digests(original.kernel_digests).encode()
-    text = (
-        head or _HEAD.format(name=original.name, options=target_option(original))
-    ) + tomli_w.dumps(manifest)
-    return SourceTree(files | {MANIFEST: text.encode()})
+    head = head or _HEAD.format(name=original.name, options=target_option(original))
+    return SourceTree(files | {MANIFEST: (head + tomli_w.dumps(manifest)).encode()})
 
 
 def crate_template(name: str) -> SourceTree:
@@ -75,3 +87,33 @@ def _bundled_folder(kind: str, name: str, pattern: str) -> SourceTree:
     if name not in folders:
         raise unknown_name(kind, name, folders)
     return read_path(folders[name])
+
+
+def draft(checkout: Path, choice: str | None, folder: Path) -> SourceTree:
+    """Write a variant for each KEM that is found, or else one, to be kept outside the checkout."""
+    if not checkout.is_dir():
+        raise InputError(f"Unpack {checkout} first: a manifest's checkout is a folder.")
+    root, tree, only = read_folder(checkout.resolve(), choice)
+    files, given, head = tree.files, given_in(tree), _DRAFT_HEAD
+    folders, whole = kem_folders(files, given), build_command(files, given)
+    kems = [
+        # A folder that is one part of a larger build seldom compiles file by file.
+        kem._replace(build=kem.build or whole) if has_build_file(files, kem.folder.path) else kem
+        for kem in discover(files, folders, given)[0]
+        if is_chosen(choice, kem.choice)
+    ]
+    if whole and any(kem.build == whole for kem in kems):
+        head += "# Give `build` the project's own options, such as those for one scheme.\n"
+    if not kems:
+        code = Folder(files, next((f for f in folders if is_chosen(choice, f)), given), folders)
+        calls = next((one.calls for one in code.interfaces), None)
+        kems = [Kem("", code, Interface(calls=calls), build_command(files, code.path))]
+        head += "" if calls else "# The calls were NOT found: put in their names.\n"
+        head += "# The sizes were NOT found: put in numbers, or macros and their `headers`.\n"
+    variants = {}
+    for number, kem in enumerate(kems, 1):
+        words = re.findall("[a-z0-9]+", kem.choice.lower()) + [str(number)] * (number > 1)
+        found = kem.folder.implementation(kem.interface, kem.build).variant
+        variants["-".join(words) or "mine"] = found.model_dump(exclude_defaults=True)
+    top = {"checkout": os.path.relpath(root, folder.resolve()), **({"only": only} if only else {})}
+    return SourceTree({MANIFEST: f"{head}\n{tomli_w.dumps(top | {'variants': variants})}".encode()})

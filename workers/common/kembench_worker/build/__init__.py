@@ -3,5 +3,5 @@
     spec --resolving--> spec with sizes and symbols --compiling--> objects --linking--> kem.o
     kem.o --inspecting--> the implementation as it was built
 
-`pipeline` runs the middle two through the cache. Each platform then adds its harness.
+`pipeline` runs the middle two through the cache, and lets each platform add its harness.
 """

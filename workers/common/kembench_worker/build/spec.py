@@ -150,7 +150,7 @@ class BuildSpec:
         """
         named = re.findall(r"\w+", self.variant.build or "")
         remedies = {tool: _REMEDIES[tool] for tool in _REMEDIES if tool in named}
-        remedies[self.compiler[0]] = f"install it, or {self.platform.remedy} and ask for gcc"
+        remedies[self.compiler[0]] = f"the usual compiler is gcc ({self.platform.remedy})"
         tools = [*remedies, self.tool("ld"), *["rustc"] * ("cargo" in named)]
         versions = {tool: tool_version(tool) for tool in tools}
         for tool in (tool for tool in remedies if not versions[tool]):
