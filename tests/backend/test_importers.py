@@ -131,6 +131,20 @@ def test_an_extra_may_be_a_number():
     assert figures(run) == {("encaps", "time"): (7, "nanoseconds")}
 
 
+@pytest.mark.parametrize("code", ["\x1b[1;32m{}\x1b[0m", "\x1b[01m\x1b[K{}\x1b[m\x1b[K"])
+def test_a_terminals_colours_change_nothing(code):
+    def history(paint):
+        bench = {"name": paint("Toy encaps"), "value": 7, "unit": paint("cycles")}
+        bench["extra"] = paint("Compiler: gcc 12")
+        entry = {"commit": {"id": paint("abc")}, "date": 10**12, "benches": [bench]}
+        return json.dumps({"entries": {paint("suite"): [entry]}})
+
+    (run,) = read(history(code.format))
+    assert (run.implementation, run.setup["compiler"]) == ("toy/benchmark", "gcc 12")
+    assert [run] == read(history(str))
+    assert read(LIBOQS.replace("Toy", code.format("Toy"))) == read(LIBOQS)
+
+
 def test_a_history_keeps_commits_and_drops_addresses():
     (run,) = read(HISTORY)
     assert (figures(run), run.setup["commit"]) == (

@@ -29,7 +29,7 @@ def read(*reports):
     return [
         (
             one.setup["design_state"],
-            *(m.value for m in one.measurements if m.metric in ("lut", "fmax")),
+            *(m.value for m in one.figures.values() if m.metric in ("lut", "fmax")),
         )
         for one in records
     ]

@@ -3,11 +3,13 @@
 import json
 import re
 from datetime import UTC, datetime
+from typing import Annotated
 
-from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError, field_validator
+import pydantic
+from pydantic import AfterValidator, AliasPath, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from kembench.imports import liboqs
-from kembench.imports.records import UNKNOWN_COUNTER, Record
+from kembench.imports.records import UNKNOWN_COUNTER, Record, normalised
 from kembench_core.errors import InputError, describe_faults
 
 SIGN = re.compile(r"\A\s*+(?:window\.BENCHMARK_DATA\s*+=\s*+)?(?=[\[{]\s*+[\]{\"])")
@@ -22,34 +24,31 @@ _TIMES = {
 }
 
 
+def _no_truth_value(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it must be a number")
+    return value
+
+
+_Text = Annotated[str, AfterValidator(normalised)]
+"""JSON's escapes hide characters from the cleaning of the whole file."""
+
+
 class _Bench(BaseModel):
-    name: str = Field(min_length=1)
-    value: FiniteFloat
-    unit: str
-    extra: str | float | None = None
-
-    @field_validator("value", mode="before")
-    @classmethod
-    def _is_no_truth_value(cls, value: object) -> object:
-        if isinstance(value, bool):
-            raise ValueError("it must be a number")
-        return value
-
-
-class _Commit(BaseModel):
-    """Its people and its message are not read."""
-
-    id: str
+    name: _Text = Field(min_length=1)
+    value: Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_no_truth_value)]
+    unit: _Text
+    extra: _Text | float | None = None
 
 
 class _Entry(BaseModel):
-    commit: _Commit
+    commit: _Text = Field(validation_alias=AliasPath("commit", "id"))  # and not its people
     date: datetime
     benches: list[_Bench]
 
 
 class _History(BaseModel):
-    entries: dict[str, list[_Entry]]
+    entries: dict[_Text, list[_Entry]]
 
 
 def read(text: str, target: str | None) -> list[Record]:
@@ -58,7 +57,7 @@ def read(text: str, target: str | None) -> list[Record]:
         if isinstance(document, list):
             return _records(TypeAdapter(list[_Bench]).validate_python(document), {}, target)
         history = _History.model_validate(document)
-    except ValidationError as error:
+    except pydantic.ValidationError as error:
         faults = describe_faults(error.errors())
         raise InputError(f"This JSON is not from github-action-benchmark: {faults}") from None
     except (ValueError, RecursionError) as error:
@@ -66,12 +65,10 @@ def read(text: str, target: str | None) -> list[Record]:
     records = []
     for suite, entries in sorted(history.entries.items()):
         for entry in entries:
-            if not 1970 <= entry.date.year < 9999:
-                raise InputError(
-                    f"Commit {entry.commit.id[:40]} has a date in the year {entry.date.year}."
-                )
+            if not 1970 <= (year := entry.date.year) < 9999:
+                raise InputError(f"Commit {entry.commit[:40]} has a date in the year {year}.")
             date = entry.date.astimezone(UTC).isoformat(timespec="seconds")
-            setup = {"suite": suite, "commit": entry.commit.id, "date": date}
+            setup = {"suite": suite, "commit": entry.commit, "date": date}
             records += _records(entry.benches, setup, target)
     return records
 

@@ -3,19 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from kembench.imports.records import (
-    UNKNOWN_COUNTER,
-    UNKNOWN_TARGET,
-    Record,
-    decimal_number,
-    header_sign,
-    table_rows,
-    target_of,
-    whole_number,
-)
+from kembench.imports import records as shared
+from kembench.imports.records import UNKNOWN_TARGET, Record, decimal_number, whole_number
 from kembench_core.errors import InputError
 
-SIGN = header_sign("operation", "iterations", "total time")
+SIGN = shared.header_sign("operation", "iterations", "total time")
 OPERATIONS = ("keygen", "encaps", "decaps", "fullcycletest")
 _SETTINGS = {
     "target platform": "system",
@@ -43,12 +35,12 @@ def cycle_unit(target: str, system: str = "") -> str:
     On x86 that is the time-stamp counter, but on Windows it may be the system's own clock.
     """
     is_windows = re.search("windows|mingw|msys", system, re.IGNORECASE)
-    return "tsc_ticks" if target == "x86" and not is_windows else UNKNOWN_COUNTER
+    return "tsc_ticks" if target == "x86" and not is_windows else shared.UNKNOWN_COUNTER
 
 
 def target_in(settings: dict[str, str], given: str | None) -> str:
     """Name the target. A system such as "Windows (64-bit)" does not name its processor."""
-    named = target_of(settings.get("system", ""))
+    named = shared.target_of(settings.get("system", ""))
     return (given or UNKNOWN_TARGET) if named in (UNKNOWN_TARGET, "windows") else named
 
 
@@ -57,7 +49,7 @@ def read(text: str, target: str | None) -> list[Record]:
     records: list[Record] = []
     settings = {"statistic": "mean", "compiler": "unknown"}
     header: list[str] = []
-    for number, cells in table_rows(text, SIGN):
+    for number, cells in shared.table_rows(text, SIGN):
         line = lines[number - 1].strip('"')
         settings |= settings_in([line.rstrip('",;\t')])
         row = dict(zip(header, cells, strict=False))
@@ -76,7 +68,7 @@ def read(text: str, target: str | None) -> list[Record]:
         elif len(row) > 2 and not row.get("iterations") and name.strip("-: "):
             place = target_in(settings, target)
             records.append(Record(f"{name}/liboqs", place, dict(settings)))
-    return [record for record in records if record.measurements]
+    return [record for record in records if record.figures]
 
 
 def _add_row(record: Record, row: dict[str, str], deviations: list[str], line: int) -> None:

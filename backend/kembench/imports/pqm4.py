@@ -1,12 +1,14 @@
 """pqm4's benchmarks.csv: four tables of KEMs, among tables of signatures."""
 
 import re
+from itertools import zip_longest
 
 from kembench.imports.records import Record, decimal_number, header_sign, table_rows, whole_number
 from kembench_core.errors import InputError
 
 SIGN = header_sign("scheme", "implementation", "key generation")
 _OPERATIONS = {"key generation": "keygen", "encapsulation": "encaps", "decapsulation": "decaps"}
+_ORDER = (None, *_OPERATIONS.values())
 _SIZES = {".text": "text_size", ".data": "data_size", ".bss": "bss_size", "total": "total_size"}
 _COLUMN = re.compile(r"(.+?) ?\[(cycles|bytes|%)\](?: ?\((mean|min|max)\))?")
 _SCHEME = re.compile(r"(.+?)(?: ?\((\d+) executions\))?")
@@ -30,33 +32,28 @@ def read(text: str, target: str | None) -> list[Record]:
         elif {"scheme", "implementation"} <= set(cells):
             header = [] if any(cell.startswith("sign") for cell in cells) or not are_kems else cells
         elif header and len(filled) > 1:
-            if any(cells[len(header) :]) or any(
-                c for c, h in zip(cells, header, strict=False) if not h
-            ):
+            pairs = list(zip_longest(header, cells, fillvalue=""))
+            if any(cell and not title for title, cell in pairs):
                 raise InputError(f"Line {line} has more cells than its header.")
-            fields = dict(zip(header, cells + [""] * len(header), strict=False))
-            scheme = _SCHEME.fullmatch(fields["scheme"])
-            if not scheme or not fields["implementation"]:
+            row = dict(pairs)
+            if not (scheme := _SCHEME.fullmatch(row["scheme"])) or not row["implementation"]:
                 raise InputError(f"Line {line} lacks its scheme or its implementation.")
-            name = f"{scheme[1]}/{fields['implementation']}"
-            record = records.setdefault(name, Record(name, target or "m4-board", dict(_SETUP)))
-            _add_row(record, fields, scheme[2] and whole_number(scheme[2], line), line)
-    for record in records.values():
-        record.measurements.sort(
-            key=lambda m: (m.metric, list(_OPERATIONS.values()).index(m.operation or "keygen"))
-        )
-    return sorted(records.values(), key=lambda record: record.implementation)
+            name = f"{scheme[1]}/{row['implementation']}"
+            record = records.setdefault(name, Record(name, target or "m4-board", _SETUP))
+            _add_row(record, row, whole_number(scheme[2], line) if scheme[2] else None, line)
+    for record in records.values():  # so that the order of the columns does not matter
+        order = sorted(record.figures, key=lambda key: (key[1], _ORDER.index(key[0])))
+        record.figures = {key: record.figures[key] for key in order}
+    return [records[name] for name in sorted(records)]
 
 
-def _add_row(
-    record: Record, fields: dict[str, str], executions: int | str | None, line: int
-) -> None:
-    columns = {m.groups(): cell for name, cell in fields.items() if (m := _COLUMN.fullmatch(name))}
-    known = (name for name in fields if name.startswith((*_OPERATIONS, *_SIZES)))
-    if empty := next(
-        (name for name in known if _COLUMN.fullmatch(name) and not fields[name]), None
-    ):
-        raise InputError(f"Line {line} has nothing in the column {empty!r}.")
+def _add_row(record: Record, row: dict[str, str], executions: int | None, line: int) -> None:
+    columns = {}
+    for title, cell in row.items():
+        if title.startswith((*_OPERATIONS, *_SIZES)) and (column := _COLUMN.fullmatch(title)):
+            if not cell:
+                raise InputError(f"Line {line} has nothing in the column {title!r}.")
+            columns[column.groups()] = cell
     for (subject, unit, statistic), cell in columns.items():
         operation = _OPERATIONS.get(subject)
         if subject in _SIZES:
@@ -67,10 +64,7 @@ def _add_row(
             share = decimal_number(cell.removesuffix("%"), line)
             record.add(operation, "hashing_share", share, "percent")
         elif operation and statistic == "mean":
-            ends = {
-                field: whole_number(columns[subject, unit, end], line)
-                for field, end in (("minimum", "min"), ("maximum", "max"))
-                if (subject, unit, end) in columns
-            }
-            cycles = whole_number(cell, line)
-            record.add(operation, "cycles", cycles, "core_cycles", sample_count=executions, **ends)
+            ends = (columns.get((subject, unit, end)) for end in ("min", "max"))
+            least, most = (end and whole_number(end, line) for end in ends)
+            spread = {"minimum": least, "maximum": most, "sample_count": executions}
+            record.add(operation, "cycles", whole_number(cell, line), "core_cycles", **spread)

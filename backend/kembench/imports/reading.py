@@ -5,14 +5,13 @@ import gzip
 import io
 import json
 import re
-import unicodedata
 import zlib
 from collections.abc import Iterable
 
 from pydantic import ValidationError
 
 from kembench.imports import action_benchmark, liboqs, pqm4, supercop, vivado
-from kembench.imports.records import Record, given_target
+from kembench.imports.records import Record, given_target, normalised
 from kembench_core.errors import InputError, describe_faults
 from kembench_core.vocabulary.facts import Facts
 from kembench_core.vocabulary.results import Run
@@ -21,16 +20,14 @@ MAX_FILE_BYTES = 32 << 20
 MAX_RUNS = 2000
 
 _FORMATS = {
-    "github-action-benchmark": (action_benchmark.SIGN, action_benchmark.read),
-    "Vivado": (vivado.SIGN, vivado.read),
-    "liboqs speed_kem": (liboqs.SIGN, liboqs.read),
-    "SUPERCOP": (supercop.SIGN, supercop.read),
-    "pqm4": (pqm4.SIGN, pqm4.read),
+    "github-action-benchmark": action_benchmark,
+    "Vivado": vivado,
+    "liboqs speed_kem": liboqs,
+    "SUPERCOP": supercop,
+    "pqm4": pqm4,
 }
+"""Each has the `SIGN` by which its files are known, and a function that `read`s them."""
 _EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
-_INVISIBLE = re.compile(r"\x1b\[[\d;]{0,20}m|\0")  # colours as in a log from CI, and padding
-_NOT_ASCII = re.compile(r"[A-Za-z]?[^\x00-\x7f]{1,64}")
-_MOST_CHARACTERS = 400
 
 
 def parse_setup(pairs: Iterable[str]) -> dict[str, str]:
@@ -44,16 +41,13 @@ def parse_setup(pairs: Iterable[str]) -> dict[str, str]:
 
 
 def read_results(data: bytes, target: str | None, given: dict[str, str]) -> list[Run]:
-    """Read another tool's file as runs.
-
-    `target` and the `given` setup fill in only what the file does not say.
-    """
+    """`target` and the `given` setup fill in only what the file does not say."""
     text = _text_of(data)
-    name = next((name for name, (sign, _) in _FORMATS.items() if sign.search(text)), None)
+    name = next((name for name, form in _FORMATS.items() if form.SIGN.search(text)), None)
     if name is None:
         raise InputError(f"It is in none of these formats: {', '.join(_FORMATS)}.")
     try:
-        records = _FORMATS[name][1](text, target and given_target(target))
+        records = _FORMATS[name].read(text, target and given_target(target))
         if not records:
             raise InputError(f"It is in the format of {name}, but no KEM in it has figures.")
         if len(records) > MAX_RUNS:
@@ -81,12 +75,10 @@ def _text_of(data: bytes) -> str:
     text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace").read()
     if not text.strip():
         raise InputError("It is empty.")
-    # In stretches, because normalising takes quadratic time for a long run of accents.
-    text = _NOT_ASCII.sub(lambda stretch: unicodedata.normalize("NFKC", stretch[0]), text)
-    return _INVISIBLE.sub("", text)
+    return normalised(text)
 
 
-def _clean(text: str, length: int = _MOST_CHARACTERS) -> str:
+def _clean(text: str, length: int = 400) -> str:
     printable = "".join(c if c.isprintable() else " " for c in text[:length])
     return _EMAIL.sub("(address dropped)", printable)[:length]
 
@@ -96,12 +88,6 @@ def _run(position: int, record: Record, source: str, given: dict[str, str]) -> R
     setup = record.setup | given | known | {"imported_from": source}
     setup = {name: _clean(value) for name, value in sorted(setup.items())}
     implementation = _clean(record.implementation, 200)
-    figures: dict[tuple[str | None, str, str], float] = {}
-    for m in record.measurements:
-        if figures.setdefault((m.operation, m.metric, m.unit), m.value) != m.value:
-            raise InputError(
-                f"{record.implementation} has two figures for {m.operation} {m.metric}."
-            )
     return Run(
         position=position,
         implementation=implementation,
@@ -110,7 +96,5 @@ def _run(position: int, record: Record, source: str, given: dict[str, str]) -> R
         status="imported",
         setup=setup,
         facts=Facts.of_others(implementation, record.target, setup),
-        measurements=list(
-            {(m.operation, m.metric, m.unit): m for m in record.measurements}.values()
-        ),
+        measurements=list(record.figures.values()),
     )

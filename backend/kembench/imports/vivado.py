@@ -3,12 +3,11 @@
 import re
 from collections import defaultdict
 
-from kembench.imports.records import Record, decimal_number
+from kembench.imports.records import VIVADO_TARGET, Record, decimal_number
 from kembench_core.errors import InputError
 from kembench_core.vocabulary.fpga import VIVADO_MARK
 
 SIGN = re.compile(r"^[^\w\n]*+Tool Version[ \t]*+:[ \t]*+Vivado", re.IGNORECASE | re.MULTILINE)
-TARGET = "fpga-vivado"
 _FIELD = re.compile(
     rf"\W*+(Tool Version|Design|Device|Speed File|Design State|{VIVADO_MARK})[ \t]*+:\s*+(.*\S)"
 )
@@ -39,7 +38,7 @@ def read(text: str, target: str | None) -> list[Record]:
             reports[-1].append((number, line))
     designs: dict[tuple[str, ...], list[tuple[Record, _Lines]]] = defaultdict(list)
     for lines in reports[1:]:
-        record = _header(lines, target or TARGET)
+        record = _header(lines, target or VIVADO_TARGET)
         part = re.sub(r"-[ceimq]$", "", record.setup["device"])  # a timing report has no grade
         designs[record.implementation, part].append((record, lines))
     if not (records := [record for own in designs.values() for record in _joined(own)]):
@@ -88,19 +87,16 @@ def _joined(reports: list[tuple[Record, _Lines]]) -> list[Record]:
             digest = head.setup.get("build_digest", "")  # our script reports one state
             key = (digest, "" if digest else head.setup["design_state"])
             record = records.setdefault(key, Record(head.implementation, head.target, head.setup))
-            known = len(record.measurements)
+            known = len(record.figures)
             add(record, lines)
-            if len(record.measurements) > known:
+            if len(record.figures) > known:
                 record.setup["device"] = max(record.setup["device"], head.setup["device"], key=len)
                 break
-    return sorted((record for record in records.values() if record.measurements), key=rank)
+    return sorted((record for record in records.values() if record.figures), key=rank)
 
 
 def _add_resources(record: Record, lines: _Lines) -> None:
-    """Read the utilisation tables.
-
-    A label recurs in later tables, and its first row is the total.
-    """
+    """Read the utilisation tables. A label recurs, and its first row is the total."""
     columns: list[str] = []
     section, boxes, excess = "", [], []
     found: dict[str, float] = {}
@@ -136,9 +132,7 @@ def _add_timing(record: Record, numbered: _Lines) -> None:
         return
     number, row = numbered[min(head + 1, len(numbered) - 1)]
     if row.split()[0] in ("NA", "inf"):
-        raise InputError(
-            f"Line {number}: the design has no timing constraints, so it has no slack."
-        )
+        raise InputError(f"Line {number}: the design has no timing constraints, and so no slack.")
     slack, total = (decimal_number(word, number) for word in [*row.split(), ""][:2])
     record.add(None, "worst_slack", slack, "nanoseconds")
     record.add(None, "total_negative_slack", total, "nanoseconds")
@@ -146,9 +140,8 @@ def _add_timing(record: Record, numbered: _Lines) -> None:
     verdicts = {"constraints are not met": "no", "constraints are met": "yes"}
     record.setup["timing_met"] = next((v for s, v in verdicts.items() if s in text), "unknown")
 
-    periods = [
-        decimal_number(m[2], n) for n, line in numbered[head:] if (m := _CLOCK.fullmatch(line))
-    ]
+    clocks = ((_CLOCK.fullmatch(line), number) for number, line in numbered[head:])
+    periods = [decimal_number(clock[2], number) for clock, number in clocks if clock]
     if len(periods) == 1 and periods[0] > slack:
         record.add(None, "clock_period", periods[0], "nanoseconds")
         record.add(None, "fmax", round(1000 / (periods[0] - slack), 2), "mhz")
