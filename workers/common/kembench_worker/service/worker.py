@@ -1,62 +1,152 @@
-"""A worker: it tells the server that it is there, and takes batches until it is stopped."""
+"""A worker: it tells the server that it is there, and takes batches until SIGTERM or Ctrl-C."""
 
 import logging
+import signal
+import socket
 import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from http import HTTPStatus
+from urllib.parse import urlencode, urlsplit
+
+from celery import Celery, signals
+from redis import Redis, RedisError
 
 from kembench_core.errors import Unsupported
-from kembench_core.jobs.work import PRESENCE_SECONDS, PROTOCOL, Welcome, check_protocol
+from kembench_core.jobs import work
 from kembench_core.schemes.catalog import Catalog
+from kembench_worker.control import Cancelled
 from kembench_worker.host.cache import sweep
-from kembench_worker.runner import describe_runner, what_is_lacking
-from kembench_worker.service import waiting
-from kembench_worker.service.client import Client, Refused, Unreachable
-from kembench_worker.service.executor import Executor
+from kembench_worker.runner import describe_runner, load_runner, what_is_lacking
+from kembench_worker.service.client import LOOPBACK_HOSTS, Client, Refused, Unreachable
+from kembench_worker.service.lease import ClaimedBatch
+from kembench_worker.settings import RunnerSettings
 
-ANNOUNCED_FILE = "announced"
-"""A file in the cache folder, whose time is when the server last heard from a worker here."""
+_POLL_SECONDS = 0.5
+# Or a worker that was cut off would wait for ever on a connection that Redis has dropped.
+_KEEPALIVE = {socket.TCP_KEEPIDLE: 10, socket.TCP_KEEPINTVL: 5, socket.TCP_KEEPCNT: 3}
 
 _log = logging.getLogger(__name__)
 
 
-def serve_targets(names: Mapping[str, str], client: Client, broker_url: str | None) -> None:
-    """Serve each target under its own name, one batch at a time, until SIGTERM or Ctrl-C.
+class _Worker:
+    def __init__(self, names: Mapping[str, str], client: Client) -> None:
+        self.names, self._client, self._settings = names, client, RunnerSettings()
+        self._runners = {target: load_runner(target, self._settings) for target in names}
+        self.leaving, self._stop, self._last_complaint = False, threading.Event(), ""
+        self._presences, catalog = {}, Catalog.load()
+        for target, runner in self._runners.items():
+            if lack := what_is_lacking(runner):  # it would take jobs from workers that can do them
+                raise Unsupported(f"This machine cannot serve {target}. {lack}")
+            self._presences[names[target]] = describe_runner(runner, target, catalog)
 
-    Without `broker_url`, use the one that the server names.
-    """
-    executor, catalog, presences = Executor(names, client), Catalog.load(), {}
-    cache = executor.settings.cache_dir
-    for target, runner in executor.runners.items():
-        if lack := what_is_lacking(runner):  # it would take jobs from workers that can do them
-            raise Unsupported(f"This machine cannot serve {target}. {lack}")
-        presences[names[target]] = describe_runner(runner, target, catalog)
+    def announce(self) -> work.Welcome:
+        for name, presence in self._presences.items():
+            reply = self._client.request("PUT", f"/workers/{name}", presence)
+        with suppress(OSError):  # a container's health check reads this file's time
+            self._settings.cache_dir.mkdir(parents=True, exist_ok=True)
+            (self._settings.cache_dir / "announced").touch()
+        return work.Welcome.model_validate_json(reply.content)
 
-    def announce() -> Welcome:
-        for name, presence in presences.items():
-            reply = client.request("PUT", f"/workers/{name}", presence)
-        with suppress(OSError):
-            cache.mkdir(parents=True, exist_ok=True)
-            (cache / ANNOUNCED_FILE).touch()
-        return Welcome.model_validate_json(reply.content)
-
-    def stay_present() -> None:
+    def stay_present(self) -> None:
         while True:
-            time.sleep(PRESENCE_SECONDS)
+            time.sleep(work.PRESENCE_SECONDS)
             try:
-                sweep(cache)
-                announce()
+                sweep(self._settings.cache_dir)
+                self.announce()
             except (Refused, Unreachable, OSError) as error:
                 _log.warning("%s", error)
 
-    welcome = announce()
-    check_protocol(PROTOCOL, welcome.protocol)
-    threading.Thread(target=stay_present, daemon=True).start()
+    def shut_down(self, *_: object, **__: object) -> None:
+        """Give the current batch back, and take no other. It serves as a signal's handler."""
+        self.leaving = True
+        self._stop.set()
+
+    def take_batches(self) -> None:
+        """Do the batches in turn while there are any. The server queues again what is dropped."""
+        query = urlencode({"target": list(self.names), "protocol": work.PROTOCOL}, doseq=True)
+        while True:
+            self._stop = threading.Event()
+            try:
+                offer = self._client.request("GET", f"/batches/next?{query}").json()
+                self._last_complaint = ""
+                if self.leaving or not offer:
+                    return
+                self._take(**offer)
+            except (Refused, Unreachable) as error:
+                if isinstance(error, Refused) and error.status == HTTPStatus.CONFLICT:
+                    continue  # another worker has it
+                if str(error) != self._last_complaint:
+                    _log.warning("%s", error)
+                self._last_complaint = str(error)
+                return
+
+    def _take(self, batch_id: int, target: str) -> None:
+        batch = ClaimedBatch(self._client, batch_id, self.names[target], self._stop)
+        try:
+            batch.run(self._runners[target], self._settings)
+        except Cancelled:
+            if self.leaving:
+                batch.release()
+
+
+def _reaches_broker(url: str, server_url: str) -> bool:
+    broker, server = (urlsplit(one).hostname in LOOPBACK_HOSTS for one in (url, server_url))
+    if broker and not server:
+        return False  # that loopback is the server's, not this machine's
+    redis = Redis.from_url(url, retry=None, socket_timeout=2, socket_connect_timeout=2)
+    with suppress(RedisError), redis:
+        return bool(redis.ping())
+    return False
+
+
+def _consume(url: str, worker: _Worker) -> None:
+    """Leases make work reliable, so a message is acknowledged before its task starts."""
+    work.forget_celery_settings()
+    app = Celery("kembench", broker=url)
+    app.conf.update(
+        task_acks_late=False,
+        task_ignore_result=True,
+        worker_prefetch_multiplier=1,
+        worker_enable_remote_control=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        broker_transport_options={"socket_keepalive": True, "socket_keepalive_options": _KEEPALIVE},
+    )
+
+    @app.task(name=work.WAKE_TASK)
+    def wake() -> None:
+        worker.take_batches()
+
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # keep the caller's logging
+    signals.worker_shutting_down.connect(worker.shut_down, weak=False)
+    app.Worker(
+        pool="solo",
+        concurrency=1,
+        queues=list(map(work.queue_name, worker.names)),
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()
+
+
+def serve_targets(names: Mapping[str, str], client: Client, broker_url: str | None) -> None:
+    """Serve each target under its own name. Without `broker_url`, use the server's."""
+    worker = _Worker(names, client)
+    welcome = worker.announce()
+    work.check_protocol(work.PROTOCOL, welcome.protocol)
+    threading.Thread(target=worker.stay_present, daemon=True).start()
     for target, name in names.items():
         _log.info("Worker %s serves %s for %s.", name, target, client.url)
-    if broker_url or waiting.reaches_broker(welcome.broker_url, client.url):
-        waiting.consume(broker_url or welcome.broker_url, executor)
-    else:
-        _log.info("The server's Redis is out of reach, so this worker asks the API for work.")
-        waiting.poll(executor)
+    if broker_url or _reaches_broker(welcome.broker_url, client.url):
+        _consume(broker_url or welcome.broker_url, worker)
+        return
+    _log.info("The server's Redis is out of reach, so this worker asks the API for work.")
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, worker.shut_down)
+    while not worker.leaving:
+        worker.take_batches()
+        time.sleep(_POLL_SECONDS)
