@@ -9,7 +9,7 @@ from figures import renew
 from measuring import KEMBENCH, Goal, findings, report
 
 from kembench_core.estimates.estimate import Estimate, estimate
-from kembench_core.estimates.primal import CLASSICAL_EXPONENT, QUANTUM_EXPONENT, block_size
+from kembench_core.estimates.primal import CLASSICAL_EXPONENT, QUANTUM_EXPONENT
 from kembench_core.estimates.sets import Candidate
 from kembench_core.estimates.sweep import SweepResult
 
@@ -66,7 +66,7 @@ def _failure_goal(name: str, changes: dict[str, int], expected: float) -> Goal:
 
 def _bits_goal(name: str, classical: int, quantum: int) -> Goal:
     """The check values are those of the attack on the key."""
-    size = block_size(Candidate.of(name, {}).values.instances()["key"])
+    size, _ = Candidate.of(name, {}).values.block_sizes()
     bits = CLASSICAL_EXPONENT * size, QUANTUM_EXPONENT * size
     is_met = max(abs(bits[0] - classical), abs(bits[1] - quantum)) <= 2
     found = "{:.1f} / {:.1f}".format(*bits)

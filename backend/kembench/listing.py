@@ -8,23 +8,9 @@ from kembench.report.designers import claims_table
 from kembench.report.table import Table
 from kembench_core.jobs.work import Presence
 from kembench_core.schemes.catalog import Catalog, Implementation, Kind
-from kembench_core.vocabulary.manifest import (
-    KnownAnswers,
-    Notion,
-    Ring,
-    Security,
-    SecurityClaim,
-    Sizes,
-    Tuning,
-)
+from kembench_core.vocabulary import manifest, targets
 from kembench_core.vocabulary.metrics import Metric
 from kembench_core.vocabulary.results import Model
-from kembench_core.vocabulary.targets import (
-    DEFAULT_TARGET,
-    Target,
-    registered_metrics,
-    target_named,
-)
 
 
 class SchemeEntry(Model):
@@ -35,20 +21,22 @@ class SchemeEntry(Model):
     )
     scheme: str
     level: int = Field(description="The NIST security level that is claimed, or 0 for none.")
-    sizes: Sizes
-    kat: KnownAnswers
-    notion: Notion | None = Field(None, description="Null unless it is a KEM.")
+    sizes: manifest.Sizes
+    kat: manifest.KnownAnswers
+    notion: manifest.Notion | None = Field(None, description="Null unless it is a KEM.")
     warning: str | None = Field(None, description="It goes wherever the set's figures do.")
-    security: Security | None = None
-    claim: SecurityClaim | None = Field(None, description="Where it differs from `security`.")
-    ring: Ring | None = None
+    security: manifest.Security | None = None
+    claim: manifest.SecurityClaim | None = Field(
+        None, description="Where it differs from `security`."
+    )
+    ring: manifest.Ring | None = None
 
 
 class ImplementationEntry(Model):
     name: str
     set: str
     description: str
-    tuning: Tuning
+    tuning: manifest.Tuning
     targets: list[str]
     kernels: dict[str, str] = Field(description="Its kernels, each with a description.")
     available: bool
@@ -58,7 +46,7 @@ class ImplementationEntry(Model):
     )
 
 
-class TargetEntry(Target, frozen=True):
+class TargetEntry(targets.Target, frozen=True):
     name: str
     platform: str
     default: bool = Field(False, description="A job that names no target runs here.")
@@ -81,43 +69,32 @@ def list_catalog(catalog: Catalog, workers: Sequence[Presence]) -> Listing:
         schemes=list(map(_scheme, sets.values())),
         implementations=[_implementation(entry, workers) for entry in implementations],
         targets=[_target(target, catalog, workers) for target in catalog.targets],
-        metrics=list(registered_metrics().values()),
+        metrics=list(targets.registered_metrics().values()),
         claims=claims_table(catalog.kems),
     )
 
 
 def _scheme(member: Implementation) -> SchemeEntry:
-    parameters, is_kem = member.parameters, member.kind == "kem"
-    return SchemeEntry(
-        name=member.set_name,
-        kind=member.kind,
-        notion=parameters.notion if is_kem else None,
-        warning=parameters.warning or None,
-        security=parameters.security if is_kem else None,
-        claim=parameters.claim if is_kem else None,
-        sizes=parameters.sizes,
-        **parameters.model_dump(include={"scheme", "level", "kat", "ring"}),
-    )
+    fields = ["scheme", "level", "sizes", "kat", "ring"]
+    fields += ["notion", "security", "claim"] if member.kind == "kem" else []
+    stated = {name: getattr(member.parameters, name) for name in fields}
+    warning = member.parameters.warning or None
+    return SchemeEntry(name=member.set_name, kind=member.kind, warning=warning, **stated)
 
 
-def _implementation(
-    implementation: Implementation, workers: Sequence[Presence]
-) -> ImplementationEntry:
-    variant, targets = implementation.variant, implementation.targets
-    serving = [worker for worker in workers if worker.target in targets]
-    able = {w.target for w in serving if implementation.name not in w.unavailable}
-    unavailable_on = {
-        w.target: w.unavailable[implementation.name] for w in serving if w.target not in able
-    }
-    reasons = (unavailable_on[target] for target in targets if target in unavailable_on)
-    reason = None if able else next(reasons, f"No worker serves {' or '.join(targets)}.")
+def _implementation(code: Implementation, workers: Sequence[Presence]) -> ImplementationEntry:
+    serving = [worker for worker in workers if worker.target in code.targets]
+    able = {w.target for w in serving if code.name not in w.unavailable}
+    unavailable_on = {w.target: w.unavailable[code.name] for w in serving if w.target not in able}
+    reasons = (unavailable_on[target] for target in code.targets if target in unavailable_on)
+    reason = None if able else next(reasons, f"No worker serves {' or '.join(code.targets)}.")
     return ImplementationEntry(
-        name=implementation.name,
-        set=implementation.set_name,
-        description=variant.description,
-        tuning=variant.tuning or "portable",
-        targets=list(targets),
-        kernels={name: kernel.description for name, kernel in implementation.kernels.items()},
+        name=code.name,
+        set=code.set_name,
+        description=code.variant.description,
+        tuning=code.variant.tuning or "portable",
+        targets=code.targets,
+        kernels={name: kernel.description for name, kernel in code.kernels.items()},
         available=reason is None,
         unavailable_reason=reason,
         unavailable_on=unavailable_on,
@@ -128,9 +105,5 @@ def _target(target: str, catalog: Catalog, workers: Sequence[Presence]) -> Targe
     suited = {name for name, i in catalog.implementations.items() if target in i.targets}
     serving = [w for w in workers if w.target == target and suited - w.unavailable.keys()]
     compilers = list(dict.fromkeys(name for worker in serving for name in worker.compilers))
-    state = {
-        "default": target == DEFAULT_TARGET,
-        "available": bool(serving),
-        "compilers": compilers,
-    }
-    return TargetEntry.model_validate(dict(target_named(target)) | state)
+    stated, is_default = dict(targets.target_named(target)), target == targets.DEFAULT_TARGET
+    return TargetEntry(**stated, default=is_default, available=bool(serving), compilers=compilers)

@@ -7,7 +7,7 @@ import pytest
 
 from kembench_core.checking.ring_model import NOISE_THRESHOLDS
 from kembench_core.estimates.laws import Law, tail_log2
-from kembench_core.estimates.primal import Instance, block_size
+from kembench_core.estimates.primal import block_size
 from kembench_core.estimates.sets import standard_sets
 from support.builds import KEMS
 
@@ -34,7 +34,7 @@ def test_every_kem_has_estimates_with_sources():
 
 @pytest.mark.parametrize("name", LATTICES)
 def test_core_svp_bits(name):
-    beta, stated = block_size(Instance(*LATTICES[name])), SECURITY[name]
+    beta, stated = block_size(*LATTICES[name]), SECURITY[name]
     # Within the rounding, and one step of the block size.
     assert stated.classical_bits == pytest.approx(0.292 * beta, abs=0.8)
     assert stated.quantum_bits == pytest.approx(0.265 * beta, abs=0.8)

@@ -10,6 +10,7 @@ from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import KembenchError
 from kembench_core.estimates.code import VariantRefused, changed_code
 from kembench_core.estimates.sweep import Sweep
+from kembench_core.schemes.known import known_sets
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_m4.kem import FirmwareKem
@@ -60,7 +61,9 @@ def check_against_the_model(text, fault=None):
             coins, drawn = bytes(range(trial, trial + 32)), bytes([trial] * 32)
             pk, sk = kem.keygen(lambda length, coins=coins: coins * (length // 32))
             ct, secret = kem.encaps(pk, lambda length, drawn=drawn: drawn)
-            assert (pk, ct) == MODELS[candidate.stated.scheme](candidate.values, coins, drawn)
+            assert (pk, ct) == MODELS[known_sets()[candidate.base].parameters.scheme](
+                candidate.values, coins, drawn
+            )
             assert kem.decaps(sk, ct) == secret
             assert pk in sk[slice(*candidate.values.public_in_secret_key)]
 

@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from kembench_core.estimates import e8_faces
-from kembench_core.estimates.coins import Coins
 from kembench_core.estimates.counting import count_failures, counted
 from kembench_core.estimates.estimate import estimate
 from kembench_core.estimates.families import Ctru
-from kembench_core.estimates.laws import Law, tail_log2
+from kembench_core.estimates.laws import Coins, Law, tail_log2
 from kembench_core.estimates.sets import Candidate, standard_sets
 from kembench_core.schemes.known import known_sets
 from support import ctru_model

@@ -32,10 +32,8 @@ class VariantRefused(InputError):
 
 
 def _original(candidate: Candidate, variant: str) -> Implementation:
-    every, name = (
-        known_catalog().implementations,
-        f"{candidate.standard or candidate.base}/{variant}",
-    )
+    every = known_catalog().implementations
+    name = f"{candidate.standard or candidate.base}/{variant}"
     if name not in every:
         raise unknown_name("implementation", name, every)
     if every[name].design:
@@ -51,11 +49,9 @@ def generated_files(candidate: Candidate, variant: str) -> dict[str, bytes]:
     if candidate.standard:
         return {}
     family = original.variant.sources[0].partition("/")[0]
-    script = known_catalog().root / "common/tools/generate_for_set.py"
-    command = [sys.executable, "-B", str(script), family, variant]
-    done = subprocess.run(
-        [*command, candidate.values.model_dump_json()], capture_output=True, text=True
-    )
+    script = str(known_catalog().root / "common/tools/generate_for_set.py")
+    command = [sys.executable, "-B", script, family, variant, candidate.values.model_dump_json()]
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise KembenchError(f"The generators of {family} failed.\n{done.stderr[-2000:]}")
     answer = json.loads(done.stdout)

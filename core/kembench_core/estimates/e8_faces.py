@@ -9,9 +9,8 @@ from itertools import product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from kembench_core.estimates.coins import Floats
+from kembench_core.estimates.laws import Floats, Integers
 
 _GENERATOR = np.array([[int(bit) for bit in f"{row:08b}"] for row in (0xAA, 0xF0, 0x3C, 0x0F)])
 _CODEWORDS = np.array(list(product((0, 1), repeat=4))) @ _GENERATOR % 2
@@ -22,10 +21,8 @@ SIGNS = np.array(list(product((1, -1), repeat=4)) * len(_SUPPORTS), np.float32)
 DIRECTIONS = np.zeros((len(PLACES), 8), np.float32)
 np.put_along_axis(DIRECTIONS, PLACES, SIGNS, axis=1)
 
-Indices = NDArray[np.int64]
 
-
-def _shifted_sum(rows: Floats, starts: Indices, factors: Floats, length: int) -> Floats:
+def _shifted_sum(rows: Floats, starts: Integers, factors: Floats, length: int) -> Floats:
     """Add up windows of each row, which begin at its `starts` and are weighed by its `factors`."""
     windows, each = sliding_window_view(rows, length, axis=1), np.arange(len(rows))
     total = np.zeros((len(rows), length), np.float32)
@@ -36,7 +33,7 @@ def _shifted_sum(rows: Floats, starts: Indices, factors: Floats, length: int) ->
     return total
 
 
-def gradients(a: Floats, blocks: Indices, directions: Indices) -> Floats:
+def gradients(a: Floats, blocks: Integers, directions: Integers) -> Floats:
     """For each row, give the u for which the product of a and b has the projection <u, b>.
 
     Modulo x^n - x^(n/2) + 1, coefficient k of a product gathers the powers k, k + n and k + 3n/2
@@ -64,7 +61,7 @@ def ring_product(a: Floats, b: Floats) -> Floats:
     return np.hstack([first - third - fourth, second + third]).astype(np.float32)
 
 
-def faces_passed(errors: Floats, limit: float) -> Indices:
+def faces_passed(errors: Floats, limit: float) -> Integers:
     """Count, for each row, the faces on which the error's projection passes `limit`."""
     blocks = errors.reshape(len(errors), -1, 8)
     rows, long = np.nonzero(4 * (blocks**2).sum(2) > limit**2)

@@ -3,12 +3,9 @@
 from pydantic import Field
 
 from kembench_core.estimates.failure import Progress
-from kembench_core.estimates.primal import (
-    CLASSICAL_EXPONENT,
-    QUANTUM_EXPONENT,
-    block_size,
-)
+from kembench_core.estimates.primal import CLASSICAL_EXPONENT, QUANTUM_EXPONENT
 from kembench_core.estimates.sets import Candidate
+from kembench_core.schemes.known import known_sets
 from kembench_core.vocabulary.manifest import Security, Sizes
 from kembench_core.vocabulary.model import Model
 
@@ -83,20 +80,18 @@ class Estimate(Model):
         )
 
 
-def estimate(
-    candidate: Candidate, seed: int = 0, progress: Progress = lambda done: None
-) -> Estimate:
+def estimate(candidate: Candidate, seed: int = 0, progress: Progress = lambda _: None) -> Estimate:
     """Estimate a set. `seed` matters only if its failure rate is sampled."""
-    values, standard = candidate.values, candidate.standard
-    block_sizes = {name: block_size(instance) for name, instance in values.instances().items()}
-    least, sizes = min(block_sizes.values()), values.sizes
-    failure = values.failure(seed, progress)
-    assumptions = [*values.assumptions, *_LEFT_OUT]
+    values, standard, sizes = candidate.values, candidate.standard, candidate.values.sizes
+    block_sizes = dict(zip(("key", "ciphertext"), values.block_sizes(), strict=True))
+    least, failure = min(block_sizes.values()), values.failure(seed, progress)
+    way, assumptions = _SAMPLING if values.is_sampled else _CONVOLUTION, values.assumptions
+    bounds = [round(log2, 2) for log2 in failure.tail.values()]
     return Estimate(
         name=candidate.name,
-        scheme=candidate.stated.scheme,
+        scheme=known_sets()[candidate.base].parameters.scheme,
         standard=standard,
-        level=Candidate(standard, values).stated.level if standard else 0,
+        level=known_sets()[standard].parameters.level if standard else 0,
         parameters=dict(values),
         sizes=sizes,
         bandwidth=sizes.public_key + sizes.ciphertext,
@@ -106,14 +101,6 @@ def estimate(
         quantum_bits=round(QUANTUM_EXPONENT * least),
         block_size=least,
         block_sizes=block_sizes,
-        method=Method(
-            security=_SECURITY,
-            failure=_SAMPLING if values.is_sampled else _CONVOLUTION,
-            assumptions=assumptions,
-        ),
-        tail=Tail(
-            threshold=failure.threshold,
-            errors=[error for error, _ in failure.tail],
-            log2=[round(log2, 2) for _, log2 in failure.tail],
-        ),
+        method=Method(security=_SECURITY, failure=way, assumptions=[*assumptions, *_LEFT_OUT]),
+        tail=Tail(threshold=failure.threshold, errors=list(failure.tail), log2=bounds),
     )

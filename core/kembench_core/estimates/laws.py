@@ -1,4 +1,4 @@
-"""Distributions on the integers, and the far tail of a long sum of them."""
+"""Distributions of noise: as a table, for the far tail of a long sum, or as coins to draw."""
 
 import math
 from bisect import bisect_left
@@ -9,6 +9,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+
+_ROUNDING_COINS = 4
 _DEVIATIONS = 12
 """How much of a tilted sum the FFT holds on each side. What wraps around is below its rounding."""
 
@@ -17,8 +22,8 @@ _DEVIATIONS = 12
 class Law:
     """The values that have a positive probability, in rising order, with those probabilities."""
 
-    values: NDArray[np.int64]
-    weights: NDArray[np.float64]
+    values: Integers
+    weights: Doubles
 
     @classmethod
     def of(cls, values: ArrayLike, weights: ArrayLike | None = None) -> Self:
@@ -99,3 +104,51 @@ def tail_log2(terms: Sum, least: int, step: int = 1) -> float | None:
     shares = np.fft.irfft(spectrum, size)[values % size] * np.exp(-tilt * (values - least))
     log_scale = sum(count * log_total for _, log_total, count in tilted) - tilt * least
     return (math.log(step * shares.sum()) + log_scale) / math.log(2)
+
+
+@dataclass(frozen=True)
+class Coins:
+    """A mean, plus some fair coins of each size, which stay independent when the law is tilted.
+
+    A coin adds or subtracts half of its size.
+    """
+
+    coins: tuple[tuple[float, int], ...]
+    mean: float = 0
+
+    @classmethod
+    def binomial(cls, eta: int, scale: int = 1) -> Self:
+        return cls(((scale, 2 * eta),))
+
+    @classmethod
+    def uniform(cls, width: float) -> Self:
+        """Stand in for a uniform law by 16 equally spaced values that have the same variance."""
+        stretched = width / math.sqrt(1 - 4.0**-_ROUNDING_COINS)
+        return cls(tuple((stretched / (2 << i), 1) for i in range(_ROUNDING_COINS)))
+
+    def __add__(self, other: "Coins") -> "Coins":
+        return Coins(self.coins + other.coins, self.mean + other.mean)
+
+    @property
+    def variance(self) -> float:
+        return sum(count * size**2 for size, count in self.coins) / 4
+
+    def cumulant(self, tilts: Doubles) -> Doubles:
+        """Give log E[e^(tilt x)] for each tilt."""
+        total = self.mean * tilts
+        for size, count in self.coins:
+            total += count * (np.logaddexp(size / 2 * tilts, -size / 2 * tilts) - math.log(2))
+        return total
+
+    def draw(self, tilts: Floats, random: np.random.Generator) -> Floats:
+        """Draw a value for each tilt, from the law that is weighed by e^(tilt x).
+
+        The number of tilts is a multiple of 4, since a random word tosses four coins.
+        """
+        values = np.full_like(tilts, self.mean - sum(size * n for size, n in self.coins) / 2)
+        for size, count in self.coins:
+            limits = np.rint(np.tanh(size / 2 * tilts) * 32767).astype(np.int16)
+            words = random.bit_generator.random_raw(count * tilts.size // 4)
+            tosses = words.view(np.int16).reshape(count, *tilts.shape)
+            values += np.float32(size) * (tosses < limits).sum(0, dtype=np.int8)
+        return values

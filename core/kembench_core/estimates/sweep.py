@@ -3,17 +3,20 @@
 import math
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import product
+from operator import le
 from typing import Annotated
 
 from pydantic import Field, FiniteFloat
 
 from kembench_core.errors import InputError, unknown_name
 from kembench_core.estimates.estimate import Estimate, estimate
-from kembench_core.estimates.sets import MOST_SETS, Candidate, describe, most_sets, standard_set
+from kembench_core.estimates.sets import Candidate, describe
 from kembench_core.vocabulary.manifest import Strict
 from kembench_core.vocabulary.model import Model
 
+_MOST_VALUES = 1000
 _Word = Annotated[str, Field(max_length=200)]
 _VALUES = re.compile(r"(\d{1,9})(?:\.\.(\d{1,9}))?", re.ASCII)
 
@@ -39,11 +42,10 @@ class Sweep(Strict):
 
     def candidates(self) -> tuple[list[Candidate], list["LeftOut"]]:
         """Give the combinations that make a scheme, of which there must be one, and the others."""
-        base, values = standard_set(self.set), parse_changes(self.changes)
+        base, values = Candidate.of(self.set, {}).values, parse_changes(self.changes)
         if unknown := values.keys() - dict(base).keys():
             raise unknown_name("parameter", min(unknown), dict(base))
-        count, most = math.prod(map(len, values.values())), most_sets(self.set)
-        if count > most:
+        if (count := math.prod(map(len, values.values()))) > (most := base.most_sets):
             raise InputError(
                 f"This sweep has {count:,} sets. The limit for {self.set} is {most:,}."
             )
@@ -94,8 +96,8 @@ def parse_changes(changes: Iterable[str]) -> dict[str, list[int]]:
                     "such as eta=3, eta=2,3,4 or eta=2..4."
                 )
             span = range(int(match[1]), int(match[2] or match[1]) + 1)
-            if not 0 < len(span) <= MOST_SETS:
-                raise InputError(f"The range {match[0]} must rise, by less than {MOST_SETS:,}.")
+            if not 0 < len(span) <= _MOST_VALUES:
+                raise InputError(f"The range {match[0]} must rise, by less than {_MOST_VALUES:,}.")
             values |= dict.fromkeys(span)
         parsed[name] = list(values)
     return parsed
@@ -109,10 +111,7 @@ def mark_front(estimates: list[Estimate]) -> None:
     """Mark each set unless another is as good in all three respects, and better in one."""
     costs = [(one.bandwidth, -one.classical_bits, _rate(one)) for one in estimates]
     for one, own in zip(estimates, costs, strict=True):
-        one.pareto = not any(
-            other != own and other[0] <= own[0] and other[1] <= own[1] and other[2] <= own[2]
-            for other in costs
-        )
+        one.pareto = not any(other != own and all(map(le, other, own)) for other in costs)
 
 
 def run_sweep(
@@ -120,15 +119,13 @@ def run_sweep(
 ) -> SweepResult:
     candidates, left_out = sweep.candidates()
 
-    def estimate_at(position: int, candidate: Candidate) -> Estimate:
-        def report(done: float) -> None:
-            progress((position + done) / len(candidates), f"Estimating {candidate.name}")
-
-        report(0)
-        return estimate(candidate, sweep.seed, report)
+    def report(position: int, done: float) -> None:
+        progress((position + done) / len(candidates), f"Estimating {candidates[position].name}")
 
     kept = []
-    for found in map(estimate_at, range(len(candidates)), candidates):
+    for position, candidate in enumerate(candidates):
+        report(position, 0)
+        found = estimate(candidate, sweep.seed, partial(report, position))
         if objection := sweep.objection(found):
             left_out.append(LeftOut(name=found.name, why=objection))
         else:

@@ -13,9 +13,9 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from kembench_core.estimates.coins import Coins, Floats
 from kembench_core.estimates.e8_faces import DIRECTIONS, faces_passed, gradients, ring_product
 from kembench_core.estimates.failure import MARGINS, Failure, Progress
+from kembench_core.estimates.laws import Coins, Doubles, Floats
 
 POPULATIONS = 4
 PARTICLES = 128
@@ -23,8 +23,6 @@ _STEP = 0.2
 """How far one rise of the tilt moves X, in standard deviations."""
 _WINDOW = 7
 """A sample with t (X - q) above this has so little weight that its faces are not counted."""
-
-Doubles = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -143,4 +141,4 @@ def sampled(n: int, q: int, products: list[Product], seed: int, progress: Progre
     *bounds, rate = np.minimum(np.logaddexp2.reduce(found) - math.log2(POPULATIONS), 0).tolist()
     error = float(found[:, -1].std(ddof=1)) / math.sqrt(POPULATIONS)
     # A direction has the length 2, so along a unit vector the threshold is q/2.
-    return Failure(rate, q / 2, list(zip((q / 2 * MARGINS).tolist(), bounds, strict=True)), error)
+    return Failure(rate, q / 2, dict(zip((q / 2 * MARGINS).tolist(), bounds, strict=True)), error)

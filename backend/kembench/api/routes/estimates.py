@@ -9,7 +9,7 @@ from kembench.schemas import Job
 from kembench.sweeps import measuring, store
 from kembench.sweeps.computing import attend_to
 from kembench.sweeps.measuring import MeasureRequest
-from kembench_core.estimates.sets import StandardSet, describe_standard_sets
+from kembench_core.estimates.sets import StandardSet, describe_standard_set, standard_sets
 from kembench_core.estimates.sweep import Sweep
 from kembench_core.jobs.work import API_PREFIX
 
@@ -19,7 +19,7 @@ router = APIRouter(prefix="/estimates", tags=["estimates"])
 @router.get("/sets", dependencies=[READER_OR_PUBLIC])
 def list_estimable_sets() -> list[StandardSet]:
     """The sets that an estimate can start from, with their parameters."""
-    return describe_standard_sets()
+    return [describe_standard_set(name, values) for name, values in standard_sets().items()]
 
 
 @router.post("", status_code=202)
