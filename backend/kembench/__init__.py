@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from kembench_core.errors import InputError, KembenchError
 
 if TYPE_CHECKING:
-    from kembench.sdk.charts import Chart
-    from kembench.sdk.job import Job, Options
+    from kembench.sdk.job import Chart, Job, Options
     from kembench.sdk.local import compare, run
     from kembench.sdk.remote import Client, Submission
 

@@ -34,7 +34,7 @@ def test_a_subject_has_only_what_is_its_own(name, kind, operation, has_sizes):
 
 def test_a_folder_has_no_sizes_before_it_is_compiled():
     (upload,) = find_uploads(SourceTree({"api.h": b"", "kem.c": b""}), "kem")
-    assert upload.implementation.subject.sizes is None
+    assert upload.implementation.facts(with_kernels=False).sizes is None
     assert upload.implementation.targets == ("x86", "m4-emu", "m4-board")
 
 

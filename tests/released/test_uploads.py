@@ -72,7 +72,7 @@ def test_a_guessed_build_keeps_its_files_as_a_fallback():
     custom = {"layout": layout, "guessed_build": True, "entry_points": [], "first_answer": None}
     variant = STORED["variant"] | {"build": "make"}
     code = Implementation.model_validate(STORED | {"variant": variant, "custom": custom})
-    assert (code.trusted, code.subject.sizes, code.variant.tuning) == (False, None, None)
+    assert (code.trusted, code.parameters.known_sizes, code.variant.tuning) == (False, None, None)
     assert (code.variant.sources, code.variant.flags) == ((), ())
     assert (code.fallback.sources, code.fallback.flags) == (("toy/kem.c",), ("-mavx2",))
     assert code.fallback.calls[1] == code.variant.calls[1] == "A_crypto_kem_enc"

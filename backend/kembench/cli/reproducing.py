@@ -17,12 +17,13 @@ from kembench.report.cells import Figure, time_of
 from kembench.report.labels import LabelledRun, labelled
 from kembench.report.latex import to_latex
 from kembench.report.spreadsheet import write_csv
-from kembench.report.table import Table, table, unique
+from kembench.report.table import Table, table
 from kembench.sdk.display import print_tables
 from kembench.sdk.local import execute
 from kembench_core.errors import InputError
 from kembench_core.files import make_folder, replace_files
 from kembench_core.schemes.catalog import Catalog
+from kembench_core.statistics.groups import unique
 from kembench_core.vocabulary.metrics import unit_name
 from kembench_core.vocabulary.results import Run
 from kembench_core.vocabulary.targets import target_named

@@ -24,7 +24,7 @@ def show(job: Job, *, verbose: bool = False, kernels: bool = False, profiles: bo
     """Print the answer, and then the tables that were asked for."""
     runs, gate, brief = job.runs, job.gate, answer(job.runs, job.gate)
     if verbose:
-        tables = (gate_tables(gate, runs) if gate else []) + build_tables(runs, profiles=profiles)
+        tables = gate_tables(gate, runs) + build_tables(runs, profiles=profiles)
     else:
         brief[-1].notes.append(MORE if any(r.measurements for r in runs) else "Add -v for the log.")
         kernels |= runs[0].facts.subject == "function"

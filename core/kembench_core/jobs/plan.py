@@ -201,16 +201,12 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
         if spec.baseline not in (None, spec.implementations[0]):
             raise InputError("The first function is the reference, and so the baseline.")
         job, trees = join_functions(job, trees, spec.contract or Contract())
-    facts = [code.facts(with_kernels=False) for code in job]
-    expected = [at for at, own in enumerate(facts) if own.own_code] or range(len(job))
+    own = [at for at, code in enumerate(job) if code.facts(with_kernels=False).own_code]
     cells = [(t, toolchain, at) for t in places for toolchain in toolchains for at in places[t]]
     runs: list[RunRequest] = []
     for position, (target, toolchain, at) in enumerate(cells):
         code, is_kem = job[at], job[at].kind == "kem"
-        baseline, if_avx512 = (
-            _baseline(spec, job, at, places[target], target, avx512)
-            for avx512 in (facts[at].avx512, True)
-        )
+        baseline, if_avx512 = _baselines(spec, job, at, places[target], target)
         # A baseline is itself compared with its build under the first toolchain.
         against = cells.index((target, toolchains[0] if baseline == at else toolchain, baseline))
         wider = cells.index((target, toolchain, if_avx512))
@@ -228,7 +224,7 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
             throughput=spec.throughput and is_kem and can(target, "throughput"),
             ticks=spec.ticks and can(target, "ticks"),
             checks="standard" if quick else spec.checks,
-            expect=spec.expect if at in expected else None,
+            expect=spec.expect if at in own or not own else None,
             soak=spec.soak,
             measure_anyway=spec.measure_anyway and is_kem,
             profile=spec.profile and can(target, "profile"),
@@ -303,14 +299,15 @@ def _check_options(spec: JobSpec, job: list[Implementation], quick: bool) -> Non
         raise InputError("A ring has no quick look.")
 
 
-def _baseline(
-    spec: JobSpec, job: list[Implementation], own: int, here: list[int], target: str, avx512: bool
-) -> int:
-    """Give the index of the code that `own` is compared with, of those that are `here`."""
-    peers = [at for at in here if job[at].subject.peers == job[own].subject.peers]
+def _baselines(
+    spec: JobSpec, job: list[Implementation], own: int, here: list[int], target: str
+) -> list[int]:
+    """Give the code of those `here` that `own` is compared with, and that if it runs AVX-512."""
+    facts = {at: job[at].facts(with_kernels=False) for at in here}
+    kinds = {at: (facts[at].subject, facts[at].notion, job[at].parameters.ring) for at in here}
+    peers = [at for at in here if kinds[at] == kinds[own]]
     named = next((at for at in here if spec.implementations[at] == spec.baseline), None)
     if named is not None and (named in peers or job[named].kind == job[own].kind == "kem"):
-        return named
-    facts = job[own].facts(with_kernels=False).model_copy(update={"avx512": avx512})
-    candidates = [job[at].facts(with_kernels=False) for at in peers]
-    return peers[default_baseline(facts, candidates, target)]
+        return [named, named]
+    cases = (facts[own], facts[own].model_copy(update={"avx512": True}))
+    return [peers[default_baseline(one, [facts[at] for at in peers], target)] for one in cases]

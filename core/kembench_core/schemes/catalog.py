@@ -28,14 +28,7 @@ from kembench_core.vocabulary.manifest import (
     Variant,
     optional,
 )
-from kembench_core.vocabulary.subjects import (
-    OPERATIONS,
-    FunctionSubject,
-    KemSubject,
-    MultiplierSubject,
-    RingSubject,
-    Subject,
-)
+from kembench_core.vocabulary.subjects import FUNCTION, KEM, MULTIPLIER, OPERATIONS, RING, Subject
 from kembench_core.vocabulary.subjects import Kind as Kind
 from kembench_core.vocabulary.targets import registered_targets, targets_for
 
@@ -100,12 +93,12 @@ class Implementation(Strict):
     def subject(self) -> Subject:
         parameters, sizes = self.parameters, self.parameters.known_sizes
         if self.design and not self.design.sets:
-            return MultiplierSubject(self.design)
+            return MULTIPLIER
         if parameters.ring:
-            return RingSubject(parameters.ring, tuple(self.kernels))
+            return replace(RING, operations=tuple(self.kernels))
         if self.kernels and not (sizes or self.variant.finds_its_sizes):
-            return FunctionSubject(tuple(self.kernels))
-        return KemSubject(parameters.notion, parameters.level, parameters.warning, sizes)
+            return replace(FUNCTION, operations=tuple(self.kernels))
+        return KEM
 
     @property
     def kind(self) -> Kind:
@@ -133,9 +126,9 @@ class Implementation(Strict):
             kernels={name: kernel.description for name, kernel in kernels.items()},
             avx512=self.variant.needs_avx512,
         )
-        if isinstance(subject, KemSubject):
-            facts.notion, facts.level = subject.notion, subject.level
-            facts.warning, facts.sizes = subject.warning, subject.sizes
+        if subject is KEM:
+            facts.notion, facts.level = self.parameters.notion, self.parameters.level
+            facts.warning, facts.sizes = self.parameters.warning, self.parameters.known_sizes
         return facts
 
     @property

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 ALL = "*"
 """In place of an argument's name, it means every argument that the setting suits."""
@@ -14,11 +14,7 @@ ArgumentName = Annotated[str, Field(pattern=r"^(\*|[A-Za-z_][A-Za-z0-9_]{0,199})
 Range = tuple[int, int]
 
 
-class _Value(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Contract(_Value):
+class Contract(BaseModel, frozen=True, extra="forbid"):
     """What a C prototype leaves open. `*` stands for every argument that a setting suits."""
 
     prototype: str | None = Field(
@@ -39,7 +35,7 @@ class Contract(_Value):
     )
 
 
-class Argument(_Value):
+class Argument(BaseModel, frozen=True, extra="forbid"):
     """An integer, or an array of them."""
 
     name: str
@@ -78,7 +74,7 @@ class Argument(_Value):
         return f"{'const ' * (self.role == 'input')}{self.type} {self.name}{brackets}"
 
 
-class Signature(_Value):
+class Signature(BaseModel, frozen=True, extra="forbid"):
     arguments: tuple[Argument, ...]
     """In the order of the prototype, and then any result."""
     modulo: int | None = None

@@ -1,10 +1,7 @@
 """What an implementation is one of: a KEM, a ring, single functions or a multiplier."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import ClassVar, Literal
-
-from kembench_core.vocabulary.manifest import Design, Notion, Ring, Sizes
+from typing import Literal
 
 Kind = Literal["kem", "ring", "function", "fpga"]
 
@@ -41,76 +38,23 @@ def single_call(operation: str) -> str:
 
 
 @dataclass(frozen=True)
-class KemSubject:
-    kind: ClassVar[Kind] = "kem"
-    plural: ClassVar[str] = "KEMs"
-    operations: ClassVar[tuple[str, ...]] = OPERATIONS
-    checks: ClassVar[tuple[str, ...]] = (
-        *("roundtrip", "kat", "rejection", "edge-cases", "memory", "constant-time", "key-checks"),
-        *("alignment", "reentrancy", "generator-failure", "residue", "soak", "kernels"),
-        *("lint", "streams", "power-up", "netlist", "timing", "optional-calls"),
-    )
-
-    notion: Notion
-    level: int
-    warning: str
-    sizes: Sizes | None
-    """None for a user's folder, until a compiler has read its api.h."""
-
-    @property
-    def peers(self) -> Hashable:
-        """A value that subjects share if they are compared by default."""
-        return self.notion
+class Subject:
+    kind: Kind
+    plural: str
+    operations: tuple[str, ...] = ()
+    """A ring's and single functions' are the kernels of their implementation."""
+    checks: tuple[str, ...] = ()
+    """The further checks that apply to it."""
 
 
-@dataclass(frozen=True)
-class RingSubject:
-    """The arithmetic of one ring. Its operations are built and called as kernels are."""
-
-    kind: ClassVar[Kind] = "ring"
-    plural: ClassVar[str] = "rings"
-    checks: ClassVar[tuple[str, ...]] = ("roundtrip", "kat", "arithmetic")
-
-    ring: Ring
-    operations: tuple[str, ...]
-
-    @property
-    def peers(self) -> Hashable:
-        return self.ring
-
-
-@dataclass(frozen=True)
-class FunctionSubject:
-    """Kernels with no KEM around them, such as one function of a user's file."""
-
-    kind: ClassVar[Kind] = "function"
-    plural: ClassVar[str] = "single functions"
-    checks: ClassVar[tuple[str, ...]] = ("kernels", "constant-time")
-
-    operations: tuple[str, ...]
-
-    @property
-    def peers(self) -> Hashable:
-        return self.kind
-
-
-@dataclass(frozen=True)
-class MultiplierSubject:
-    """An FPGA core that multiplies ML-KEM's polynomials. ML-KEM runs on top of it as a check."""
-
-    kind: ClassVar[Kind] = "fpga"
-    plural: ClassVar[str] = "RTL"
-    operations: ClassVar[tuple[str, ...]] = DESIGN_OPERATIONS
-    checks: ClassVar[tuple[str, ...]] = (
-        *("lint", "arithmetic", "operations", "roundtrip", "kat", "rejection"),
-        *("power-up", "netlist", "timing"),
-    )
-
-    design: Design
-
-    @property
-    def peers(self) -> Hashable:
-        return self.kind
-
-
-Subject = KemSubject | RingSubject | FunctionSubject | MultiplierSubject
+_OF_A_KEM = (
+    *("edge-cases", "memory", "constant-time", "key-checks", "alignment", "reentrancy"),
+    *("generator-failure", "residue", "soak"),
+)
+KEM = Subject("kem", "KEMs", OPERATIONS, _OF_A_KEM)
+RING = Subject("ring", "rings")
+"""The arithmetic of one ring. Its operations are built and called as kernels are."""
+FUNCTION = Subject("function", "single functions", checks=("constant-time",))
+"""Kernels with no KEM around them, such as one function of a user's file."""
+MULTIPLIER = Subject("fpga", "RTL", DESIGN_OPERATIONS)
+"""An FPGA core that multiplies ML-KEM's polynomials. ML-KEM runs on top of it as a check."""

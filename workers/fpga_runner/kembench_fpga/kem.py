@@ -5,10 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from itertools import product
 
-from kembench_core.checking.calls import Caller, Machine
 from kembench_core.checking.drbg import Drbg
 from kembench_core.checking.edge_cases import check_edge_cases
-from kembench_core.checking.kem import OPERATIONS, KemFault, Restarting
+from kembench_core.checking.kem import OPERATIONS, KemFault
 from kembench_core.checking.kem_checks import QUICK_COUNTS
 from kembench_core.checking.key_checks import check_keys
 from kembench_core.errors import Unsupported
@@ -51,11 +50,10 @@ def examine(bench: Bench, link: Link) -> list[Outcome]:
         return Finding(what=what, function=design.top, operation=operation)
 
     implementation = run.request.implementation  # which the checks have recognised by now
-    caller = Caller(Restarting[Machine](lambda: nullcontext(kem)), kem.sizes)
     makers = {
         "edge-cases": lambda: check_edge_cases(kem, implementation),
         "constant-time": lambda: check_constant_time(kem, design.top, timed, seed),
-        "key-checks": lambda: check_keys(caller, locate, implementation, seed),
+        "key-checks": lambda: check_keys(lambda: nullcontext(kem), locate, implementation, seed),
         "residue": lambda: check_residue(project, timed, flow),
     }
     run.check_further(makers, control)

@@ -1,15 +1,10 @@
 """A KEM core's three calls, as the checks make them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from random import Random
 
-from kembench_core.checking import calls
 from kembench_core.checking.kem import ErrorCode, KemFault, RandomBytes
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_fpga.link import MOST_DRAWS, MOST_RANDOM_BYTES, Call, Link, Outcome
-
-_BUFFERS = (calls.PK, calls.SK, calls.CT, calls.SS)
 
 
 @dataclass(frozen=True)
@@ -28,7 +23,6 @@ def _no_random(length: int) -> bytes:
 class CoreKem:
     link: Link
     sizes: Sizes
-    alignment: int = 1
     _latest: dict[str, Outcome] = field(default_factory=dict)
 
     def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
@@ -45,20 +39,6 @@ class CoreKem:
         ct, _ = self.encaps(pk, random)
         self.decaps(sk, ct)
         return Exchange(pk, sk, ct, dict(self._latest))
-
-    def make_call(
-        self, operation: str, memory: bytes, offsets: Sequence[int], manner: calls.Manner
-    ) -> calls.Reply:
-        """Serve the checks that were written for a processor's memory, as far as they apply."""
-        lengths = dict(zip(_BUFFERS, self.sizes.model_dump().values(), strict=True))
-        names = (*calls.OUTPUTS[operation], *calls.INPUTS[operation])
-        places = {n: slice(at, at + lengths[n]) for n, at in zip(names, offsets, strict=True)}
-        given = b"".join(memory[places[name]] for name in reversed(calls.INPUTS[operation]))
-        outcome = self.complete(Call(operation, given), Random(manner.seed).randbytes)
-        left, output = bytearray(memory), outcome.output
-        for name in calls.OUTPUTS[operation]:
-            left[places[name]], output = output[: lengths[name]], output[lengths[name] :]
-        return calls.Reply(int(outcome.refused), bytes(left), b"")
 
     def complete(self, call: Call, random: RandomBytes) -> Outcome:
         """Start the call again with each draw that it lacks, so that the last run never waits."""
@@ -77,8 +57,8 @@ class CoreKem:
         self, operation: str, given: bytes, random: RandomBytes, first: int, second: int
     ) -> tuple[bytes, bytes]:
         outcome = self._latest[operation] = self.complete(Call(operation, given), random)
-        if (length := len(outcome.output)) != (right := first + second):
-            raise KemFault(f"In {operation}, the core gave {length:,} bytes, not {right:,}.")
         if outcome.refused:
             raise ErrorCode(f"`out_tuser_o` of {operation}", 1, outcome.output[first:])
+        if (length := len(outcome.output)) != (right := first + second):
+            raise KemFault(f"In {operation}, the core gave {length:,} bytes, not {right:,}.")
         return outcome.output[:first], outcome.output[first:]

@@ -64,7 +64,7 @@ class PortableChecks:
         return {
             "edge-cases": edge_cases,
             "memory": lambda: self._memory(unfriendly),
-            "key-checks": lambda: check_keys(caller, locate, implementation, self.seed),
+            "key-checks": lambda: check_keys(self.start, locate, implementation, self.seed),
             "alignment": lambda: unfriendly.alignment(self._misaligned_accesses),
             "reentrancy": unfriendly.reentrancy,
             "generator-failure": unfriendly.generator_failure,
