@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from kembench.imports.reading import read_results
 from kembench_core.custom.archives import read_archive
+from kembench_core.custom.needs import definitions
 from kembench_core.custom.recognition import parse_answers
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError, KembenchError
@@ -43,6 +44,7 @@ PARSERS = {
     "[variants.a]\nlibrary = 'a.a'": lambda text: read_archive(
         zipped(plain() | {"a.a": "", "impl.toml": text, ".cargo/config.toml": text})
     ),
+    "int a(void) { }\n": lambda text: definitions(text.encode()),
     "add_library(a STATIC b.c)\n": in_file("CMakeLists.txt"),
     "#if A\n#define A_PK_LEN 1\nint a_keygen(a, b); int a_enc(a, b, c); int a_dec(a, b, c);": (
         lambda text: find_uploads(tree_of({"a.h": text, "a.c": text}), "x")
@@ -70,6 +72,7 @@ def assert_linear(work, size):
 @example("claimed-nist-level: 3\nnistkat-sha256: 00\n", 0, "[")
 @example("[variants.a]\nlibrary = 'a.a'", 0.45, "a.")
 @example(VIVADO, 1, "\n")
+@example("int a(void) { }\n", 0.1, "() a")
 @example(BENCHES, 0.19, " ")
 def test_ten_times_the_text_takes_about_ten_times_as_long(text, where, filler):
     at = int(where * len(text))

@@ -45,6 +45,7 @@ def test_what_git_ignores_stays_unless_the_build_needs_it(tmp_path, repository):
     needed |= {"zetas.gen.c": "const int zetas[2] = {1, 2};"}
     needed |= {"kem.c": "extern int rounds;\n" + code, "rounds.gen.c": "int rounds = 24;"}
     private = {"secrets/config.h": "", "scratch.gen.c": "int idea(void) { return 1; }"}
+    private |= {"local.gen.c": 'const char *sk = "private";\nchar pk[] = "private";'}
     private |= {"old.gen.c": KEM["kem.c"], **{f"secrets/next/{n}": t for n, t in KEM.items()}}
     assert sent(project(tmp_path, needed | private | SECRETS, None, repository)) == needed.keys()
 

@@ -164,7 +164,10 @@ def test_a_prototype_of_other_types_gives_way_to_one_that_can_be_read():
 
 def test_a_function_takes_only_the_files_that_it_needs(tmp_path):
     files = {"src/f.c": '#include "../p.h"\nint f(int a) { return g(a); }', "p.h": "int g(int);"}
-    files |= {"src/g.c": "int g(int a) { return T[a]; }", "src/t.S": ".global cdecl(T)\nT: .word 1"}
+    files |= {
+        "src/g.c": "extern int T[];\nint g(int a) { return T[a]; }",
+        "src/t.S": ".global cdecl(T)\nT: .word 1",
+    }
     tree_of(files | {"src/other.c": "int f(int a) { return 0; }", "src/key": "x"}).write(tmp_path)
     assert read_function(tmp_path / "src/f.c", "f").files.keys() == {*files, WANTED}
 
@@ -172,7 +175,7 @@ def test_a_function_takes_only_the_files_that_it_needs(tmp_path):
 def test_a_function_takes_what_a_headers_macro_calls_and_not_what_that_only_declares(tmp_path):
     header = "#define HASH(a) shake(a)\n#define other OWN(other)\nint shake(int);\nint other(int);"
     files = {"f.c": '#include "p.h"\nint f(int a) { return HASH(a); } // no other', "p.h": header}
-    files["shake.c"] = "int\nshake(int a) { return state.first; }"
+    files["shake.c"] = "extern const pair state;\nint\nshake(int a) { return state.first; }"
     files["state.c"] = "const pair __attribute__((aligned(32))) state = {1, 2};"
     tree_of(files | {"other.c": "int other(int a) { return a; }"}).write(tmp_path)
     assert read_function(tmp_path / "f.c", "f").files.keys() == {*files, WANTED}

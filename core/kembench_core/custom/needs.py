@@ -27,12 +27,14 @@ _INCLUDE = re.compile(rb'[#.][ \t]*include[ \t]*["<]([^">\n]{1,200})[">]')
 _INCLUDED = re.compile(r'(?:include|incbin)\w{0,6}!?[ \t(]{0,9}["<]([^">\n]{1,200})[">]')
 _QUOTED = re.compile(r'"([^"\n]{1,200})"')
 _DEFINED = re.compile(
-    r"^(?!typedef|enum)(?=(static)?)\w(?:[\w\s*&<>]|::|\(.{0,40}?\)\)?(?=\s\w)){0,200}?\b([A-Za-z_]\w*+)"
-    r"\s?(?:\([^;{}]{0,600}\)\s{0,9}\{|(?:\[.{0,80})?=)"
+    r"^(?!typedef|enum)(?=(static)?)\w(?:[\w\s*&<>]|::|\([^)\n]{0,40}+\)++(?=\s\w)){0,200}?"
+    r"\b([A-Za-z_]\w*+)\s?(?:\([^;{}]{0,600}\)\s{0,9}\{|(?:\[.{0,80})?=)"
     r"|^[ \t]{0,9}\.globa?l[ \t]+(?:\w+\()?(\w+)",
     re.MULTILINE,
 )
 COMMENT = re.compile(r"//[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_LINKABLE = re.compile(r"(?m)(?:^\w|\bextern\b)[^;{}#(=]{0,300}+|\b\w++\s?\(")
+"""C reaches another file only by a name that it declares or calls, and not by a local variable."""
 _ANNOUNCEMENT = re.compile(r"(?m)^\w[^;{}#]{0,999};|^# *+define[ \t]++(\w++)(?:.{0,200}\b\1\b)?")
 """A header uses no name that it only declares, or that a macro only renames."""
 
@@ -111,16 +113,19 @@ def with_definitions(
     defined = {name: definitions(files[name]) for name in files if name.endswith(SOURCE_SUFFIXES)}
     exports = {name: set(filter(own.get, own)) for name, own in defined.items()}
     known = {word for name in exports if name not in private for word in exports[name]}
-    found, used = set[str](), set[str]()
+    found, used, linkable = set[str](), set[str](), set[str]()
     while new := set(reached(files, roots, folders, private)) - found:
         found |= new
         for name in (name for name in new if name.endswith(CODE)):
             text = COMMENT.sub("", _text(files, name))
+            is_assembly = name.endswith((".s", ".S", ".inc", ".i"))
+            outward = text if is_assembly else " ".join(_LINKABLE.findall(text))
+            linkable.update(re.findall(r"\w+", outward))
             text = text if name in defined else _ANNOUNCEMENT.sub("", text)
             used |= set(re.findall(r"\w+", text)).difference(defined.get(name, ()))
             known |= exports.get(name, set())
         used -= known
-        roots = [name for name in exports if exports[name] & used][:1]
+        roots = [name for name in exports if exports[name] & used & linkable][:1]
     return found
 
 
