@@ -6,7 +6,7 @@ import pytest
 
 from kembench_core.checking.kem import OPERATIONS
 from kembench_core.statistics.gate import judge, needs_more_samples
-from kembench_m4.inputs import M4Readings, speedups
+from kembench_m4.runner import M4Readings, speedups
 from kembench_x86 import timing
 from support.own_code import plain, run_own
 
@@ -21,7 +21,7 @@ def keygen_change(base, head, target):
 @pytest.mark.parametrize("target", ["x86", "m4-emu"])
 def test_one_slow_key_in_eight_is_a_regression(target, monkeypatch):
     monkeypatch.setattr(timing, "LAUNCHES", 12)
-    monkeypatch.setattr("kembench_m4.inputs.GATE_EXCHANGES", (63,))
+    monkeypatch.setattr("kembench_m4.runner.GATE_EXCHANGES", (63,))
     change, _ = keygen_change("SLOW_KEYS 0", "SLOW_KEYS 100", target)
     mean = change.statistics["mean"]
     assert (change.verdict, mean.verdict) == ("regression", "regression")
@@ -29,7 +29,7 @@ def test_one_slow_key_in_eight_is_a_regression(target, monkeypatch):
 
 
 def test_other_samples_of_one_distribution_are_no_regression_once_there_are_enough(monkeypatch):
-    monkeypatch.setattr("kembench_m4.inputs.GATE_EXCHANGES", (31,))
+    monkeypatch.setattr("kembench_m4.runner.GATE_EXCHANGES", (31,))
     monkeypatch.setenv("KEMBENCH_GATE_TIMEOUT", "600")
     looks = []
 

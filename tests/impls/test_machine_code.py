@@ -14,7 +14,6 @@ from kembench_worker.build.disassembly import disassemble
 from kembench_worker.build.elf import function_names
 from kembench_worker.harness.kem_harness import size_defines
 from kembench_worker.harness.kem_meter import KemMeter
-from kembench_x86.vectors import places_of
 from support.builds import (
     CATALOG,
     ON_X86,
@@ -70,7 +69,7 @@ def divisions(built):
 
 
 def uses_avx512(built):
-    return AVX512 in places_of(built.harness)
+    return built.harness.with_name(AVX512).exists()
 
 
 def memcheck(name, built, folder):

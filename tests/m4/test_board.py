@@ -107,8 +107,8 @@ def test_an_undecided_gate_flashes_again_for_more_inputs(on_board, toy_image, mo
     brief, verdicts = partial(checks.run_checks, round_trips=2, rejection_keys=1), [False, True]
     monkeypatch.setattr(findings, "run_checks", brief)
     monkeypatch.setenv("KEMBENCH_GATE_TIMEOUT", "600")
-    monkeypatch.setattr("kembench_m4.inputs.GATE_EXCHANGES", ())
-    monkeypatch.setattr("kembench_m4.runner.EXCHANGES", 3)
+    monkeypatch.setattr("kembench_m4.runner.GATE_EXCHANGES", ())
+    monkeypatch.setattr("kembench_m4.device.EXCHANGES", 3)
     monkeypatch.setattr("kembench_worker.batch.needs_more_samples", lambda *_: verdicts.pop())
     with simulated_probe(Chip([toy_image("ok")])) as port:
         runs = on_board(port, "ok", "ok", baseline="toy/ok", fail_above=2)

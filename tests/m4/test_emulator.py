@@ -17,6 +17,7 @@ from kembench_m4.emulator import cortex_m4
 from kembench_m4.image import FLASH, RAM
 from kembench_worker.control import Cancelled, Control
 from kembench_worker.settings import RunnerSettings
+from support.own_code import check, plain, run_own
 
 
 @pytest.fixture(scope="module")
@@ -183,6 +184,15 @@ def test_a_fault_is_named(emulate, variant):
     (run,) = emulate(variant, settings=RunnerSettings(call_timeout=0.5))
     assert (run.status, run.measurements) == ("failed", [])
     assert re.search(FAULTS[variant], run.error, re.DOTALL), run.error
+
+
+@pytest.mark.slow
+def test_a_leak_that_the_tracking_loses_still_shows_in_the_whole_traces(monkeypatch):
+    monkeypatch.setattr("kembench_m4.constant_time._own_sites", lambda *_: {})
+    monkeypatch.setattr("kembench_worker.findings.kept_verdict", lambda _, __, make: make())
+    runs = run_own(plain("LEAKS"), plain(), targets=["m4-emu"], checks="all")
+    lost = [[f for f in check(run, "constant-time").findings if "traces" in f.what] for run in runs]
+    assert [[finding.function for finding in found] for found in lost] == [["planted"], []]
 
 
 def test_another_compiler_is_unsupported(emulate):

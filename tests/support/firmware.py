@@ -1,13 +1,10 @@
 """Cortex-M4 builds with the product's own pipeline, and their firmware on the emulator."""
 
-from contextlib import contextmanager
-
 import pytest
 
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_m4.build import GCC, build_firmware
-from kembench_m4.mailbox import Mailbox, TracedMailbox
 from kembench_m4.remote import start_emulator
 from kembench_worker.build.spec import CORTEX_M4, BuildSpec
 from kembench_worker.control import Control
@@ -29,9 +26,5 @@ def cross_build(implementation, files, flags="-O3", kernels=False):
     return build_firmware(spec)
 
 
-@contextmanager
 def emulated(image, traced=False):
-    with start_emulator(
-        image, RunnerSettings(), Control(), traced=traced, confined=False
-    ) as emulator:
-        yield (TracedMailbox if traced else Mailbox)(emulator, image)
+    return start_emulator(image, RunnerSettings(), Control(), traced=traced, confined=False)

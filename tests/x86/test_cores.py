@@ -5,7 +5,7 @@ import os
 import pytest
 
 from kembench_worker.settings import RunnerSettings
-from kembench_x86 import cores, host
+from kembench_x86 import host
 from kembench_x86.runner import X86Runner
 
 HYBRID = {
@@ -23,7 +23,7 @@ def machine(tmp_path, monkeypatch):
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
-        monkeypatch.setattr(cores, "ROOT", tmp_path)
+        monkeypatch.setattr(host, "ROOT", tmp_path)
         monkeypatch.setattr(os, "geteuid", lambda: 1000)
         if cpus:
             monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(cpus))
@@ -38,7 +38,7 @@ def counter_row():
 def test_timing_takes_the_last_performance_core(machine):
     machine(HYBRID, range(8))
     assert (host.timing_cpu(None), host.timing_cpu(6)) == (3, 6)
-    assert (cores.hybrid_core(3).pmu_type, cores.hybrid_core(7).pmu_type) == (4, 10)
+    assert (host.hybrid_core(3).pmu_type, host.hybrid_core(7).pmu_type) == (4, 10)
     assert "cpu_core for CPU 3" in counter_row().found
 
 
@@ -86,4 +86,4 @@ def test_a_run_records_its_core_and_throughput_passes_on_both_kinds(machine, mea
     ],
 )
 def test_only_known_processors_have_a_width(processor, width):
-    assert cores.known_width(*processor) == width
+    assert host.known_width(*processor) == width

@@ -12,7 +12,7 @@ from kembench.report.profiles import causes_table, totals_of
 from kembench_core.statistics.gate import judge
 from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_x86 import profiling, timing
-from kembench_x86.call_trees import Trace, profile_of
+from kembench_x86.profiling import Trace, profile_of
 from support.own_code import API, KEM, plain, run_own
 from support.vectors import REPO
 

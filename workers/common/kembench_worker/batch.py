@@ -20,6 +20,7 @@ from kembench_worker.runner import Requirement, what_is_lacking
 from kembench_worker.settings import RunnerSettings
 
 R = TypeVar("R", bound=Readings)
+_FIGURES = ("measurements", "samples", "profile", "modules", "probes")
 
 
 class BatchRunner(ABC, Generic[R]):
@@ -126,14 +127,8 @@ class BatchRunner(ABC, Generic[R]):
         """Give a run's result, with its comparisons. `batch` has all runs by their position."""
         with run.ending_on_error(control):
             if run.status == "passed":
-                return run.result(
-                    comparisons=list(self._comparisons(run, batch)),
-                    measurements=run.measurements,
-                    samples=run.samples,
-                    profile=run.profile,
-                    modules=run.modules,
-                    probes=run.probes,
-                )
+                figures = {name: getattr(run, name) for name in _FIGURES}
+                return run.result(comparisons=list(self._comparisons(run, batch)), **figures)
         return run.result()
 
     def _comparisons(self, run: R, batch: Mapping[int, R]) -> Iterator[Comparison]:

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from kembench_core.checking import kat
 from kembench_core.checking.functions import Trial
@@ -36,15 +35,6 @@ _OWN_GENERATOR = (
     "The code draws its random bytes elsewhere than from randombytes, so it has no known answers, "
     "and its times include that generator. A manifest's `seed` can name the call that seeds it."
 )
-
-
-def describe_error(error: Exception) -> str:
-    """Give the message for a run that this error ends. One that nobody expected is logged."""
-    if isinstance(error, KembenchError):
-        return str(error)
-    if not isinstance(error, OSError | MemoryError):
-        _log.error("A run ended with an unexpected error.", exc_info=error)
-    return f"The worker met an error of its own.\n{type(error).__name__}: {error}"
 
 
 @dataclass
@@ -92,23 +82,21 @@ class Findings:
         return f"{run.implementation.name}{toolchain}{place}"
 
     def note_setup(self, **platform_fields: str) -> None:
-        variant = self.request.implementation.variant
-        if warning := self.request.implementation.parameters.warning:
+        run, code = self.request, self.request.implementation
+        if warning := code.parameters.warning:
             self.setup["security"] = warning
         self.setup |= {
-            "source_digest": self.request.source_digest,
-            "claimed_level": str(self.request.implementation.parameters.level),
-            "tuning": variant.tuning or "not known",
-            "flags": self.request.toolchain.flags,
-            "variant_flags": " ".join(variant.flags),
-            "hash_backend": variant.hash_backend,
+            "source_digest": run.source_digest,
+            "claimed_level": str(code.parameters.level),
+            "tuning": code.variant.tuning or "not known",
+            "flags": run.toolchain.flags,
+            "variant_flags": " ".join(code.variant.flags),
+            "hash_backend": code.variant.hash_backend,
             **platform_fields,
         }
-        if self.request.quick:
+        if run.quick:
             self.setup["verdict"] = "a quick look: few checks and a short timing, not for a paper"
-        self.setup |= {
-            name: note for name, note in self.request.implementation.notes.items() if note
-        }
+        self.setup |= {name: note for name, note in code.notes.items() if note}
 
     def describe(self, implementation: Implementation) -> None:
         """Replace what the request says about a user's code with what has been found out."""
@@ -144,11 +132,8 @@ class Findings:
         self.draws = observed.median_draws
         if recognition and any(not draws.length for draws in self.draws.values()):
             recognition.answers = None
-            affected = (one for one in checks if one.name in ("roundtrip", "kat"))
-            for check in (one for one in affected if one.status != "passed"):
-                check.detail = (
-                    f"{_OWN_GENERATOR} {check.detail * (check.status == 'failed')}".strip()
-                )
+            for check in (c for c in checks if c.name != "rejection" and c.status != "passed"):
+                check.detail = _OWN_GENERATOR + f" {check.detail}" * (check.status == "failed")
         elif recognition and (claim := recognition.false_claim(records)):
             recognition.answers = None
             refuted = Check(name="kat", status="failed", detail=claim)
@@ -160,9 +145,8 @@ class Findings:
         if not quick and any(check.name == "kat" and check.status == "passed" for check in checks):
             known = implementation.parameters.kat
             text = kat.render(known.title if known else implementation.name, records)
-            self.keep(
-                KNOWN_ANSWERS, "The known answers that this build gave", text.encode(), control
-            )
+            about = "The known answers that this build gave"
+            self.keep(KNOWN_ANSWERS, about, text.encode(), control)
         if recognition:
             self._note_recognition(recognition, records)
             if recognition.answers and all(check.status != "failed" for check in checks):
@@ -203,8 +187,8 @@ class Findings:
                 try:
                     checks.append(self._verdict(kind, makers[kind.name], host))
                 except KemFault as fault:
-                    failed = Check(name=kind.name, status="failed", detail=str(fault))
-                    checks.append(failed.model_copy(update={"advisory": kind.advisory}))
+                    checks.append(Check(name=kind.name, status="failed", detail=str(fault)))
+                    checks[-1].advisory = kind.advisory
         self.accept(checks, control)
 
     def _verdict(self, kind: CheckKind, make: Callable[[], Check], host: object) -> Check:
@@ -215,9 +199,6 @@ class Findings:
         inputs += [self.settings.call_timeout, known and edge_case_path(known).read_text()]
         return kept_verdict(self.settings.cache_dir, inputs, make)
 
-    def keep_file(self, path: Path, description: str, control: Control) -> None:
-        self.keep(path.name, description, path.read_bytes(), control)
-
     def keep(self, name: str, description: str, content: bytes, control: Control) -> None:
         """Add a file to the result, whether the run passes or not."""
         if len(content) > MAX_UPLOAD_BYTES:
@@ -225,9 +206,8 @@ class Findings:
             return
         digest = hashlib.sha256(content).hexdigest()
         self.files[digest] = content
-        self.artifacts.append(
-            Artifact(name=name, description=description, size=len(content), sha256=digest)
-        )
+        kept = Artifact(name=name, description=description, size=len(content), sha256=digest)
+        self.artifacts.append(kept)
 
     def accept(self, checks: list[Check], control: Control) -> None:
         """Record the verdicts. A failed check ends the run, unless it is to be measured anyway."""
@@ -239,10 +219,8 @@ class Findings:
 
     @property
     def _is_measured_anyway(self) -> bool:
-        failed = (CHECKS.get(check.name) for check in self.checks if check.fails_the_run)
-        return self.request.measure_anyway or all(
-            kind and kind.leaves_it_correct for kind in failed
-        )
+        kinds = (CHECKS.get(check.name) for check in self.checks if check.fails_the_run)
+        return self.request.measure_anyway or all(one and one.leaves_it_correct for one in kinds)
 
     @property
     def failure(self) -> str | None:
@@ -261,7 +239,11 @@ class Findings:
             self.host_fault = isinstance(error, HostFault) or not isinstance(error, KembenchError)
             is_innocent = self.host_fault or isinstance(error, Unsupported)
             self.status = "unsupported" if is_innocent else "failed"
-            self.error = describe_error(error)
+            self.error = str(error)
+            if not isinstance(error, KembenchError):
+                self.error = f"The worker met an error of its own.\n{type(error).__name__}: {error}"
+            if not isinstance(error, KembenchError | OSError | MemoryError):
+                _log.error("A run ended with an unexpected error.", exc_info=error)
             control.log(f"{self.label}: {self.status}. {self.error}")
 
     def result(self, **figures: object) -> RunResult:
@@ -273,14 +255,5 @@ class Findings:
                 facts.measured_anyway = True
                 facts.warning = ", ".join(filter(None, (f"FAILED {names}", facts.warning)))
                 setup = {**setup, "verdict": f"failed {names}, and measured anyway"}
-        return self.request.result(
-            status,
-            error=error,
-            setup=setup,
-            facts=facts,
-            host_fault=self.host_fault,
-            checks=self.checks,
-            artifacts=self.artifacts,
-            files=self.files,
-            **figures,
-        )
+        held = {n: getattr(self, n) for n in ("host_fault", "checks", "artifacts", "files")}
+        return self.request.result(status, error=error, setup=setup, facts=facts, **held, **figures)

@@ -8,18 +8,17 @@ from functools import partial
 from kembench_core.checking.kem import Restarting
 from kembench_core.errors import HostFault
 from kembench_core.jobs.plan import BatchRequest
-from kembench_core.vocabulary.results import Provenance
 from kembench_m4.board import Board, BoardSettings, attached_probes, built_in_boards, load_board
+from kembench_m4.device import M4Device
 from kembench_m4.image import Image, Memory
-from kembench_m4.inputs import CYCLES, M4Readings
-from kembench_m4.kem import PAINTS, FirmwareKem
+from kembench_m4.kem import FirmwareKem
 from kembench_m4.mailbox import Mailbox, Reading
 from kembench_m4.openocd import OpenOcd, attach
-from kembench_m4.runner import M4Device, M4Runner
+from kembench_m4.runner import CYCLES, M4Readings, M4Runner
 from kembench_worker.control import Control
 from kembench_worker.host.hostlock import host_lock
 from kembench_worker.host.openocd import openocd_requirement
-from kembench_worker.runner import Requirement
+from kembench_worker.runner import Requirement, sandbox_requirement
 from kembench_worker.settings import RunnerSettings
 
 
@@ -30,7 +29,7 @@ class BoardRunner(M4Runner):
         self._board = load_board(chosen.board) if chosen.board else None
         self._serial = chosen.probe_serial
 
-    def _own_requirements(self) -> list[Requirement]:
+    def requirements(self) -> list[Requirement]:
         boards = f"set KEMBENCH_BOARD to {', '.join(built_in_boards())} or a .toml file"
         name = self._board.name if self._board else None
         probes = attached_probes()
@@ -38,9 +37,11 @@ class BoardRunner(M4Runner):
         chosen = self._serial or ("the only one" if len(probes) == 1 else None)
         remedy = f"connect one, or choose one with KEMBENCH_PROBE_SERIAL ({attached})"
         return [
+            *super().requirements(),
             openocd_requirement("flashing"),
             Requirement("A board", name, "every run", boards, True),
             Requirement("A probe", chosen and f"{chosen} ({attached})", "every run", remedy, True),
+            sandbox_requirement(),
         ]
 
     def device(self, run: M4Readings, request: BatchRequest, control: Control) -> M4Device:
@@ -55,7 +56,7 @@ class _Chip(Mailbox):
     def __init__(self, ocd: OpenOcd, image: Image) -> None:
         super().__init__(ocd, image)
         self._ocd = ocd
-        self.provenance: Provenance = "measured" if ocd.is_physical else "simulated"
+        self.provenance = "measured" if ocd.is_physical else "simulated"
         self.clock = ocd.read_word(ocd.board.clock_register)
         empty = self.call("An empty call", image.exported["harness_nothing"])
         (self.overhead,) = empty.cycles
@@ -74,7 +75,6 @@ class _Chip(Mailbox):
 
 @dataclass
 class _Bench(M4Device):
-    PAINT = PAINTS[0]
     most_kernel_calls = 32
 
     board: Board
@@ -111,14 +111,9 @@ class _Bench(M4Device):
         self, kem: FirmwareKem, timed: dict[str, list[Reading]], written: dict[str, int]
     ) -> None:
         run, provenance = self.run, self._chip.provenance
-        for operation in timed:
-            run.add_readings(operation, "cycles", run.by_input(operation, 0), CYCLES, provenance)
+        for operation, readings in timed.items():
+            run.add_times(operation, readings, provenance)
             run.add_mean(operation, provenance)
         self._add_memory(written, provenance)
         run.add_random_bytes(provenance)
         run.add(None, "counter_overhead", self._chip.overhead, CYCLES, provenance)
-
-    def _add_kernel_times(self, name: str, readings: list[Reading]) -> tuple[int, Provenance]:
-        cycles = [reading.cycles[0] for reading in readings]
-        self.run.add_readings(name, "cycles", cycles, CYCLES, self._chip.provenance)
-        return max(reading.stack for reading in readings), self._chip.provenance

@@ -19,7 +19,6 @@ from kembench_m4.following import Following, Site
 from kembench_m4.image import Image
 from kembench_m4.kem import FirmwareKem
 from kembench_m4.kernels import FirmwareKernels
-from kembench_m4.mailbox import TracedMailbox
 from kembench_m4.tracer import Trace
 from kembench_worker.checks import leaks
 from kembench_worker.checks.leaks import Course, Suspect, SuspectKind
@@ -38,7 +37,6 @@ _LEAKS: dict[str, SuspectKind] = {"branch": "branch", "index": "index", "divisio
 class FollowedKem(FirmwareKem):
     """A KEM whose every `make_call` is followed."""
 
-    mailbox: TracedMailbox
     following = Following()
     """Its `secret` counts from the start of the secret key."""
 
@@ -47,7 +45,8 @@ class FollowedKem(FirmwareKem):
     ) -> Reply:
         key = self.mailbox.operands + offsets[-1]
         secret = [(key + a, key + b) for a, b in self.following.secret if operation == "decaps"]
-        self.mailbox.core.follow(self.following._replace(secret=secret))
+        assert self.mailbox.tracer
+        self.mailbox.tracer.follow(self.following._replace(secret=secret))
         return super().make_call(operation, memory, offsets, manner)
 
 
@@ -57,11 +56,10 @@ def _own_sites(trace: Trace, image: Image) -> dict[tuple[int, str], Site]:
     return {(site.address, site.kind): site for site in trace.sites if site.address < end}
 
 
-def kernel_suspects(
-    mailbox: TracedMailbox, kernels: FirmwareKernels, name: str, inputs: Sequence[bytes]
-) -> list[Suspect]:
+def kernel_suspects(kernels: FirmwareKernels, name: str, inputs: Sequence[bytes]) -> list[Suspect]:
     """Follow the bytes in which a kernel's operands differ for these inputs."""
-    works, rows, found = [], [], dict[tuple[int, str], Site]()
+    mailbox, works, rows, found = kernels.mailbox, [], [], dict[tuple[int, str], Site]()
+    assert mailbox.tracer
     for data in inputs:
         kernels.load(name, data)
         works.append(mailbox.core.read(kernels.work, WORK_BYTES))
@@ -69,7 +67,7 @@ def kernel_suspects(
     secret = as_stretches((kernels.work + np.flatnonzero((table != table[0]).any(axis=0))).tolist())
     for work in works:
         mailbox.core.write(kernels.work, work)
-        mailbox.core.follow(Following(secret))
+        mailbox.tracer.follow(Following(secret))
         found |= (sites := _own_sites(kernels.time(name).trace, mailbox.image))
         rows.append((None, {key: site.digest for key, site in sites.items()}))
     differing = {address for address, _ in leaks.varying(rows)}
@@ -97,8 +95,7 @@ class KemTrials:
             suspects += self._unexplained_difference()
         for this in instructions_of(self._image):
             divides, at = this.is_division or this.mnemonic.startswith("vdiv"), this.address
-            is_left = divides and at not in self._reached
-            if is_left and not (self._image.function_at(at) or "").startswith("__"):
+            if divides and at not in self._reached and self._image.function_at(at)[:2] != "__":
                 suspects.append(Suspect("unreached division", (at,), None, judged=False))
         method = (
             f"The emulator followed {leaks.secrets_of(self._locator.spec.implementation)} to every "

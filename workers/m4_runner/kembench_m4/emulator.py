@@ -18,9 +18,8 @@ import unicorn
 from unicorn import Uc, UcError
 from unicorn import arm_const as arm
 
-from kembench_m4.following import Following
 from kembench_m4.image import FLASH, RAM, Image
-from kembench_m4.tracer import Trace, Tracer
+from kembench_m4.tracer import Tracer
 from kembench_worker.control import Control
 
 TRACING_SLOWDOWN = 5
@@ -73,7 +72,7 @@ class Emulator:
         # A hook that covered RAM would send every access there down Unicorn's slow path.
         for begin, end in ((0, RAM.start - 1), (RAM.stop, 0xFFFF_FFFF)):
             uc.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._on_invalid_access, None, begin, end)
-        self._tracer = Tracer(uc, image, Path(hook)) if hook else None
+        self.tracer = Tracer(uc, image, Path(hook)) if hook else None
 
     def __enter__(self) -> Self:
         self._watchdog.start()
@@ -110,18 +109,9 @@ class Emulator:
             self._next = self._breakpoint + 2 | 1
             return None
         pc, lr = (int(self._uc.reg_read(r)) for r in (arm.UC_ARM_REG_PC, arm.UC_ARM_REG_LR))
-        if self._tracer and self._tracer.problem:
-            return self._tracer.problem, self._tracer.state.last, lr
+        if self.tracer and self.tracer.problem:
+            return self.tracer.problem, self.tracer.state.last, lr
         return self._complaint or f"hung for {self._timeout:g} s", pc, lr
-
-    def follow(self, asked: Following) -> None:
-        """Follow the secrets of the next call."""
-        assert self._tracer
-        self._tracer.follow(asked)
-
-    def take_trace(self) -> Trace:
-        assert self._tracer
-        return self._tracer.take_trace()
 
     def _watch(self) -> None:
         """A call that this stops is never resumed, so no trace is cut."""
@@ -148,7 +138,8 @@ def _serve(timeout: str, hook: str) -> None:
     with Emulator(Image(Path.cwd()), float(timeout), Control(), hook) as core, suppress(EOFError):
         while True:
             method, *arguments = pickle.load(sys.stdin.buffer)
-            reply = json.dumps([getattr(core, method)(*arguments)], default=bytes.hex)
+            answer = getattr(core if hasattr(core, method) else core.tracer, method)(*arguments)
+            reply = json.dumps([answer], default=bytes.hex)
             print(f"{len(reply):0{LENGTH_DIGITS}}{reply}", end="", flush=True)
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -10,32 +9,29 @@ import unicorn
 
 from kembench_core.checking.kem import Restarting
 from kembench_core.checking.soak import exchanges_of
-from kembench_core.errors import KembenchError
-from kembench_core.functions.joining import CALLER
 from kembench_core.jobs.plan import DEFAULT_TARGET, BatchRequest
-from kembench_core.vocabulary.results import Check, Provenance, setup_differences
+from kembench_core.vocabulary.results import Check, setup_differences
 from kembench_m4 import timing_model
 from kembench_m4.build import stack_bytes
+from kembench_m4.device import M4Device
 from kembench_m4.image import STM32F407, STM32L4R5ZI
-from kembench_m4.inputs import CYCLES, M4Readings
 from kembench_m4.kem import FirmwareKem
 from kembench_m4.mailbox import Mailbox, Reading
 from kembench_m4.remote import HOST_COMPILER
-from kembench_m4.runner import M4Device, M4Runner
+from kembench_m4.runner import CYCLE_METRICS, CYCLES, M4Readings, M4Runner
 from kembench_m4.tracer import Trace
 from kembench_worker.build.spec import BuildError
 from kembench_worker.checks.further import HasReference, new_soak
 from kembench_worker.control import Control
 from kembench_worker.readings import Chain, call_tree
-from kembench_worker.runner import Requirement, load_runner
-
-_CYCLE_METRICS = ("cycles", "cycles_l4r5zi")  # for each profile of the timing model
+from kembench_worker.runner import Requirement, load_runner, sandbox_requirement
 
 
 class EmulatorRunner(M4Runner):
-    def _own_requirements(self) -> list[Requirement]:
+    def requirements(self) -> list[Requirement]:
         remedy = "apt install gcc libc6-dev"
-        return [Requirement.tool(HOST_COMPILER, "the timing model's hook", remedy, essential=True)]
+        hook = Requirement.tool(HOST_COMPILER, "the timing model's hook", remedy, essential=True)
+        return [*super().requirements(), hook, sandbox_requirement()]
 
     def device(self, run: M4Readings, request: BatchRequest, control: Control) -> M4Device:
         return _Emulator(run, request, control, self._settings, STM32L4R5ZI)
@@ -45,7 +41,7 @@ class EmulatorRunner(M4Runner):
     ) -> dict[str, object]:
         fields = super().interval(run, operation, baseline, against)
         board = max(run.board, baseline.board) if "statistics" in fields else 0
-        metric, error = _CYCLE_METRICS[board], timing_model.WORST_ERRORS[board]
+        metric, error = CYCLE_METRICS[board], timing_model.WORST_ERRORS[board]
         theirs, ours = baseline.figure(metric, against), run.figure(metric, operation)
         assert theirs and ours
         ratio, spread = theirs.value / ours.value, (1 + error) / (1 - error)
@@ -55,10 +51,7 @@ class EmulatorRunner(M4Runner):
         return fields | {"low": ratio / spread, "high": ratio * spread, "interval": "model_error"}
 
 
-@dataclass
 class _Emulator(M4Device):
-    PAINT = 0
-
     @property
     def most_kernel_calls(self) -> int:
         return 0 if self.run.request.quick else 256
@@ -67,7 +60,7 @@ class _Emulator(M4Device):
         """A quick look at kernels makes too few calls to pay for a second, faster emulator."""
         if self.spec.kernels and self.run.request.quick:
             return self._traced, self._traced
-        return Restarting(partial(self._mailbox, self.image)), self._traced
+        return Restarting(partial(self._emulate, self.image)), self._traced
 
     def _note_build(self) -> None:
         """Keep the firmware of a KEM that runs on both boards, if the code fits the smaller."""
@@ -95,7 +88,7 @@ class _Emulator(M4Device):
     def _soak(self) -> Check:
         host = load_runner(DEFAULT_TARGET, self.settings)
         assert isinstance(host, HasReference)
-        with self._emulated_kem() as kem, host.reference(self.implementation, self.control) as ours:
+        with self.spare() as kem, host.reference(self.implementation, self.control) as ours:
             soak = new_soak(self.run.request, self.batch.seed, ours and ours[0], self.control)
             return soak.run([(exchanges_of(kem), ours and exchanges_of(ours[1]))])
 
@@ -103,20 +96,19 @@ class _Emulator(M4Device):
         self, kem: FirmwareKem, timed: dict[str, list[Reading]], written: dict[str, int]
     ) -> None:
         run, deepest = self.run, timed | {"decaps": timed["decaps"] + kem.rejections()}
-        stack = {op: max(written[op], self._reserved_stack(deepest[op])) for op in timed}
+        stack = {op: max(written[op], self._depth(deepest[op])) for op in timed}
         if lack := self._lack_on_the_f407(max(stack.values())):
             self._keep_firmware(self.memory)
             self._note_board(1)
             run.setup["caveat"] = f"It has no time for the STM32F407. {lack}"
         for operation, readings in timed.items():
-            traces = [reading.trace for reading in readings]
-            self._add_times(operation, traces, run.board)
+            run.add_times(operation, readings, "modelled")
             run.samples[operation] = [[run.by_input(operation, run.board)]]
             if not run.board:
                 run.add_mean(operation, "modelled")
-            median = sorted(traces, key=lambda trace: trace.cycles[run.board :])[len(traces) // 2]
-            self._add_hashing(operation, median)
-            self._add_profile(operation, median)
+            median = sorted(readings, key=lambda one: one.cycles[run.board :])[len(readings) // 2]
+            self._add_hashing(operation, median.trace)
+            self._add_profile(operation, median.trace)
         self._add_memory(stack, "simulated")
         run.add_bytes("stack_written", written, "simulated")
         run.add_random_bytes("simulated")
@@ -124,18 +116,6 @@ class _Emulator(M4Device):
             cost = timing_model.GENERATOR_CALL * draws.calls
             cost += timing_model.GENERATOR_WORD * draws.words
             run.add(operation, "generator_cycles", cost, CYCLES, "modelled")
-
-    def _add_kernel_times(self, name: str, readings: list[Reading]) -> tuple[int, Provenance]:
-        self._add_times(name, [_without_glue(reading.trace) for reading in readings], 0)
-        return self._reserved_stack(readings), "simulated"
-
-    def _add_times(self, operation: str, traces: list[Trace], smallest_board: int) -> None:
-        add = partial(self.run.add_readings, operation)
-        for board, metric in list(enumerate(_CYCLE_METRICS))[smallest_board:]:
-            add(metric, [trace.cycles[board] for trace in traces], CYCLES, "modelled")
-        add("instructions", [trace.instructions for trace in traces], "instructions", "simulated")
-        if any(guessed := [sum(node.unmodelled for node in trace.nodes) for trace in traces]):
-            add("unmodelled_instructions", guessed, "instructions", "simulated")
 
     def _add_hashing(self, operation: str, trace: Trace) -> None:
         """Add the shares of hashing. There is no figure for a function that was inlined."""
@@ -167,26 +147,8 @@ class _Emulator(M4Device):
             instructions[node.chain] += node.instructions
         self.run.profile += call_tree(operation, cycles, calls, instructions)
 
-    def _reserved_stack(self, readings: list[Reading]) -> int:
-        """Give how far the calls lowered the stack pointer, which must stay in the stack."""
-        trace = max((reading.trace for reading in readings), key=lambda one: one.stack)
-        symbols = self.image.exported
-        if trace.stack > (room := symbols["harness_stack_top"] - symbols["harness_stack_bottom"]):
-            raise KembenchError(
-                f"{trace.nodes[0].chain[0]} overflowed the stack in {trace.deepest}: it reserves "
-                f"{trace.stack:,} bytes, which do not fit into {room:,}."
-            )
-        return trace.stack
-
 
 def _passes(chain: Chain, patterns: Collection[str]) -> bool:
     """Say whether a chain has one of these functions, or a clone such as `f.constprop.0`."""
     pairs = ((name, pattern) for name in chain for pattern in patterns)
     return any(name == one or fnmatchcase(name.partition(".")[0], one) for name, one in pairs)
-
-
-def _without_glue(trace: Trace) -> Trace:
-    """Leave out our function that passes a single function its arguments, unless it inlined it."""
-    root, *callees = trace.nodes
-    is_glue = root.chain == (CALLER,) and sum(len(node.chain) == 2 for node in callees) == 1
-    return trace._replace(nodes=callees) if is_glue else trace

@@ -1,5 +1,5 @@
 /* Follows secrets through registers, flags and RAM, and notes each branch, address and division
- * that they reach. It is part of tracer.c, and following.py has the same structures.
+ * that they reach. It is part of tracer.c, and following.py describes the instructions.
  *
  * A register or a byte is secret as a whole. Bytes that equal eight bytes in a row of a public
  * output stop being secret when they are loaded. */
@@ -13,53 +13,10 @@
 
 #include <unicorn/unicorn.h>
 
-#define MAX_SITES 512
-#define WINDOW 8
+#include "tracer.h"
+
 #define CORE_REGISTERS 15
 #define ZERO_FLAG (1ull << 47)
-#define NOWHERE 63 /* the bit of the registers that hold no secret */
-
-enum { STEP_OTHER, STEP_LOAD, STEP_STORE, STEP_DIVISION };
-enum {
-  SITE_BRANCH,
-  SITE_INDEX,
-  SITE_DIVISION,
-  SITE_PUBLIC_DIVISION,
-  SITE_STATIC_WRITE,
-  SITE_CONDITION
-};
-enum { SECRET = 1, ALWAYS_SECRET = 2 }; /* the second is for the pool, which each call refills */
-
-/* Each set of registers and flags is a mask. */
-typedef struct {
-  uint64_t reads[2], writes[2];
-  uint64_t merges;      /* flags that may keep their value */
-  uint64_t condition;   /* flags that decide whether it runs */
-  uint64_t steering;    /* registers of its address, or of where it branches to */
-  uint64_t made_public; /* by a mark before it */
-  int32_t kind, first_byte, moved_count;
-  int32_t operands[2];     /* of a division, as Unicorn numbers them */
-  int32_t public_bytes[2]; /* the registers with the start and the length of a mark */
-  uint8_t moved[32];       /* the bits of the registers that it loads or stores, in order */
-} flow_step;
-
-typedef struct {
-  uint32_t address, caller, kind, first_value;
-  uint64_t digest; /* of all that it did */
-} site;
-
-typedef struct {
-  const flow_step *steps; /* by halfword */
-  uint8_t *secret;        /* by byte of RAM */
-  const uint64_t *windows;
-  uint64_t window_count, registers;
-  uint32_t ram_start, ram_bytes, static_start, static_end, code_end, site_count;
-  uint32_t forced_at, forced_target; /* a branch that goes there, the first time */
-  uint64_t steps_left;               /* if it is not 0 */
-  uint64_t flag_sources;             /* the registers that show what set the flags */
-  site *open_branch;                 /* one that waits to see the next address */
-  site sites[MAX_SITES];
-} flow;
 
 /* An instruction that is about to run, or that an IT block skips. */
 typedef struct {

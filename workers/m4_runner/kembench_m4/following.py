@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from ctypes import POINTER, Structure, c_int32, c_uint8, c_uint32, c_uint64, c_void_p
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from capstone import arm
 from unicorn import arm_const
@@ -14,13 +13,10 @@ from kembench_m4.image import FLASH, RAM, Image
 
 SiteKind = Literal["branch", "index", "division", "public division", "static write", "condition"]
 
-_WINDOW, _SECRET, _ALWAYS_SECRET = 8, 1, 2
-_OTHER, _LOAD, _STORE, _DIVISION = range(4)
 _MARK = re.compile(r"kembench_public_\d+_(\w+?)(?:_(\w+))?")  # of kembench_memcheck.h
 _ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12", "lr": "r14"}
 _NAMES = (*(f"r{n}" for n in range(15)), *(f"s{n}" for n in range(32)), "NZ", "C", "V", "GE")
 _BITS = {name: bit for bit, name in enumerate(_NAMES)}
-_NOWHERE = 63  # the bit of sp and pc, which hold no secret
 
 _FLAGS = {"EQ NE MI PL": "NZ", "HS LO": "C", "VS VC": "V", "HI LS": "NZ C", "GE LT GT LE": "NZ V"}
 _CONDITIONS = {
@@ -67,76 +63,44 @@ class Site(NamedTuple):
         return tuple(filter(None, (self.address, self.caller)))
 
 
-def fields(kind: type, names: str) -> list[tuple[str, type]]:
-    return [(name, kind) for name in names.split()]
-
-
-class _Step(Structure):
-    _fields_ = (
-        *fields(c_uint64 * 2, "reads writes"),
-        *fields(c_uint64, "merges condition steering made_public"),
-        *fields(c_int32, "kind first_byte moved_count"),
-        *fields(c_int32 * 2, "operands public_bytes"),
-        ("moved", c_uint8 * 32),
-    )
-
-
-class _Site(Structure):
-    _fields_ = (*fields(c_uint32, "address caller kind first_value"), ("digest", c_uint64))
-
-
-class _State(Structure):
-    _fields_ = (
-        *(("steps", POINTER(_Step)), ("secret", POINTER(c_uint8)), ("windows", POINTER(c_uint64))),
-        *fields(c_uint64, "window_count registers"),
-        *fields(c_uint32, "ram_start ram_bytes static_start static_end code_end site_count"),
-        *fields(c_uint32, "forced_at forced_target"),
-        *fields(c_uint64, "steps_left flag_sources"),
-        ("open_branch", c_void_p),
-        ("sites", _Site * 512),
-    )
+def sites_of(flow: Any) -> list[Site]:
+    kinds, found = get_args(SiteKind), flow.sites[0 : flow.site_count]
+    return [Site(s.address, s.caller, kinds[s.kind], s.first_value, s.digest) for s in found]
 
 
 class Flow:
-    def __init__(self, image: Image) -> None:
-        self._image = image
-        self._steps = (_Step * (len(image.flash) // 2 + 1))()
+    def __init__(self, image: Image, ffi: Any, c: Any) -> None:
+        """`ffi` has the types of tracer.h, and `c` its constants."""
+        self._image, self._ffi, self._c = image, ffi, c
+        self._steps = ffi.new("flow_step[]", len(image.flash) // 2 + 1)
         for this in decoding.instructions_of(image):
-            self._steps[(this.address - FLASH.start) // 2] = _step_of(this)
+            _describe(self._steps[(this.address - FLASH.start) // 2], this, c)
         for symbol in image.symbols:
             if (mark := _MARK.fullmatch(symbol.name)) and symbol["st_value"] in FLASH:
                 step = self._steps[(symbol["st_value"] - FLASH.start) // 2]
                 if mark[2]:
-                    step.public_bytes[:] = list(map(unicorn_register, mark.groups()))
+                    step.public_bytes = list(map(unicorn_register, mark.groups()))
                 else:
                     step.made_public |= _mask([mark[1]])
 
-    def start(self, asked: Following) -> Structure:
-        """Give the state for one call."""
-        symbols, marks = self._image.exported, bytearray(len(RAM))
-        pool = (symbols["harness_pool"], symbols["harness_pool"] + self._image.pool_bytes)
-        for (start, end), mark in (*((s, _SECRET) for s in asked.secret), (pool, _ALWAYS_SECRET)):
-            marks[start - RAM.start : end - RAM.start] = bytes([mark]) * (end - start)
+    def start(self, asked: Following) -> Any:
+        """Give the state for one call, which lasts until the next."""
+        image, c, new = self._image, self._c, self._ffi.new
+        marks, pool = new("uint8_t[]", len(RAM)), [(image.pool.start, image.pool.stop)]
+        for stretches, mark in ((asked.secret, c.SECRET), (pool, c.ALWAYS_SECRET)):
+            for start, end in stretches:
+                marks[start - RAM.start : end - RAM.start] = bytes([mark]) * (end - start)
         # A window with few different bytes is left out, since a secret could equal it.
-        every = (value[at : at + _WINDOW] for value in asked.public for at in range(len(value) - 7))
-        windows = sorted({int.from_bytes(one, "little") for one in every if len(set(one)) > 5})
-        self._state = state = _State(
-            steps=self._steps,
-            secret=(c_uint8 * len(marks)).from_buffer_copy(marks),
-            windows=(c_uint64 * len(windows))(*windows),
-            window_count=len(windows),
-            ram_start=RAM.start,
-            ram_bytes=len(RAM),
-            static_start=self._image.static_data.start,
-            static_end=self._image.static_data.stop,
-            code_end=symbols["harness_code_end"],
-        )
-        state.forced_at, state.forced_target, state.steps_left = asked.forced
-        return state
-
-    def sites(self) -> list[Site]:
-        kinds, found = get_args(SiteKind), self._state.sites[: self._state.site_count]
-        return [Site(s.address, s.caller, kinds[s.kind], s.first_value, s.digest) for s in found]
+        every = (one[at : at + c.WINDOW] for one in asked.public for at in range(len(one) - 7))
+        values = {int.from_bytes(window, "little") for window in every if len(set(window)) > 5}
+        windows = new("uint64_t[]", sorted(values))
+        flow = new("flow *", [self._steps, marks, windows, len(windows)])
+        flow.ram_start, flow.ram_bytes = RAM.start, len(RAM)
+        flow.static_start, flow.static_end = image.static_data.start, image.static_data.stop
+        flow.code_end = image.exported["harness_code_end"]
+        flow.forced_at, flow.forced_target, flow.steps_left = asked.forced
+        self._alive = flow, marks, windows
+        return flow
 
 
 def unicorn_register(name: str) -> int:
@@ -154,16 +118,16 @@ def _mask(names: Iterable[str]) -> int:
     return sum({1 << _BITS[one] for name in names for one in _singles(name) if one in _BITS})
 
 
-def _step_of(this: Instruction) -> _Step:
+def _describe(step: Any, this: Instruction, c: Any) -> None:
     found = this.found
     named = (op for op in found.operands if op.type == arm.ARM_OP_REG)
     registers = [one for op in named for one in _singles(found.reg_name(op.reg), op.vector_index)]
-    step = _Step(condition=0 if this.is_it else _mask(_CONDITIONS.get(found.cc, ())))
+    step.condition = 0 if this.is_it else _mask(_CONDITIONS.get(found.cc, ()))
     if access := this.access:
         moved = registers[-access.words :]
-        step.kind, step.moved_count = _LOAD if access.is_load else _STORE, len(moved)
+        step.kind, step.moved_count = c.STEP_LOAD if access.is_load else c.STEP_STORE, len(moved)
         step.steering = _mask(access.address_registers)
-        step.moved[: len(moved)] = [_BITS.get(name, _NOWHERE) for name in moved]
+        step.moved = [_BITS.get(name, c.NOWHERE) for name in moved]  # sp and pc hold no secret
         step.first_byte = -4 * len(moved) * (found.id in _DESCENDING)
         step.first_byte -= access.offset * access.is_post_indexed
     elif this.branch:
@@ -177,10 +141,11 @@ def _step_of(this: Instruction) -> _Step:
             step.reads[part] = _mask(registers[half + part :][:1])
     else:
         _add_computation(step, this, registers)
-    return step
+    if this.is_division:
+        step.kind, step.operands = c.STEP_DIVISION, list(map(unicorn_register, registers[-2:]))
 
 
-def _add_computation(step: _Step, this: Instruction, registers: list[str]) -> None:
+def _add_computation(step: Any, this: Instruction, registers: list[str]) -> None:
     found, kind = this.found, this.found.id
     results = 0 if kind in COMPARISONS | _FLOAT_COMPARISONS else len(this.writes)
     reads_result = kind in _ACCUMULATING or (len(found.operands) == 2 and kind not in _ONE_SOURCE)
@@ -196,9 +161,6 @@ def _add_computation(step: _Step, this: Instruction, registers: list[str]) -> No
         step.merges = 0 if kind in _ARITHMETIC | _SHIFTS else _mask(["C"])
     step.reads[0] = _mask([*sources, *_FURTHER_READS.get(kind, ())])
     step.writes[0] = _mask([*registers[:results], *flags])
-    if this.is_division:
-        step.kind = _DIVISION
-        step.operands[:] = [unicorn_register(name) for name in registers[-2:]]
 
 
 def _sets_flags(this: Instruction) -> bool:

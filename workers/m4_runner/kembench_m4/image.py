@@ -2,10 +2,10 @@
 
 import json
 from bisect import bisect_right
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from elftools.elf.sections import Symbol
 
@@ -16,8 +16,7 @@ RAM = range(0x2000_0000, 0x2000_0000 + 640 * 1024)
 """The emulator's, which are a NUCLEO-L4R5ZI's. A firmware may be linked for the start of each."""
 
 
-@dataclass(frozen=True)
-class Memory:
+class Memory(NamedTuple):
     """What a firmware is linked for, in bytes."""
 
     ram: int
@@ -29,22 +28,11 @@ STM32F407 = Memory(112 * 1024, 1024 * 1024)
 STM32L4R5ZI = Memory(len(RAM), len(FLASH))
 
 
-@dataclass(frozen=True)
 class Image:
-    folder: Path
-
-    @property
-    def kem_object(self) -> Path:
+    def __init__(self, folder: Path) -> None:
+        self.elf, self.binary = folder / "firmware.elf", folder / "firmware.bin"
+        self.folder, self.kem_object = folder, folder / "kem.o"
         """The code that the entry points reach, with the library functions that it calls."""
-        return self.folder / "kem.o"
-
-    @property
-    def elf(self) -> Path:
-        return self.folder / "firmware.elf"
-
-    @property
-    def binary(self) -> Path:
-        return self.folder / "firmware.bin"
 
     @cached_property
     def flash(self) -> bytes:
@@ -61,9 +49,10 @@ class Image:
         return {symbol.name: symbol["st_value"] for symbol in exported}
 
     @cached_property
-    def pool_bytes(self) -> int:
-        """The size of the firmware's pool of random bytes."""
-        return int(next(s["st_size"] for s in self.symbols if s.name == "harness_pool"))
+    def pool(self) -> range:
+        """The firmware's random bytes."""
+        pool = next(symbol for symbol in self.symbols if symbol.name == "harness_pool")
+        return range(pool["st_value"], pool["st_value"] + pool["st_size"])
 
     @property
     def static_data(self) -> range:
@@ -94,10 +83,10 @@ class Image:
     def function_index(self, address: int) -> int:
         return bisect_right(self.functions, address, key=lambda function: function[0]) - 1
 
-    def function_at(self, address: int) -> str | None:
-        if not any(address & ~1 in code for code in self.code_ranges):
-            return None
-        return self.functions[self.function_index(address)][1]
+    def function_at(self, address: int) -> str:
+        """Name it, or give nothing if no code lies there."""
+        is_code = any(address & ~1 in code for code in self.code_ranges)
+        return self.functions[self.function_index(address)][1] if is_code else ""
 
     def read(self, address: int, length: int) -> bytes:
         start = address - FLASH.start

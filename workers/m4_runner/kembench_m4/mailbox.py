@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from kembench_core.checking.kem import KemDied
-from kembench_m4.emulator import Emulator
+from kembench_core.vocabulary.results import Provenance
 from kembench_m4.image import RAM, Image
-from kembench_m4.tracer import Trace
+from kembench_m4.tracer import Trace, Tracer
 
 Randomness = Callable[[int], bytes | None] | int
 """A function that gives random bytes, or None to make `randombytes` fail. Or else a seed other
@@ -51,8 +51,10 @@ class Reading(NamedTuple):
 class Mailbox:
     """A running firmware. `activity` names a call, for the message if that goes wrong."""
 
-    def __init__(self, core: Core, image: Image) -> None:
-        self.core, self.image = core, image
+    provenance: Provenance = "simulated"
+
+    def __init__(self, core: Core, image: Image, tracer: Tracer | None = None) -> None:
+        self.core, self.image, self.tracer = core, image, tracer
         self._address = image.exported["harness_mailbox"]
         self.operands = self._address + 2 * _WORDS.size
         self.failed_draws: list[int] = []
@@ -79,15 +81,12 @@ class Mailbox:
         result, cycles, stack, clobbered, _ = self._await(activity, _DONE, source)
         if lost := [name for bit, name in enumerate(_KEPT_REGISTERS) if clobbered >> bit & 1]:
             raise KemDied(f"{activity} did not restore {', '.join(lost)}.")
-        self.trace = trace = self._take_trace()
+        self.trace = trace = self.tracer.take_trace() if self.tracer else Trace()
         return Reading(result - (result >> 31 << 32), trace.cycles or (cycles,), stack, trace)
 
     def timed(self, reading: Reading) -> Reading:
         """Make the last call's reading fit to be a figure, which only a board needs."""
         return reading
-
-    def _take_trace(self) -> Trace:
-        return Trace()
 
     def _await(self, activity: str, wanted: int, draw: Callable[[int], bytes | None]) -> list[int]:
         while not (stop := self.core.resume()):
@@ -122,15 +121,8 @@ class Mailbox:
     def _death(self, activity: str, what: str, pc: int, lr: int) -> KemDied:
         inner, outer = map(self.image.function_at, (pc, lr))
         where = f" in {inner}" if inner else ""
-        if outer not in (None, inner, "harness_call"):
+        if outer not in ("", inner, "harness_call"):
             where += f", called from {outer}" if inner else f" after a call from {outer}"
         death = KemDied(f"{activity} {what}{where}.")
         death.addresses = tuple(filter(self.image.function_at, (pc, (lr & ~1) - 2)))
         return death
-
-
-class TracedMailbox(Mailbox):
-    core: Emulator
-
-    def _take_trace(self) -> Trace:
-        return self.core.take_trace()

@@ -26,9 +26,11 @@ _LIBRARY = (f"-DSHADOW_OFFSET={_SHADOW_OFFSET}", f"-DWATCHED_BYTES={_WATCHED.ram
 
 
 def check_memory(
-    spec: BuildSpec, start: Callable[[Image], AbstractContextManager[Mailbox]]
+    spec: BuildSpec, start: Callable[[Image], AbstractContextManager[Mailbox]], offset: int
 ) -> Check:
     """Make an exchange, and decapsulate invalid ciphertexts, in a build with AddressSanitizer."""
+    if offset:  # the emulator itself sees what is misaligned
+        return skipped("memory", "UBSan runs only on x86.")
     toolchain = spec.toolchain.model_copy(update={"flags": f"{spec.toolchain.flags} {_FLAGS}"})
     spec = replace(spec, toolchain=toolchain).with_lines()
     try:

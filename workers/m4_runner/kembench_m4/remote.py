@@ -1,4 +1,4 @@
-"""Starts an emulator, here or in the sandbox."""
+"""Starts a firmware in an emulator, here or in the sandbox."""
 
 import os
 import pickle
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from types import GenericAlias
-from typing import Any, cast, get_type_hints
+from typing import Any, get_type_hints
 
 import unicorn
 from pydantic import ConfigDict, TypeAdapter
@@ -17,7 +17,8 @@ from pydantic import ConfigDict, TypeAdapter
 from kembench_core.errors import HostFault, KembenchError
 from kembench_m4.emulator import LENGTH_DIGITS, TRACING_SLOWDOWN, Emulator
 from kembench_m4.image import Image
-from kembench_m4.tracer import SOURCE, UNICORN
+from kembench_m4.mailbox import Mailbox
+from kembench_m4.tracer import SOURCE, UNICORN, Tracer
 from kembench_worker.control import Control
 from kembench_worker.harness.protocol import ChannelClosed
 from kembench_worker.host.cache import cache_key, cached_folder
@@ -30,7 +31,7 @@ _START_SECONDS = 60
 
 
 class _Remote:
-    """Has the methods of an `Emulator` in the sandbox, and checks the type of each answer."""
+    """Stands for an `Emulator` in the sandbox and for its `Tracer`, and checks each answer."""
 
     def __init__(self, channel: PipeChannel, patience: float) -> None:
         self._channel, self._patience = channel, patience
@@ -52,7 +53,8 @@ class _Remote:
 
 @cache
 def _answer_of(method: str) -> TypeAdapter[Any]:
-    answer: Any = GenericAlias(list, get_type_hints(getattr(Emulator, method))["return"])
+    hints = get_type_hints(getattr(Emulator if hasattr(Emulator, method) else Tracer, method))
+    answer: Any = GenericAlias(list, hints["return"])
     return TypeAdapter(answer, config=ConfigDict(val_json_bytes="hex"))
 
 
@@ -62,23 +64,23 @@ def tracer_library(settings: RunnerSettings, control: Control) -> Path:
         command += [str(SOURCE), str(UNICORN / "lib/libunicorn.so.2"), "-o", "tracer.so"]
         run_command(command, cwd=folder, control=control, timeout=settings.build_timeout)
 
-    key = cache_key(SOURCE.read_text(), SOURCE.with_name("flow.h").read_text(), unicorn.__version__)
+    key = cache_key(*map(Path.read_text, sorted(SOURCE.parent.glob("*.[ch]"))), unicorn.__version__)
     return cached_folder(settings.cache_dir / "builds", key, compile_into) / "tracer.so"
 
 
 @contextmanager
 def start_emulator(
     image: Image, settings: RunnerSettings, control: Control, *, traced: bool, confined: bool
-) -> Iterator[Emulator]:
+) -> Iterator[Mailbox]:
     hook = str(tracer_library(settings, control).resolve()) if traced else ""
     if not confined:
         with Emulator(image, settings.call_timeout, control, hook) as emulator:
-            yield emulator
+            yield Mailbox(emulator, image, emulator.tracer)
         return
     folders = (*python_paths(), image.folder, *([Path(hook).parent] if traced else []))
     sandbox = Sandbox(None, folders, 16, MEMORY_BYTES)
     env = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     command = [sys.executable, "-P", "-m", Emulator.__module__, str(settings.call_timeout), hook]
     with converse(command, cwd=image.folder, control=control, sandbox=sandbox, env=env) as channel:
-        patience = TRACING_SLOWDOWN * settings.call_timeout + _START_SECONDS
-        yield cast(Emulator, _Remote(channel, patience))
+        remote: Any = _Remote(channel, TRACING_SLOWDOWN * settings.call_timeout + _START_SECONDS)
+        yield Mailbox(remote, image, remote if traced else None)

@@ -1,5 +1,4 @@
-/* A Unicorn hook that prices each instruction and keeps a call tree. It runs on the host, and
- * tracer.py has the same structures.
+/* A Unicorn hook that prices each instruction and keeps a call tree. It runs on the host.
  *
  * Unicorn's memory hooks corrupt IT blocks, so addresses are worked out from the registers. A code
  * hook misses the instructions that an IT block skips, so gaps are filled in afterwards. */
@@ -10,45 +9,7 @@
 
 #include "flow.h"
 
-#define PROFILES 2
-#define MAX_NODES 2048
-#define MAX_DEPTH 256
 #define LEAST_SP 0x1F000000 /* below this, code is using sp to hold data */
-
-enum { PROBLEM_NONE, PROBLEM_NOT_CODE, PROBLEM_UNALIGNED };
-
-typedef struct {
-  int32_t size; /* 0 where no instruction starts */
-  int32_t function;
-  int32_t in_line[PROFILES], after_branch[PROFILES];
-  int32_t taken; /* 0 unless it can branch */
-  int32_t is_call, is_unmodelled, moves_sp;
-  int32_t base, index, shift, offset; /* base is 0 unless it loads or stores through a register */
-  int32_t width, must_be_aligned;
-} instruction;
-
-typedef struct {
-  int32_t function, parent, first_child, next_sibling;
-  uint64_t cycles[PROFILES], calls, instructions, unmodelled; /* without its callees */
-  uint64_t digest; /* of every address that it ran, read or wrote */
-} node;
-
-typedef struct {
-  uint32_t return_address;
-  int32_t caller, callee;
-} frame;
-
-typedef struct {
-  const instruction *table; /* by halfword */
-  uint32_t origin, length;
-  uint64_t clock; /* all cycles so far, in the first profile */
-  uint32_t last;  /* the address of the instruction that ran last, or 0 */
-  int32_t problem, current, node_count, depth;
-  node nodes[MAX_NODES];
-  frame frames[MAX_DEPTH];
-  flow *secrets; /* NULL unless they are followed */
-  uint32_t sp, lowest_sp, lowest_at;
-} tracer;
 
 static const instruction *at(const tracer *t, uint32_t address)
 {
@@ -210,7 +171,7 @@ void tracer_clear(tracer *t)
   t->lowest_sp = UINT32_MAX;
 }
 
-int tracer_attach(uc_engine *uc, tracer *t, uint32_t flash_bytes)
+int tracer_attach(void *uc, tracer *t, uint32_t flash_bytes)
 {
   uc_hook hook;
   tracer_clear(t);

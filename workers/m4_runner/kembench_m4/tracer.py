@@ -1,61 +1,28 @@
 """The Python end of tracer.c."""
 
-import ctypes
 from collections.abc import Sequence
-from ctypes import POINTER, Structure, c_int32, c_uint32, c_uint64, c_void_p
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import unicorn
+from cffi import FFI
 from unicorn import Uc
 
 from kembench_core.errors import KembenchError
 from kembench_m4 import timing_model
 from kembench_m4.decoding import Instruction, instructions_of
-from kembench_m4.following import Flow, Following, Site, fields, unicorn_register
+from kembench_m4.following import Flow, Following, Site, sites_of, unicorn_register
 from kembench_m4.image import FLASH, Image
 
 SOURCE = Path(__file__).with_suffix(".c")
 UNICORN = Path(unicorn.__file__).parent
 
-_PROFILES = len(timing_model.PROFILES)
 _PROBLEMS = (
     None,
     "jumped to memory that holds no code",
     "made an unaligned access of several words, which faults on silicon,",
 )
-
-
-class _Instruction(Structure):
-    _fields_ = (
-        *fields(c_int32, "size function"),
-        *fields(c_int32 * _PROFILES, "in_line after_branch"),
-        *fields(c_int32, "taken is_call is_unmodelled moves_sp"),
-        *fields(c_int32, "base index shift offset width aligned"),
-    )
-
-
-class _Node(Structure):
-    _fields_ = (
-        *fields(c_int32, "function parent first_child next_sibling"),
-        ("cycles", c_uint64 * _PROFILES),
-        *fields(c_uint64, "calls instructions unmodelled digest"),
-    )
-
-
-class _State(Structure):
-    _fields_ = (
-        ("table", POINTER(_Instruction)),
-        *fields(c_uint32, "origin length"),
-        ("clock", c_uint64),
-        ("last", c_uint32),
-        *fields(c_int32, "problem current node_count depth"),
-        ("nodes", _Node * 2048),
-        ("frames", c_int32 * 3 * 256),
-        ("secrets", c_void_p),
-        *fields(c_uint32, "sp lowest_sp lowest_at"),
-    )
 
 
 class Node(NamedTuple):
@@ -93,43 +60,40 @@ class Trace(NamedTuple):
         return sum(node.instructions for node in self.nodes)
 
 
-def _priced(this: Instruction, earlier: list[Instruction], function: int) -> _Instruction:
-    entry = _Instruction(
-        size=this.size,
-        function=function,
-        in_line=timing_model.cycles(this, earlier),
-        after_branch=timing_model.cycles(this, ()),
-        taken=timing_model.taken_penalty(this),
-        is_call=this.is_call,
-        moves_sp="sp" in this.writes,
-        is_unmodelled=this.is_division or this.is_float,
-    )
+def _price(entry: Any, this: Instruction, earlier: list[Instruction]) -> None:
+    entry.size, entry.taken = this.size, timing_model.taken_penalty(this)
+    entry.in_line = timing_model.cycles(this, earlier)
+    entry.after_branch = timing_model.cycles(this, ())
+    entry.is_call, entry.moves_sp = this.is_call, "sp" in this.writes
+    entry.is_unmodelled = this.is_division or this.is_float
     # Literals beside the program counter are aligned, and no secret picks them.
     if (access := this.access) and access.base != "pc":
         entry.base = unicorn_register(access.base)
         entry.index = unicorn_register(access.index) if access.index else 0
         entry.shift, entry.offset = access.shift, access.offset
-        entry.width, entry.aligned = access.width, access.must_be_aligned
-    return entry
+        entry.width, entry.must_be_aligned = access.width, access.must_be_aligned
 
 
 class Tracer:
     """Watches one emulator. It must outlive it."""
 
     def __init__(self, uc: Uc, image: Image, hook: Path) -> None:
-        self._image = image
-        table, earlier = (_Instruction * (len(image.flash) // 2 + 1))(), list[Instruction]()
+        self._image, self._ffi = image, (ffi := FFI())
+        ffi.cdef(SOURCE.with_suffix(".h").read_text())
+        self._library = ffi.dlopen(str(hook))  # it finds the Unicorn that is already loaded
+        self._table = ffi.new("instruction[]", len(image.flash) // 2 + 1)
+        earlier: list[Instruction] = []
         for this in instructions_of(image):
             if earlier and earlier[-1].address + earlier[-1].size != this.address:
                 earlier = []
-            function = image.function_index(this.address)
-            table[(this.address - FLASH.start) // 2] = _priced(this, earlier, function)
+            entry = self._table[(this.address - FLASH.start) // 2]
+            entry.function = image.function_index(this.address)
+            _price(entry, this, earlier)
             earlier = [*earlier, this][-timing_model.CONTEXT :]
 
-        self.state = _State(table, FLASH.start, len(image.flash))
-        self._library = ctypes.CDLL(str(hook))  # it finds the Unicorn that is already loaded
+        self.state = ffi.new("tracer *", [self._table, FLASH.start, len(image.flash)])
         # The bindings offer no other way to a hook in C, which is 20 times faster than Python's.
-        if self._library.tracer_attach(uc._uch, ctypes.byref(self.state), len(FLASH)):
+        if self._library.tracer_attach(ffi.cast("void *", uc._uch.value), self.state, len(FLASH)):
             raise KembenchError("Unicorn refused the timing model's hook.")
 
     @property
@@ -139,10 +103,11 @@ class Tracer:
 
     @cached_property
     def _flow(self) -> Flow:
-        return Flow(self._image)
+        return Flow(self._image, self._ffi, self._library)
 
     def follow(self, asked: Following) -> None:
-        self.state.secrets = ctypes.addressof(self._flow.start(asked))
+        """Follow the secrets of the next call."""
+        self.state.secrets = self._flow.start(asked)
 
     def take_trace(self) -> Trace:
         """Give the trace of the mailbox's one call since the last time, and start afresh."""
@@ -158,6 +123,6 @@ class Tracer:
                 nodes[index] = Node(chain, tuple(node.cycles), *counts)
         stack = max(0, image.exported["harness_stack_top"] - state.lowest_sp)
         deepest = image.function_at(state.lowest_at) or nodes[root].chain[0]
-        sites = self._flow.sites() if state.secrets else []
-        self._library.tracer_clear(ctypes.byref(state))
+        sites = sites_of(state.secrets) if state.secrets else []
+        self._library.tracer_clear(state)
         return Trace(list(nodes.values()), stack, deepest, sites)

@@ -102,7 +102,7 @@ def build_harness(spec: BuildSpec) -> Build:
         command = spec.compile_command(features, options, cpp=False)
         spec.run_step(command, folder, "The compiler refused the flags")
         _link_harness(spec, main, build.kem_object, build.harness)
-        vectors.note_places(build.harness, symbol_sizes(build.kem_object))
+        vectors.write_marked_copies(build.harness, symbol_sizes(build.kem_object))
 
     libraries = [host.library_file(spec.toolchain.compiler, n) for n in spec.variant.libraries]
     own_text = [Path(file).read_text() for file in (__file__, vectors.__file__)]

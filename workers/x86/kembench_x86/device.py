@@ -1,6 +1,7 @@
 """This machine's processor as a device: it builds a run's programs, and calls and measures them."""
 
 import hashlib
+import platform
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -27,7 +28,7 @@ from kembench_worker.harness.kem_meter import KemMeter
 from kembench_worker.harness.kernel_harness import KernelHarness
 from kembench_worker.sandbox.process import tool_version
 from kembench_worker.subjects.device import Device
-from kembench_x86 import cores, host, standalone
+from kembench_x86 import host, standalone
 from kembench_x86.build import build_harness, harness_sources
 from kembench_x86.constant_time import check_constant_time, kernel_suspects
 from kembench_x86.launch import Launcher
@@ -55,12 +56,12 @@ class X86Device(Device):
     launcher: Launcher
 
     def _setup(self) -> dict[str, str]:
-        core = cores.hybrid_core(self.launcher.cpu)
+        core = host.hybrid_core(self.launcher.cpu)
         return {
             "compiler": host.compiler_version(self.run.request.toolchain.compiler),
             "machine": host.this_cpu().name,
             "testbed": self.settings.testbed,
-            "system": host.operating_system(),
+            "system": f"Linux {platform.release()}, {' '.join(platform.libc_ver())}",
             "harness": harness_sources().digest[:12],
             **({"core_type": f"{core.core_type} ({core.pmu})"} if core else {}),
         }
@@ -126,7 +127,7 @@ class X86Device(Device):
             for metric, size in build.footprint.items():
                 run.add(None, metric, size, "bytes", "measured")
         run.add_random_bytes("measured")
-        run.profiler = partial(add_profile, run, self.spec, build)
+        run.profiler = partial(add_profile, run, self.spec, build.kem_object)
         if set(optional) & set(BATCHES):
             run.setup["batch"] = f"{BATCH} fresh keys, with the time of one operation"
         if run.request.throughput:
@@ -167,9 +168,9 @@ class X86Device(Device):
             reason = f"a decapsulation takes over {1000 * LONGEST_CALL_SECONDS:g} ms"
             self.control.log(f"{run.label}: no throughput, since {reason}.")
             return
-        run.throughputs = prepare_throughput(self.spec, self.batch.seed, self.launcher)
+        run.throughputs = prepare_throughput(run, self.spec, self.batch.seed, self.launcher)
         run.setup["physical_cores"] = str(len(cpus))
-        if small := sum(map(cores.is_efficiency_core, cpus)):
+        if small := sum(map(host.is_efficiency_core, cpus)):
             run.setup["efficiency_cores"] = str(small)
 
     def check_further(self) -> None:

@@ -16,7 +16,7 @@ from kembench_worker.harness.protocol import Conversation
 from kembench_worker.host.scratch import scratch_folder
 from kembench_worker.sandbox import MEMORY_BYTES, Sandbox, is_confined
 from kembench_worker.sandbox.process import converse
-from kembench_x86 import cores, host
+from kembench_x86 import host
 
 _KEPT_COPIES = 200
 
@@ -46,7 +46,7 @@ class Launcher:
         """
         folder, place = Path(tempfile.mkdtemp(dir=self.workdir)), self.cpu if cpu is None else cpu
         command = [str(shutil.copy(executable, folder)), self.counter, str(place)]
-        if core := cores.hybrid_core(place):
+        if core := host.hybrid_core(place):
             command.append(str(core.pmu_type))
         limits = self.processes, MEMORY_BYTES
         box = Sandbox(None, (folder,), *limits, counters=True, installed=self.installed)

@@ -5,8 +5,11 @@ Valgrind runs drivers/secrets.c, and what it finds is given by the addresses of 
 """
 
 import re
-from collections.abc import Iterator
+import struct
 from dataclasses import dataclass, field
+from functools import partial
+
+from iced_x86 import Mnemonic
 
 from kembench_worker.build.elf import function_names, symbol_sizes
 from kembench_worker.build.spec import BuildSpec
@@ -14,7 +17,7 @@ from kembench_worker.checks.leaks import Suspect, SuspectKind
 from kembench_worker.sandbox.process import tool_version
 from kembench_x86.build import Build
 from kembench_x86.driving import FINISHED, PROGRAM, driver
-from kembench_x86.sites import Functions, Instruction, disassemble, write_plan
+from kembench_x86.sites import Functions
 
 VALGRIND = "valgrind"
 
@@ -22,10 +25,15 @@ _OPTIONS = (
     *("--quiet", "--vgdb=no", "--num-callers=4", "--max-stackframe=8000000"),
     *("--read-inline-info=no", "--error-limit=no", "--sigill-diagnostics=yes"),
 )
+_CALL = re.compile(r"(?s)kembench: (keygen|encaps|decaps) (\d{1,18})\n(.*?)(?=kembench: |\Z)")
 _REPORT = re.compile(
     r"== (Conditional jump|Use of uninitialised).*\n((?:==\d+== +(?:at|by) .*\n)+)"
 )
 _STUB_BYTES = 32
+_INTEGER_DIVISIONS = {Mnemonic.DIV, Mnemonic.IDIV}
+_DIVISIONS = _INTEGER_DIVISIONS | {
+    getattr(Mnemonic, f"{vex}DIV{lanes}") for vex in ("", "V") for lanes in ("SS", "SD", "PS", "PD")
+}
 
 
 @dataclass
@@ -42,32 +50,31 @@ class Tracking:
 
 
 def track_secrets(spec: BuildSpec, build: Build, timed: Functions, seed: int) -> Tracking:
-    with driver("secrets", spec, build, "-no-pie") as program:
-        own = Functions(program.folder / PROGRAM)
-        code = disassemble(own, symbol_sizes(program.folder / "kem.o"))
-
-        def in_timed(address: int) -> int:
-            return own.same_place(address, timed)
-
-        divisions = [one for one in code.values() if one.kind in ("division", "float division")]
-        calls = [one for one in code.values() if one.kind == "call"]
+    with driver("secrets", spec, build.kem_object, "-no-pie") as program:
+        own, symbols = Functions(program.folder / PROGRAM), symbol_sizes(build.kem_object)
+        in_timed = partial(own.same_place, other=timed)
+        found = list(own.instructions(lambda name: name in symbols or name.startswith("__")))
+        code, callees = {one.ip: one for _, one in found}, {*own.starts, *own.imports}
+        # Constants among the code may look like a call, but lead to no symbol.
+        calls = [one for _, one in found if one.is_call_near and one.near_branch_target in callees]
         # Another symbol may be a label of constants, which a breakpoint would change.
-        typed, called = function_names(build.kem_object), {call.callee for call in calls}
-        entries = [
-            at for at in own.starts if at in code and (at in called or code[at].function in typed)
-        ]
-        tracking = Tracking(
-            set(map(in_timed, entries)),
-            {in_timed(one.address) for one in divisions if not one.function.startswith("__")},
-        )
+        typed, called = function_names(build.kem_object), {one.near_branch_target for one in calls}
+        entries = callees & {one.ip for name, one in found if one.ip in called or name in typed}
+        divisions = {one.ip for f, one in found if one.mnemonic in _DIVISIONS and f[:2] != "__"}
+        tracking = Tracking(set(map(in_timed, entries)), set(map(in_timed, divisions)))
         if not tool_version(VALGRIND):
             tracking.obstacle = "is not installed (apt install valgrind)"
             return tracking
-        at_calls = {call.address + after for call in calls for after in (0, call.length)}
-        sites = [code[at] for at in (*at_calls, *entries) if at in code]
-        sites += [one for one in divisions if one.kind == "division"]
+        # Around each call, the driver looks for copies of the public outputs.
+        searching = {at for call in calls for at in (call.ip, call.next_ip)} & code.keys()
+        dividing = {at for at, one in code.items() if one.mnemonic in _INTEGER_DIVISIONS}
+        sites = sorted(searching | entries | dividing)
         public = spec.implementation.parameters.public_in_secret_key
-        addresses = write_plan(program.folder, public, sites, at_calls)
+        plan = [len(public), *(end for stretch in public for end in stretch), len(sites)]
+        for at in sites:  # as drivers/breakpoints.h reads them
+            is_relative = at in dividing and code[at].is_ip_rel_memory_operand
+            plan += [at, at in dividing, code[at].len, is_relative, at in searching, 0, 0]
+        (program.folder / "plan").write_bytes(struct.pack(f"<{len(plan)}Q", *plan))
         command = [VALGRIND, *_OPTIONS, PROGRAM, str(seed)]
         program.run(["sh", "-c", '"$@" >report 2>&1', "sh", *command])
         report = (program.folder / "report").read_text(errors="replace")
@@ -77,21 +84,14 @@ def track_secrets(spec: BuildSpec, build: Build, timed: Functions, seed: int) ->
         tracking.obstacle = "did not finish"
     reached = map(int, re.findall(r"kembench: reached (\d{1,18})", report))
     tracking.reached = {in_timed(address) for address in reached if address in code}
-    for operation, stubs, part in re.findall(
-        r"(?s)kembench: (keygen|encaps|decaps) (\d{1,18})\n(.*?)(?=kembench: |\Z)", report
-    ):
-        for kind, places in _reported(part, int(stubs), addresses, code):
-            tracking.suspects.append(Suspect(kind, tuple(map(in_timed, places)), operation))
+    for operation, stubs, part in _CALL.findall(report):
+        for heading, stack in _REPORT.findall(part):
+            frames = [int(address, 16) for address in re.findall(r"(?:at|by) 0x(\w+):", stack)]
+            kind: SuspectKind = "branch" if heading.startswith("Conditional") else "index"
+            # A caller is given by the last byte of its call.
+            places = [at for at in frames if at in code or at + 1 in code][:2]
+            if 0 <= (index := (frames[0] - int(stubs)) // _STUB_BYTES) < len(sites):
+                kind, places = "division", [sites[index]]
+            if places:
+                tracking.suspects.append(Suspect(kind, tuple(map(in_timed, places)), operation))
     return tracking
-
-
-def _reported(
-    report: str, stubs: int, addresses: list[int], code: dict[int, Instruction]
-) -> Iterator[tuple[SuspectKind, list[int]]]:
-    for heading, stack in _REPORT.findall(report):
-        frames = [int(address, 16) for address in re.findall(r"(?:at|by) 0x(\w+):", stack)]
-        if 0 <= (index := (frames[0] - stubs) // _STUB_BYTES) < len(addresses):
-            yield "division", [addresses[index]]
-        # A caller is given by the last byte of its call.
-        elif own := [at for at in frames if at in code or at + 1 in code]:
-            yield "branch" if heading.startswith("Conditional") else "index", own[:2]

@@ -1,6 +1,5 @@
 """The target x86: what it needs, and how a batch takes turns on a quiet core."""
 
-import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -20,14 +19,14 @@ from kembench_worker.sandbox import is_confined, sandbox_problem
 from kembench_worker.sandbox.process import tool_version
 from kembench_worker.settings import RunnerSettings
 from kembench_worker.subjects import DeviceRunner
-from kembench_x86 import cores, host, standalone, timing
+from kembench_x86 import host, standalone, timing
 from kembench_x86.device import X86Device
 from kembench_x86.launch import Launcher
 from kembench_x86.memcheck import VALGRIND
 from kembench_x86.profiling import runs_to_profile
 from kembench_x86.quiet import Core
 from kembench_x86.summary import X86Readings, settle
-from kembench_x86.throughput import RUNS, Throughput
+from kembench_x86.throughput import RUNS
 from kembench_x86.times import need_more_readings
 
 _QUICK_PATIENCE_SECONDS = 0.5
@@ -119,18 +118,16 @@ class X86Runner(DeviceRunner[X86Readings]):
             launches, patience = timing.QUICK_LAUNCHES, min(patience, _QUICK_PATIENCE_SECONDS)
         kems: list[timing.Candidate] = [run.kem for run in runs if run.kem]
         kernels: list[timing.Candidate] = [run.kernels for run in runs if run.kernels]
-        rates = [(run, one) for run in runs for one in run.throughputs]
-        stages = {"Timing": kems, "Timing the kernels": kernels, "Measuring throughput": rates}
-        names = [name for name, work in stages.items() if work]
-        parts = (control.part(n / len(names), (n + 1) / len(names), s) for n, s in enumerate(names))
-
+        rates: list[timing.Candidate] = [one for run in runs for one in run.throughputs]
+        every = {"Timing": kems, "Timing the kernels": kernels, "Measuring throughput": rates}
+        stages = [stage for stage in every.items() if stage[1]]
         with quiet_host(lock, control):
             control.log(f"Timing on CPU {launcher.cpu} with {launcher.counter}, seed {seed}.")
-            for candidates in filter(None, (kems, kernels)):
+            for done, (stage, candidates) in enumerate(stages):
+                part = control.part(done / len(stages), (done + 1) / len(stages), stage)
                 wants_more = partial(need_more_readings, candidates, core)
-                timing.Turns(candidates, seed, next(parts)).plan(launches, wants_more, patience)
-            if rates:
-                _measure_in_turn(rates, launcher, seed, next(parts))
+                count = RUNS if candidates is rates else launches
+                timing.Turns(candidates, seed, part).plan(count, wants_more, patience)
         settle(runs, core, control)
 
         @contextmanager
@@ -147,19 +144,6 @@ class X86Runner(DeviceRunner[X86Readings]):
                 run.profiler()
 
 
-def _measure_in_turn(
-    rates: list[tuple[X86Readings, Throughput]], launcher: Launcher, seed: int, control: Control
-) -> None:
-    """They take turns, so that drift reaches all alike."""
-    chance = random.Random(seed)
-    turns = [turn for _ in range(RUNS) for turn in chance.sample(rates, len(rates))]
-    for done, (run, throughput) in enumerate(turns):
-        control.progress(done / len(turns), "")
-        with run.ending_on_error(control):
-            if run.status == "passed":
-                throughput.run_once(launcher)
-
-
 def _needs_no_times(runs: list[X86Readings], request: BatchRequest) -> bool:
     """Say whether only a gate's verdict is wanted, and each toolchain has made only one build."""
     first = {run.request.toolchain: run for run in reversed(runs)}
@@ -170,7 +154,7 @@ def _needs_no_times(runs: list[X86Readings], request: BatchRequest) -> bool:
 
 def _cycle_requirements(cpu: int) -> list[Requirement]:
     """Report the two ways to core cycles. With neither, times are in ticks."""
-    found, remedy = cores.find_counter(cpu)
+    found, remedy = host.find_counter(cpu)
     known = f"Those of CPU {cpu}." if host.core_width(cpu) else None
     unknown = "kembench does not know this kind of core. With no counter, times are in ticks."
     return [

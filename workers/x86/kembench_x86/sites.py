@@ -1,38 +1,15 @@
-"""A program's functions, and the instructions at which drivers/secrets.c sets breakpoints."""
+"""A program's functions and their instructions."""
 
-import struct
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
 
 from elftools.elf.elffile import ELFFile
-from iced_x86 import Decoder, Mnemonic
-from iced_x86 import Instruction as Decoded
+from iced_x86 import Decoder, Instruction
 
-from kembench_core.checking.public_parts import Stretches
 from kembench_worker.build.elf import symbols_of
-
-Kind = Literal["call", "division", "float division"]
-
-_FLOAT_DIVISIONS = [f"{vex}DIV{lanes}" for vex in ("", "V") for lanes in ("SS", "SD", "PS", "PD")]
-_DIVISIONS: dict[int, Kind] = {
-    getattr(Mnemonic, name): "division" if name.endswith("DIV") else "float division"
-    for name in ("DIV", "IDIV", *_FLOAT_DIVISIONS)
-}
-
-
-@dataclass(frozen=True)
-class Instruction:
-    address: int
-    length: int
-    function: str
-    kind: Kind | None
-    is_relative: bool = False
-    callee: int = 0
 
 
 class Functions:
@@ -60,7 +37,7 @@ class Functions:
             self._names[address].append(name)
         self.starts = list(self._names)
 
-    def instructions(self, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, Decoded]]:
+    def instructions(self, is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, Instruction]]:
         """Decode what follows each wanted symbol. Constants that have no type are decoded too."""
         for start, end in pairwise([*self.starts, self.text.stop]):
             name = next(filter(is_wanted, reversed(self._names[start])), None)
@@ -82,34 +59,3 @@ class Functions:
             for found in other._addresses[name][::-1][from_the_end:]:
                 return found + address - start
         return 0
-
-
-def disassemble(functions: Functions, own: Container[str]) -> dict[int, Instruction]:
-    """Give the instructions of the code under test and of the compiler's helpers, by address."""
-    found, callees = {}, {*functions.starts, *functions.imports}
-    for name, one in functions.instructions(lambda name: name in own or name.startswith("__")):
-        # Constants among the code may look like a call, but lead to no symbol.
-        is_call = one.is_call_near and one.near_branch_target in callees
-        kind = "call" if is_call else _DIVISIONS.get(one.mnemonic)
-        callee = one.near_branch_target if is_call else 0
-        found[one.ip] = Instruction(
-            one.ip, one.len, name, kind, one.is_ip_rel_memory_operand, callee
-        )
-    return found
-
-
-def write_plan(
-    folder: Path, public: Stretches, sites: Iterable[Instruction], searching: Container[int]
-) -> list[int]:
-    """Write the file that drivers/breakpoints.h reads, and give the addresses in its order.
-
-    At the `searching` addresses, the driver looks for copies of the public outputs.
-    """
-    ordered = sorted(set(sites), key=lambda site: site.address)
-    numbers = [len(public), *(end for stretch in public for end in stretch), len(ordered)]
-    for site in ordered:
-        divides = site.kind == "division"
-        numbers += [site.address, divides, site.length, site.is_relative and divides]
-        numbers += [site.address in searching, 0, 0]
-    (folder / "plan").write_bytes(struct.pack(f"<{len(numbers)}Q", *numbers))
-    return [site.address for site in ordered]

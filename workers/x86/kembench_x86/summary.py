@@ -117,5 +117,5 @@ def _rates(throughput: Throughput, unit: str) -> Iterator[Measurement]:
         ("throughput", throughput.rates, "operations_per_second"),
         ("sustained_cycles", throughput.cycles, unit),
     ):
-        summary = summarised(throughput.operation, metric + suffix, readings, metric_unit)
+        summary = summarised(throughput.task.operation, metric + suffix, readings, metric_unit)
         yield summary.model_copy(update={"minimum": min(readings), "maximum": max(readings)})

@@ -7,15 +7,19 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from kembench_core.checking.kem import CORE_DECRYPTION, KemFault
 from kembench_worker.build.spec import BuildSpec
-from kembench_worker.harness.protocol import Conversation
+from kembench_worker.findings import Findings
+from kembench_worker.harness.protocol import Conversation, Series
 from kembench_x86 import host
 from kembench_x86.build import build_harness, link_throughput
 from kembench_x86.launch import Launcher
+from kembench_x86.timing import Candidate
 
 POOL = 256
 RUNS = 5
@@ -26,8 +30,7 @@ _NOTICE_SECONDS = 0.02  # for every worker to hear of the start
 _LOAD, _OUTPUTS, _RUN = range(3)
 
 
-@dataclass
-class Throughput:
+class _Task(NamedTuple):
     operation: str
     program: Path
     inputs: bytes
@@ -35,20 +38,25 @@ class Throughput:
     secrets: list[bytes]
     hash: str | None
     """What turns an output into the shared secret, unless it is that already."""
-    all_cores: bool
-    rates: list[int] = field(default_factory=list)
-    """For each run, the operations a second of all workers."""
-    cycles: list[int] = field(default_factory=list)
-    """For each run, the counter's share of one operation."""
 
-    @property
-    def _activity(self) -> str:
-        return f"The throughput run of {self.operation}"
 
-    def run_once(self, launcher: Launcher) -> None:
-        cpus = host.physical_cores(launcher.cpu) if self.all_cores else [launcher.cpu]
-        with ExitStack() as processes, ThreadPoolExecutor(len(cpus)) as threads:
-            workers = [processes.enter_context(launcher.launch(self.program, c)) for c in cpus]
+class Throughput(Candidate):
+    """For each launch, the operations a second of all workers, and the counter's share of one."""
+
+    blocks = 1
+
+    def __init__(self, run: Findings, launcher: Launcher, task: _Task, all_cores: bool) -> None:
+        self._start = partial(launcher.launch, task.program)
+        super().__init__(run, self._start)
+        self.task, self.all_cores = task, all_cores
+        self.rates, self.cycles = list[int](), list[int]()
+        self._other_cpus = host.physical_cores(launcher.cpu)[1:] if all_cores else []
+        self._activity = f"The throughput run of {task.operation}"
+
+    def time_block(self, conversation: Conversation, block: int, seed: int) -> dict[str, Series]:
+        with ExitStack() as processes, ThreadPoolExecutor(1 + len(self._other_cpus)) as threads:
+            others = (processes.enter_context(self._start(cpu)) for cpu in self._other_cpus)
+            workers = [conversation, *others]
             loaded = list(zip(workers, threads.map(self._load, workers), strict=True))
             for seconds in (WARM_UP_SECONDS, RUN_SECONDS):
                 start = time.monotonic_ns() + int(_NOTICE_SECONDS * 1e9)
@@ -57,14 +65,16 @@ class Throughput:
                 operations, finishes, cycles = zip(*(run.result() for run in running), strict=True)
         self.rates.append(round(1e9 * sum(operations) / (max(finishes) - start)))
         self.cycles.append(round(sum(cycles) / sum(operations)))
+        return {}
 
     def _load(self, worker: Conversation) -> int:
         """Check the outputs of one round, and give their checksum."""
-        (size,) = worker.ask_numbers(self._activity, _LOAD, self.inputs, 1)
+        task = self.task
+        (size,) = worker.ask_numbers(self._activity, _LOAD, task.inputs, 1)
         reply = worker.ask(self._activity, _OUTPUTS, b"", POOL * size)
         outputs = [reply[i * size : (i + 1) * size] for i in range(POOL)]
-        secrets = [hashlib.new(self.hash, one).digest() if self.hash else one for one in outputs]
-        if secrets != self.secrets:
+        secrets = [hashlib.new(task.hash, one).digest() if task.hash else one for one in outputs]
+        if secrets != task.secrets:
             raise KemFault(f"{self._activity} gave another shared secret.")
         words = (output[at : at + 8] for output in outputs for at in range(0, size, 8))
         return sum(int.from_bytes(word, "little") for word in words)
@@ -79,7 +89,9 @@ class Throughput:
         return rounds * POOL, end, cycles
 
 
-def prepare_throughput(spec: BuildSpec, seed: int, launcher: Launcher) -> list[Throughput]:
+def prepare_throughput(
+    run: Findings, spec: BuildSpec, seed: int, launcher: Launcher
+) -> list[Throughput]:
     """Link the throughput harnesses of a KEM that `spec` has made, and prepare their inputs."""
     chance, folder = random.Random(seed), Path(tempfile.mkdtemp(dir=launcher.workdir))
     with launcher.kem(build_harness(spec).harness, spec.implementation.parameters.sizes) as kem:
@@ -87,11 +99,10 @@ def prepare_throughput(spec: BuildSpec, seed: int, launcher: Launcher) -> list[T
         exchanges = [kem.encaps(pk, chance.randbytes) for _ in range(POOL)]
     pool = sk + b"".join(ct for ct, _ in exchanges), [ss for _, ss in exchanges]
 
-    def link(name: str, code: BuildSpec, hash_name: str | None) -> list[Throughput]:
-        link_throughput(code, build_harness(code), folder / name)
-        return [Throughput(name, folder / name, *pool, hash_name, every) for every in (False, True)]
-
-    throughputs = link("decaps", spec, None)
+    tasks = [_Task("decaps", folder / "decaps", *pool, None)]
     if hash_name := spec.implementation.variant.core_decryption:
-        throughputs += link(CORE_DECRYPTION, replace(spec, kernels=True), hash_name)
-    return throughputs
+        tasks.append(_Task(CORE_DECRYPTION, folder / "core", *pool, hash_name))
+    for task in tasks:
+        code = replace(spec, kernels=bool(task.hash))
+        link_throughput(code, build_harness(code), task.program)
+    return [Throughput(run, launcher, task, every) for task in tasks for every in (False, True)]

@@ -182,7 +182,7 @@ def _gathered(marked: Flags, kept: Flags, axes: tuple[int, ...]) -> Flags:
 
 def need_more_readings(candidates: Iterable[Candidate], core: Core) -> bool:
     """Say whether too few readings are quiet so far, or the quiet ones disagree."""
-    sound = [candidate for candidate in candidates if candidate.run.status == "passed"]
+    sound = [one for one in candidates if one.series and one.run.status == "passed"]
     if core.obstacle or not sound:
         return False
     if (calibration := Calibration(sound, core)).problem:

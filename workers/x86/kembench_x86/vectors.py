@@ -4,9 +4,6 @@ Flags do not tell: assembly needs none, and code may choose a back end when it r
 the program gets a breakpoint on every instruction of one kind, and shows whether it reaches one.
 """
 
-import json
-import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Container
 from contextlib import suppress
@@ -20,44 +17,35 @@ from kembench_worker.harness.protocol import Conversation
 from kembench_x86.launch import Launcher
 from kembench_x86.sites import Functions
 
-_PLACES = "vectors.json"
-_BREAKPOINT = b"\xcc"
+_BREAKPOINT = 0xCC
 _ON_MASKS = {CpuidFeature.AVX512F, CpuidFeature.AVX512BW, CpuidFeature.AVX512DQ}
 _SCALAR = {CpuidFeature.BMI1, CpuidFeature.BMI2}
 
 
-def note_places(program: Path, own: Container[str]) -> None:
-    """Keep the file offsets of each kind of instruction under the code's `own` symbols."""
-    functions, places = Functions(program), defaultdict(list)
+def write_marked_copies(program: Path, own: Container[str]) -> None:
+    """Put a copy beside it for each kind of instruction under the code's `own` symbols."""
+    functions = Functions(program)
+    copies: dict[str, bytearray] = defaultdict(lambda: bytearray(program.read_bytes()))
     for _, one in functions.instructions(own.__contains__):
-        features = set(one.cpuid_features())
+        features, offset = set(one.cpuid_features()), one.ip + functions.file_offset
         if one.encoding == EncodingKind.EVEX or features & _ON_MASKS:
-            places[AVX512].append(one.ip + functions.file_offset)
+            copies[AVX512][offset] = _BREAKPOINT
         elif one.encoding == EncodingKind.VEX and not features & _SCALAR:
-            kind = "AVX2" if CpuidFeature.AVX2 in features else "AVX"
-            places[kind].append(one.ip + functions.file_offset)
-    program.with_name(_PLACES).write_text(json.dumps(places))
-
-
-def places_of(program: Path) -> dict[str, list[int]]:
-    return dict(json.loads(program.with_name(_PLACES).read_text()))
+            copies["AVX2" if CpuidFeature.AVX2 in features else "AVX"][offset] = _BREAKPOINT
+    for kind, code in copies.items():
+        program.with_name(kind).touch(program.stat().st_mode)
+        program.with_name(kind).write_bytes(code)
 
 
 def widest_vectors(
     program: Path, launcher: Launcher, exercise: Callable[[Conversation], object]
 ) -> str:
     """Name the widest kind that the program reaches in `exercise`, its libraries aside."""
-    places = places_of(program)
-    for kind in filter(places.get, (AVX512, "AVX2", "AVX")):
-        marked = shutil.copy(program, tempfile.mkdtemp(dir=launcher.workdir))
-        code = bytearray(program.read_bytes())
-        for offset in places[kind]:
-            code[offset : offset + 1] = _BREAKPOINT
-        Path(marked).write_bytes(code)
+    for marked in filter(Path.exists, map(program.with_name, (AVX512, "AVX2", "AVX"))):
         try:
             # Constants that lie among the code may get a breakpoint too, and spoil the results.
-            with launcher.launch(Path(marked)) as conversation, suppress(ErrorCode):
+            with launcher.launch(marked) as conversation, suppress(ErrorCode):
                 exercise(conversation)
         except KemDied:
-            return kind
+            return marked.name
     return "SSE"

@@ -122,7 +122,7 @@ class KemMeter:
         seed: int,
         inputs: Sequence[Inputs],
         warm_up_seconds: float,
-        extra_seconds: float = 0,
+        patience: float = 0,
         steps: Sequence[str] = OPERATIONS,
     ) -> tuple[dict[str, Series], list[Inputs]]:
         """Time an exchange on each of the inputs. Its outputs are inputs for another process.
@@ -137,9 +137,8 @@ class KemMeter:
         request += b"".join(one.pack() for one in inputs)
         fields = (sizes.public_key, sizes.secret_key, sizes.ciphertext, *[sizes.shared_secret] * 2)
         length = len(steps) * SERIES_BYTES + len(inputs) * sum(fields)
-        reply = BytesIO(
-            conversation.ask("A timed call", Command.TIME, request, length, None, extra_seconds)
-        )
+        answer = conversation.ask("A timed call", Command.TIME, request, length, None, patience)
+        reply = BytesIO(answer)
         series = {name: asked.unpack(reply.read(SERIES_BYTES)) for name in steps}
         made = []
         for given in inputs:

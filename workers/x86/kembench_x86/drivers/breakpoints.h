@@ -1,5 +1,4 @@
-/* Breakpoints in the code under test, at the sites that the file `plan` lists. sites.py writes it.
- */
+/* Breakpoints in the code under test, at the sites that memcheck.py lists in the file `plan`. */
 #ifndef KEMBENCH_BREAKPOINTS_H
 #define KEMBENCH_BREAKPOINTS_H
 
