@@ -82,6 +82,8 @@ def track_secrets(spec: BuildSpec, build: Build, timed: Functions, seed: int) ->
         tracking.obstacle = "lacks an instruction of the code, such as AVX-512's"
     elif FINISHED not in report:
         tracking.obstacle = "did not finish"
+        # The breakpoints may have upset a language's runtime, whose dump then reads the secrets.
+        report = report.rpartition("kembench: ")[0]
     reached = map(int, re.findall(r"kembench: reached (\d{1,18})", report))
     tracking.reached = {in_timed(address) for address in reached if address in code}
     for operation, stubs, part in _CALL.findall(report):
