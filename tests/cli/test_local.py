@@ -74,6 +74,7 @@ def test_verbose_has_the_answer_first_and_then_each_note_once(toy_root):
         (["run", "ctru-768/ref", "--target", "x64"], {}, "Unknown target 'x64'"),
         (["run", "ctru-768/ref", "--flags", "-O3 -o x"], {}, "The flag '-o' is not allowed"),
         (["run", "ctru-768/ref"], {"call_timeout": "soon"}, "KEMBENCH_CALL_TIMEOUT"),
+        (["run", "ctru-768/ref"], {"fpga_timeout": "0"}, "KEMBENCH_FPGA_TIMEOUT"),
         (["run", "ctru-768/ref"], {"cpu": 9999}, "KEMBENCH_CPU is 9999"),
         (["submit", "ctru-768/ref"], {}, "KEMBENCH_TOKEN"),
     ],

@@ -11,7 +11,7 @@ import pytest
 
 from kembench_core.checking.kem import KemDied
 from kembench_core.custom.template import adapter_template
-from kembench_core.errors import KembenchError
+from kembench_core.errors import HostFault, KembenchError
 from kembench_fpga import board, model
 from kembench_fpga.kem_calls import CoreKem
 from kembench_fpga.multiplier import MultiplierChecker
@@ -99,7 +99,7 @@ def test_a_silent_board(monkeypatch):
     with (
         plugged_in("sleep", 60) as (port, _),
         board.connected(port, project_of(CATALOG, SMALL), designs.new_flow()) as link,
-        pytest.raises(KemDied, match="The board did not answer"),
+        pytest.raises(HostFault, match="The board did not answer"),
     ):
         link.is_simulated()
 
@@ -113,7 +113,7 @@ def openocd_config(folder, text):
 def test_openocd_finds_no_chip(tmp_path):
     idcode = "SIR 8 TDI (E0);\nSDR 32 TDI (00000000) TDO (41113043) MASK (FFFFFFFF);\n"
     (tmp_path / "ulx3s.svf").write_text(idcode)
-    flow = designs.new_flow(openocd_config=openocd_config(tmp_path, NO_CHIP))
+    flow = designs.new_flow(fpga_openocd_config=openocd_config(tmp_path, NO_CHIP))
     with pytest.raises(KembenchError, match=r"(?s)^OpenOCD could not load.*tdo check error"):
         board.load_bitstream(tmp_path, tmp_path / "port", flow)
 
@@ -127,7 +127,9 @@ def test_openocd_gets_the_serial_number_of_the_board_behind_the_port(tmp_path, m
         (usb / name).write_text(f"{text}\n")
     monkeypatch.setattr(board, "SERIAL_PORTS", ports)
     echo = 'proc adapter {what number} { echo "Error: <$number>"; shutdown error }'
-    flow = designs.new_flow(openocd_config=openocd_config(tmp_path, f"rename adapter {{}}\n{echo}"))
+    flow = designs.new_flow(
+        fpga_openocd_config=openocd_config(tmp_path, f"rename adapter {{}}\n{echo}")
+    )
     with pytest.raises(KembenchError) as refusal:
         board.load_bitstream(tmp_path, tmp_path / "ttyUSB3", flow)
     assert '<K00 [exit] "$a>' in str(refusal.value)
@@ -157,7 +159,7 @@ def test_the_ulx3s_driver_is_told_to_restore_the_serial_port(tmp_path):
         proc {ft232r restore_serial} mask { real $mask; set ::was $mask }
         proc init {} { echo "Error: restore_serial $::was"; shutdown error }
     """
-    flow = designs.new_flow(openocd_config=openocd_config(tmp_path, config))
+    flow = designs.new_flow(fpga_openocd_config=openocd_config(tmp_path, config))
     with pytest.raises(KembenchError, match="Error: restore_serial 0x15"):
         board.load_bitstream(tmp_path, tmp_path / "port", flow)
 

@@ -6,7 +6,7 @@ from kembench_core.custom.archives import read_path
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.jobs.plan import BatchRequest, JobSpec, plan_job
 from kembench_core.schemes.catalog import Catalog
-from kembench_fpga.flow import Flow, FpgaSettings
+from kembench_fpga.flow import Flow
 from kembench_fpga.multiplier import call_with, coefficients
 from kembench_fpga.project import Project
 from kembench_fpga.runners import SUBJECTS
@@ -77,10 +77,10 @@ def catalog_of(files, root, *edits):
     return CATALOG.including({"custom/mine": (own.implementation, own.sources)})
 
 
-def new_flow(control=None, **fpga):
+def new_flow(control=None, **settings):
     needs(VERILATOR)
     needs(CXX)
-    return Flow(RunnerSettings(), FpgaSettings(**fpga), control or Control())
+    return Flow(RunnerSettings(**settings), control or Control())
 
 
 def run_designs(catalog, target, *names, control=None, quick=False, **options):

@@ -85,15 +85,16 @@ class Findings:
         run, code = self.request, self.request.implementation
         if warning := code.parameters.warning:
             self.setup["security"] = warning
-        self.setup |= {
-            "source_digest": run.source_digest,
-            "claimed_level": str(code.parameters.level),
-            "tuning": code.variant.tuning or "not known",
-            "flags": run.toolchain.flags,
-            "variant_flags": " ".join(code.variant.flags),
-            "hash_backend": code.variant.hash_backend,
-            **platform_fields,
-        }
+        self.setup["source_digest"] = run.source_digest
+        self.setup["claimed_level"] = str(code.parameters.level)
+        if not code.design:  # no compiler builds it
+            self.setup |= {
+                "tuning": code.variant.tuning or "not known",
+                "flags": run.toolchain.flags,
+                "variant_flags": " ".join(code.variant.flags),
+                "hash_backend": code.variant.hash_backend,
+            }
+        self.setup |= platform_fields
         if run.quick:
             self.setup["verdict"] = "a quick look: few checks and a short timing, not for a paper"
         self.setup |= {name: note for name, note in code.notes.items() if note}

@@ -28,6 +28,9 @@ class RunnerSettings(BaseSettings):
     quiet_timeout: NonNegativeFloat = 15
     gate_timeout: NonNegativeFloat = 120
     build_timeout: PositiveFloat = 300
+    fpga_timeout: PositiveFloat = 3600
+    fpga_port: Path | None = None
+    fpga_openocd_config: str = "board/radiona_ulx3s.cfg"
     host_lock: Path = Path("/tmp/kembench-host.lock")
     checks: Checks = "auto"
     """Those of a job that does not say."""

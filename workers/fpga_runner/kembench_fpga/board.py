@@ -11,7 +11,6 @@ from pathlib import Path
 
 import serial
 
-from kembench_core.checking.kem import KemDied
 from kembench_core.errors import HostFault
 from kembench_fpga.ecp5 import SVF
 from kembench_fpga.flow import Flow
@@ -61,7 +60,7 @@ def _give_back_to_the_kernel(usb: Path) -> None:
 
 def load_bitstream(folder: Path, port: Path, flow: Flow) -> None:
     """Load the FPGA's volatile memory. Of several boards it takes the one behind `port`."""
-    config = flow.fpga.openocd_config
+    config = flow.settings.fpga_openocd_config
     config = str(Path(config).resolve()) if Path(config).exists() else config
     command = [OPENOCD, "-c", "gdb_port disabled; tcl_port disabled; telnet_port disabled"]
     command += ["-f", config, "-c", _RESTORE_SERIAL]
@@ -72,7 +71,7 @@ def load_bitstream(folder: Path, port: Path, flow: Flow) -> None:
         command += ["-c", f'adapter serial "{quoted}"']
     command += ["-c", f"init; svf -quiet {SVF}; shutdown"]
     try:
-        run_command(command, cwd=folder, control=flow.control, timeout=flow.fpga.timeout)
+        run_command(command, cwd=folder, control=flow.control, timeout=flow.settings.fpga_timeout)
     except CommandFailed as failure:
         errors = [line for line in failure.output.splitlines() if "Error" in line]
         raise HostFault(
@@ -82,14 +81,6 @@ def load_bitstream(folder: Path, port: Path, flow: Flow) -> None:
     finally:
         if usb:
             _give_back_to_the_kernel(usb)
-
-
-def ask_if_simulated(link: Link) -> bool:
-    """Ask the host interface, which is ours. If it does not answer, the bench is at fault."""
-    try:
-        return link.is_simulated()
-    except KemDied as fault:
-        raise HostFault(str(fault)) from None
 
 
 class SerialChannel(serial.Serial):

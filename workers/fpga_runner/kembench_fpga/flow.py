@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import PositiveFloat
-from pydantic_settings import BaseSettings, SettingsConfigDict
-
 from kembench_core.schemes.sources import SourceTree
 from kembench_worker.control import Control
 from kembench_worker.host.cache import cache_key, cached_folder
@@ -19,20 +16,9 @@ from kembench_worker.settings import RunnerSettings
 PRINTED = "kembench-printed.txt"
 
 
-class FpgaSettings(BaseSettings):
-    """Each field is read from the environment variable KEMBENCH_FPGA_<FIELD>."""
-
-    model_config = SettingsConfigDict(env_prefix="KEMBENCH_FPGA_", env_ignore_empty=True)
-
-    timeout: PositiveFloat = 3600
-    port: Path | None = None
-    openocd_config: str = "board/radiona_ulx3s.cfg"
-
-
 @dataclass(frozen=True)
 class Flow:
     settings: RunnerSettings
-    fpga: FpgaSettings
     control: Control
     confined: bool = False
     """The design is a user's own."""

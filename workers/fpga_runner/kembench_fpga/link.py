@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kembench_core.checking.kem import KemDied
+from kembench_core.errors import HostFault
 from kembench_worker.harness.protocol import Channel, ChannelClosed
 
 MOST_RANDOM_BYTES, MOST_DRAWS = 4095, 64
@@ -147,7 +148,11 @@ class Link:
         """Every request up to the first that went wrong, from which its waveform can be made."""
 
     def is_simulated(self) -> bool:
-        reply = self._transport(READ_REGISTERS, "a first request")
+        """Ask the host interface, which is ours. If it does not answer, the bench is at fault."""
+        try:
+            reply = self._transport(READ_REGISTERS, "a first request")
+        except KemDied as fault:
+            raise HostFault(str(fault)) from None
         return bool(_REGISTERS.unpack(reply)[2] & _SIMULATED)
 
     def note_fault(self) -> None:

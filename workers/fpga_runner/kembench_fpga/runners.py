@@ -5,7 +5,6 @@ import json
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from kembench_core.errors import HostFault
 from kembench_core.jobs.plan import BatchRequest
@@ -16,7 +15,7 @@ from kembench_core.vocabulary.checks import skipped
 from kembench_core.vocabulary.toolchain import DEFAULT_COMPILER
 from kembench_fpga import board, ecp5, kem, multiplier, verilator, vhdl, vivado, xc7
 from kembench_fpga.bench import Bench, Subject
-from kembench_fpga.flow import Flow, FpgaSettings
+from kembench_fpga.flow import Flow
 from kembench_fpga.link import Link
 from kembench_fpga.project import Project, harness_sources
 from kembench_fpga.synthesis import CELLS, YOSYS, synthesise
@@ -28,16 +27,8 @@ from kembench_worker.readings import Readings
 from kembench_worker.runner import Requirement, sandbox_requirement
 from kembench_worker.sandbox import is_confined
 from kembench_worker.sandbox.process import tool_version
-from kembench_worker.settings import RunnerSettings
 
 SUBJECTS: dict[str, Subject] = {"kem": kem, "fpga": multiplier}
-
-
-class _DesignReadings(Readings):
-    def note_setup(self, **platform_fields: str) -> None:
-        super().note_setup(**platform_fields)
-        for name in ("flags", "variant_flags", "hash_backend", "tuning"):  # they are a compiler's
-            del self.setup[name]
 
 
 def _tool(name: str, needed_for: str, *, essential: bool = True) -> Requirement:
@@ -47,10 +38,6 @@ def _tool(name: str, needed_for: str, *, essential: bool = True) -> Requirement:
 class FpgaRunner(BatchRunner[Readings]):
     _GIVES_AREA = False
     """Where a clock or an area is the point, a ratio of cycles would mislead."""
-
-    def __init__(self, settings: RunnerSettings) -> None:
-        super().__init__(settings)
-        self._fpga = FpgaSettings()
 
     @abstractmethod
     def _examine(self, bench: Bench) -> None:
@@ -78,12 +65,9 @@ class FpgaRunner(BatchRunner[Readings]):
             )
         return self._lack
 
-    def begin(self, request: BatchRequest, workdir: Path, control: Control) -> list[Readings]:
-        return list(map(_DesignReadings, request.runs))
-
     def examine(self, run: Readings, request: BatchRequest, control: Control) -> None:
         confined = is_confined(run.request.implementation, self._settings)
-        flow = Flow(self._settings, self._fpga, control, confined)
+        flow = Flow(self._settings, control, confined)
         bench = self._open(run, request.sources[run.request.source_digest], flow)
         verdict, warnings = verilator.lint(bench.project, flow)
         if warnings:
@@ -182,13 +166,13 @@ class Ecp5Runner(FpgaRunner):
 
 class BoardRunner(FpgaRunner):
     def requirements(self) -> list[Requirement]:
-        port = str(self._fpga.port) if self._fpga.port else None
+        port = str(self._settings.fpga_port) if self._settings.fpga_port else None
         remedy = "set KEMBENCH_FPGA_PORT to its serial port, under /dev/serial/by-id"
         ulx3s = Requirement("A ULX3S", port, "every run", remedy, True)
         return [ulx3s, openocd_requirement("loading"), *super().requirements()]
 
     def _examine(self, bench: Bench) -> None:
-        port, flow = self._fpga.port, bench.flow
+        port, flow = self._settings.fpga_port, bench.flow
         assert port
         if not port.exists():
             raise HostFault(f"There is no {port}. Check the board and KEMBENCH_FPGA_PORT.")
@@ -207,7 +191,7 @@ class BoardRunner(FpgaRunner):
 
 
 def _examine_on_board(bench: Bench, link: Link) -> None:
-    run, simulated = bench.run, board.ask_if_simulated(link)
+    run, simulated = bench.run, link.is_simulated()
     bench = replace(bench, provenance="simulated" if simulated else "measured")
     run.setup["machine"] = "simulated ULX3S" if simulated else "ULX3S"
     earlier_checks = list(run.checks)
@@ -215,6 +199,6 @@ def _examine_on_board(bench: Bench, link: Link) -> None:
         bench.subject.examine(bench, link)
     finally:  # a lost connection is no verdict on the design
         checks, run.checks = run.checks, earlier_checks
-        board.ask_if_simulated(link)
+        link.is_simulated()
         run.checks = checks
     bench.add_latencies(bench.project.clock.mhz, bench.provenance)

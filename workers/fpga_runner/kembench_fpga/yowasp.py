@@ -59,7 +59,7 @@ class Tool:
         def options(compiled: Path, home: Path) -> dict[str, object]:
             # More threads would compile it sooner, but not within 2 GB.
             env = {"YOWASP_CACHE_DIR": str(compiled), "HOME": str(home), "RAYON_NUM_THREADS": "2"}
-            return {"env": env, "timeout": flow.fpga.timeout}
+            return {"env": env, "timeout": flow.settings.fpga_timeout}
 
         def prepare(folder: Path) -> None:
             flow.control.log(f"Compiling {self.name} for this machine. That happens once.")
