@@ -88,8 +88,10 @@ class _Emulator(M4Device):
     def _soak(self) -> Check:
         host = load_runner(DEFAULT_TARGET, self.settings)
         assert isinstance(host, HasReference)
-        with self.spare() as kem, host.reference(self.implementation, self.control) as ours:
+        reference = host.reference(self.implementation, self.control)
+        with self._emulate(self.image) as mailbox, reference as ours:
             soak = new_soak(self.run.request, self.batch.seed, ours and ours[0], self.control)
+            kem = self.run.kem_on(mailbox)
             return soak.run([(exchanges_of(kem), ours and exchanges_of(ours[1]))])
 
     def _add_kem_figures(

@@ -48,6 +48,7 @@ class Times:
         self.name, self.probed, self.calibration, self.unit = name, probed, calibration, unit
         self.samples = np.maximum(np.rint(probed.totals / probed.repeats), 1).astype(int)
         """The counter's advance for one call in each reading."""
+        self.quiet_readings: Floats = np.array([])
 
     @cached_property
     def mean(self) -> stats.Resampled:
@@ -74,10 +75,10 @@ class Times:
         factor = 1 + (MOST_SHARING - 1) * shared
         return ratio.widened(METHOD_ERROR, ratio.low / factor, ratio.high * factor)
 
-    def probes(self, cycles: ArrayLike = ()) -> Probes:
+    def probes(self) -> Probes:
         one = self.probed
         arrays = {"clock": one.clock, "check": one.check, "width": one.width}
-        arrays |= {"confirmed": one.confirmed, "cycles": np.asarray(cycles)}
+        arrays |= {"confirmed": one.confirmed, "cycles": self.quiet_readings}
         return Probes(repeats=one.repeats, **{n: a.astype(int).tolist() for n, a in arrays.items()})
 
 
@@ -99,6 +100,7 @@ class QuietTimes(Times):
             np.maximum((totals + spread) / probed.scale - self.overhead, 1) / probed.repeats
             for totals in (probed.totals, probed.confirmed)
         ]
+        self.quiet_readings = np.maximum(np.rint(cycles), 1) * kept
 
         median = np.median(cycles[kept])
         margin = _CLEARLY * median + 2 * calibration.step / np.median(probed.scale) / probed.repeats
@@ -155,9 +157,6 @@ class QuietTimes(Times):
         ours, least, most = self._estimate(statistic)
         ratio = theirs.over(ours).interval
         return ratio.widened(METHOD_ERROR, their_least / most, their_most / least)
-
-    def probes(self, cycles: ArrayLike = ()) -> Probes:
-        return super().probes(np.maximum(np.rint(self.cycles), 1) * self.kept)
 
 
 def _by_launch(values: Floats, chosen: Flags) -> list[Floats]:
