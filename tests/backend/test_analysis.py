@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from kembench.analysis.results import latest_results
+from kembench.analysis.results import Results
 from kembench.imports.reading import read_results
 from kembench.report.pages.distributions import distributions
 from kembench.report.pages.history import HistoryQuery, history
@@ -47,20 +47,20 @@ def db(engine):
 
 
 def rivalries(db, name):
-    standings = [s for board in overview(db, CATALOG).leagues for s in board.standings]
+    standings = [s for board in overview(Results(db, CATALOG)).leagues for s in board.standings]
     (own,) = [s for s in standings if s.contender.implementation == name]
     return {rivalry.family: rivalry for rivalry in own.rivalries}
 
 
 def leaderboard(db, target="x86"):
     """The rows of the target's first table as text, by their names, and its notes."""
-    boards = overview(db, CATALOG).leagues
+    boards = overview(Results(db, CATALOG)).leagues
     table = next(board.table for board in boards if board.target == target)
     return {name: cells for name, *cells in table.texts()}, " ".join(table.notes)
 
 
 def selection(db, *select, **options):
-    return compare(db, CATALOG, SelectionQuery(select=select, **options))
+    return compare(Results(db, CATALOG), SelectionQuery(select=select, **options))
 
 
 def test_a_leaderboard_ranks_each_sets_strongest_code(db):
@@ -68,7 +68,7 @@ def test_a_leaderboard_ranks_each_sets_strongest_code(db):
     store_job(db, {"ctru-512/avx2": 50, "nfllwe-256/avx2": 1})
     boards = {
         board.level: [(s.contender.implementation, s.time) for s in board.standings]
-        for board in overview(db, CATALOG).leagues
+        for board in overview(Results(db, CATALOG)).leagues
     }
     assert boards == {
         1: [("ctru-512/avx2", 150)],
@@ -87,7 +87,7 @@ def test_kyber_is_the_fastest_ml_kem_of_the_job(db):
 def test_every_ratio_of_a_leaderboard_is_of_two_times_that_it_shows(db):
     store_job(db, {CTRU: 100, KYBER: 200, "ml-kem-768/upstream-avx512": 150})
     store_job(db, {KYBER: 300, SABER: 600}, setup={"machine": "another"})
-    (board,) = overview(db, CATALOG).leagues
+    (board,) = overview(Results(db, CATALOG)).leagues
     times = {standing.contender.key: standing.time for standing in board.standings}
     ratios = [(r.speedup, times[r.key] / s.time) for s in board.standings for r in s.rivalries]
     assert len(ratios) == 5
@@ -104,8 +104,12 @@ def test_a_name_means_one_run_on_every_page(db, flags):
 
     def times():
         pages = [
-            [s.contender for board in overview(db, CATALOG).leagues for s in board.standings],
-            latest_results(db, CATALOG, "x86"),
+            [
+                s.contender
+                for board in overview(Results(db, CATALOG)).leagues
+                for s in board.standings
+            ],
+            Results(db, CATALOG).latest("x86"),
             [one.run for one in selection(db, CTRU, KYBER, mine).contenders],
         ]
         first, *others = ({r.implementation: r.exchange_time() / 3 for r in p} for p in pages)
@@ -135,7 +139,9 @@ def test_an_outlier_does_not_set_the_scale_of_the_distributions(db):
         run.measurements[0].sample_count = len(readings)
     db.flush()
     pair, all_three = (
-        distributions(db, [one.run for one in selection(db, *names).contenders], None)
+        distributions(
+            Results(db, CATALOG), [one.run.id for one in selection(db, *names).contenders], None
+        )
         for names in ((CTRU, KYBER), (CTRU, KYBER, SABER))
     )
     assert (pair.span, pair.logarithmic, all_three.logarithmic) == ([100, 200], False, True)
@@ -218,7 +224,7 @@ def test_a_trade_off_holds_one_board(db):
         ("core cycles of an L4R5ZI", "L4R5ZI", 903_000),
     ):
         query = TradeOffQuery(target="m4-emu", unit=unit)
-        ours, *theirs = trade_off(query, latest_results(db, CATALOG, "m4-emu"), CATALOG).spots
+        ours, *theirs = trade_off(Results(db, CATALOG), query).spots
         assert (ours.y.value, {spot.key.endswith(board) for spot in theirs}) == (time, {True})
 
 
@@ -231,7 +237,7 @@ def test_a_real_l4r5zi_has_only_that_boards_rivals(db):
 
 def test_a_leaderboard_is_in_the_order_of_its_ratios(db):
     on_both_boards(db, f407=740_000, l4r5zi=1, generator=10_000)  # Saber's mean is 746,692
-    (board,) = overview(db, CATALOG).leagues
+    (board,) = overview(Results(db, CATALOG)).leagues
     assert [one.contender.implementation for one in board.standings[:2]] == [
         "saber/m4fspeed",
         "ctru-768/m4",
@@ -283,7 +289,7 @@ def test_history_in_quiet_cycles_needs_no_base_and_leaves_out_ticks(db):
     for number, time in enumerate([500, 1000, 1002, 1030]):
         place = {"project": "p", "branch": "main", "commit": f"c{number}"}
         store_job(db, {CTRU: time}, **(QUIET if number else {}), **place)
-    found = history(db, CATALOG, HistoryQuery(project="p"))
+    found = history(Results(db, CATALOG), HistoryQuery(project="p"))
     assert (found.method, len(found.gaps), len(found.points)) == ("quiet", 1, 3)
     ((kind, end, low, high),) = [(c.kind, c.end, c.low, c.high) for c in found.changes]
     assert (kind, end, round(low, 1), round(high, 1)) == ("step", 2, 2.4, 3.2)
@@ -316,7 +322,7 @@ def test_history_marks_a_step_and_a_drift_but_no_change_of_compiler(db):
         store_job(db, {"ctru-768/m4": time}, setup=setup, **MODELLED, **place)
     store_job(db, {"ctru-768/m4": 1}, **MODELLED, project="p", branch="trial", commit="x")
 
-    found = history(db, CATALOG, HistoryQuery(project="p"))
+    found = history(Results(db, CATALOG), HistoryQuery(project="p"))
     assert (found.branches, found.method) == (["main", "trial"], "exact")
     assert [point.measurement.value for point in found.points] == times
     shifts = [(c.kind, c.start, c.end, round(c.percent, 2)) for c in found.changes]
@@ -333,7 +339,7 @@ def test_a_retried_commit_keeps_its_place(db, first_try):
     commit("b", None).runs[0].status = first_try
     for name, time in {"c": 1100, "d": None, "b": 1000}.items():
         commit(name, time)
-    found = history(db, CATALOG, HistoryQuery(project="p"))
+    found = history(Results(db, CATALOG), HistoryQuery(project="p"))
     assert [point.commit for point in found.points] == ["a", "b", "c"]
     assert [(c.end, round(c.percent)) for c in found.changes] == [(2, 10)]
     assert [(gap.commit, gap.before) for gap in found.gaps] == [("d", 3)]
@@ -342,14 +348,14 @@ def test_a_retried_commit_keeps_its_place(db, first_try):
 def test_history_says_when_it_has_too_few_commits_to_judge(db):
     for number, time in enumerate([100, 200]):
         store_job(db, {CTRU: time}, project="p", commit=f"c{number}")
-    found = history(db, CATALOG, HistoryQuery(project="p", all_figures=True))
+    found = history(Results(db, CATALOG), HistoryQuery(project="p", all_figures=True))
     assert "from noise: Time of keygen, Time of encaps" in found.tables[0].notes[1]
 
 
 def test_history_bears_any_figure_that_was_stored(db):
     for number, time in enumerate([1e-300, 1e308, 5, -1, 1e308]):
         store_job(db, {"ctru-768/m4": time}, **MODELLED, project="p", commit=f"c{number}")
-    found = history(db, CATALOG, HistoryQuery(project="p"))
+    found = history(Results(db, CATALOG), HistoryQuery(project="p"))
     assert (
         len(json.loads(json.dumps(found.model_dump(mode="json"), allow_nan=False))["points"]) == 5
     )
@@ -364,7 +370,7 @@ def test_a_run_that_no_worker_could_run_leaves_history_and_the_badge_alone(db):
     job.runs[0].status = "unsupported"
     db.flush()
     assert latest_verdict(db, "p", None) == "passed"
-    assert len(history(db, CATALOG, HistoryQuery(project="p")).points) == 1
+    assert len(history(Results(db, CATALOG), HistoryQuery(project="p")).points) == 1
 
 
 def test_filters_find_runs_by_their_figures(db):
@@ -380,7 +386,7 @@ def test_filters_find_runs_by_their_figures(db):
 
 def test_overview_compare_and_papers_take_the_same_runs_and_give_one_ratio(db):
     def speedup():
-        claims = [claim for paper in check_papers(db, CATALOG) for claim in paper.claims]
+        claims = [claim for paper in check_papers(Results(db, CATALOG)) for claim in paper.claims]
         (claim,) = [c for c in claims if c.claim.implementations == [CTRU, KYBER]]
         ours, theirs = selection(db, CTRU, KYBER).contenders
         rivalry = rivalries(db, CTRU)["Kyber"]
@@ -397,7 +403,7 @@ def test_overview_compare_and_papers_take_the_same_runs_and_give_one_ratio(db):
     assert speedup() == 3
     store_job(db, {KYBER: 200})
     assert speedup() == 2
-    tables = (one.table.as_text() for one in check_papers(db, CATALOG))
+    tables = (one.table.as_text() for one in check_papers(Results(db, CATALOG)))
     assert any("2.00x [measured; not paired]" in row for table in tables for row in table.rows)
     store_job(db, {CTRU: 100, KYBER: 400}, **QUIET)
     store_job(db, {KYBER: 500}, **QUIET)
@@ -447,13 +453,13 @@ def test_a_claim_passes_over_runs_that_lack_its_figure(db):
     name, made = "kyber-polymul/k2red-16", {"targets": ["fpga-sim"], "unit": "clock_cycles"}
     store_job(db, {name: 71}, more=[{"operation": "ntt"}], **made)
     store_job(db, {name: 99}, **made)
-    (paper,) = [one for one in check_papers(db, CATALOG) if one.name == "kyber-fpga"]
+    (paper,) = [one for one in check_papers(Results(db, CATALOG)) if one.name == "kyber-fpga"]
     assert paper.claims[0].run.figure("cycles", "ntt").value == 71
 
 
 def test_a_claim_says_that_it_could_not_run_and_takes_cycles_from_the_simulator(db):
     def shown():
-        (paper,) = [one for one in check_papers(db, CATALOG) if one.name == "kyber-fpga"]
+        (paper,) = [one for one in check_papers(Results(db, CATALOG)) if one.name == "kyber-fpga"]
         cells = [row[1] for row in paper.table.rows]
         return [getattr(cell, "text", cell) for cell in (cells[0], cells[-1])], paper.claims[0]
 
@@ -470,7 +476,7 @@ def test_a_claim_says_that_it_could_not_run_and_takes_cycles_from_the_simulator(
 
 
 def test_the_jobs_of_each_paper_are_valid_and_cover_its_claims(db):
-    papers = list(check_papers(db, CATALOG))
+    papers = list(check_papers(Results(db, CATALOG)))
     assert len(papers) == 5
     for paper in papers:
         runs = [run for job in paper.jobs for run in plan_job(job, CATALOG).runs]

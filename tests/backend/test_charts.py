@@ -7,9 +7,8 @@ import pytest
 from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from kembench.report.bars import bar_chart
 from kembench.report.cells import figure
-from kembench.report.charts import draw
+from kembench.report.charts import bar_chart, draw
 from kembench.report.plots import Plot
 from kembench.report.table import Table
 

@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy.orm import Session
 
-from kembench.analysis.results import latest_results, with_our_cycles
+from kembench.analysis.results import Results, with_our_cycles
 from kembench.analysis.times import speedup
 from kembench.report.designs import design_figure
 from kembench.report.pages.overview import overview
@@ -32,7 +32,7 @@ def db(stack):
 
 
 def test_a_design_is_ranked_against_our_kyber_and_published_saber(db):
-    shown = overview(db, CATALOG)
+    shown = overview(Results(db, CATALOG))
     (board,) = [board for board in shown.leagues if board.target == "fpga-xc7"]
     names = [standing.contender.implementation for standing in board.standings]
     assert names == [CTRU, KYBER, "kyber768/bisheh-niasar", "saber/sinha-roy-basso"]
@@ -46,7 +46,7 @@ def test_a_design_is_ranked_against_our_kyber_and_published_saber(db):
 
 
 def test_one_chart_has_a_scheme_against_kyber_on_each_platform(db):
-    (chart,) = overview(db, CATALOG).side_by_side
+    (chart,) = overview(Results(db, CATALOG)).side_by_side
     table = chart.as_text()
     assert table.header == ["Scheme", "x86", "fpga-xc7"]
     assert table.rows == [["ctru-768", "4.00x [measured]", "1.50x [simulated]"]]
@@ -54,8 +54,7 @@ def test_one_chart_has_a_scheme_against_kyber_on_each_platform(db):
 
 def test_area_against_time_keeps_kems_and_multipliers_apart(db):
     def plot(**choices):
-        latest = latest_results(db, CATALOG, "fpga-xc7")
-        return trade_off(TradeOffQuery(target="fpga-xc7", **choices), latest, CATALOG)
+        return trade_off(Results(db, CATALOG), TradeOffQuery(target="fpga-xc7", **choices))
 
     kems = plot()
     assert [(kems.spots[at].name.text, kems.spots[at].y.value) for at in kems.front] == [
@@ -69,7 +68,7 @@ def test_area_against_time_keeps_kems_and_multipliers_apart(db):
 
 
 def test_a_vivado_report_gets_the_cycles_of_its_own_build_alone(db):
-    ours = latest_results(db, CATALOG, "fpga-xc7")[:1]
+    ours = Results(db, CATALOG).latest("fpga-xc7")[:1]
     fmax = Measurement(operation=None, metric="fmax", value=200, unit="mhz", provenance="imported")
 
     def attached(digest):
@@ -107,7 +106,7 @@ def test_a_summary_has_the_time_of_a_published_core_beside_one_with_transfers(db
     with db.begin_nested() as savepoint:
         store_job(db, {CTRU: 900}, more=total, **ON_XC7)
         query = SelectionQuery(target="fpga-xc7", select=[CTRU, theirs], baseline=theirs)
-        tables = compare(db, CATALOG, query).tables
+        tables = compare(Results(db, CATALOG), query).tables
         savepoint.rollback()
     (summary,) = [table for table in tables if table.name.startswith("Summary")]
     assert [row[1].value for row in summary.rows] == [1000, 6316]

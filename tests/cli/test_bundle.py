@@ -10,8 +10,7 @@ import zipfile
 import pytest
 
 from kembench.bundle.agreement import compare_runs
-from kembench.bundle.contents import read_bundle
-from kembench.bundle.rerunning import batches
+from kembench.bundle.contents import batches, read_bundle
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.schemes.sources import SourceTree

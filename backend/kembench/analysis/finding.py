@@ -6,7 +6,7 @@ baseline of everything else. Users' code changes from job to job, so only its ne
 for such a run. Without one, a name means its newest run, and an import only if it has no other.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Select, bindparam, select, text
@@ -62,20 +62,20 @@ class Latest(NamedTuple):
     id: int
 
 
-def latest_runs(db: Session, built_in: Sequence[str]) -> list[Latest]:
+def latest_runs(db: Session, built_in: Iterable[str]) -> list[Latest]:
     """Give the run that each name means on each target, the most recently measured first."""
     return [Latest(*row) for row in db.execute(_OF_ALL_NAMES, {"built_in": list(built_in)})]
 
 
 def named_runs(
-    db: Session, built_in: list[str], target: str, names: list[str], *figure: str | None
+    db: Session, built_in: Iterable[str], target: str, names: list[str], *figure: str | None
 ) -> dict[str, int]:
     """Give the id of the run that each of these names means, if it has one on the target.
 
     Runs that lack the `figure`, given as a metric and an operation, are passed over unless all do.
     """
     metric, operation = figure or (None, None)
-    values = {"built_in": built_in, "target": target, "names": names}
+    values = {"built_in": list(built_in), "target": target, "names": names}
     found = db.execute(_OF_SOME_NAMES, {**values, "metric": metric, "operation": operation})
     return {name: run_id for _, name, run_id in found}
 
@@ -87,10 +87,10 @@ def _newest_first(implementation: str) -> Select[int, str, str, int, RunStatus]:
     return rows.order_by(RunRow.implementation.desc(), RunRow.id.desc()).limit(RECENT_RUNS)
 
 
-def earlier_runs(db: Session, run: Run, most: int) -> list[int]:
+def earlier_runs(db: Session, run: Run) -> list[int]:
     """List the ids of an implementation's runs before this one that have figures, newest first."""
     rows = _newest_first(run.implementation).where(text(HAS_FIGURES), RunRow.target == run.target)
-    return [earlier for earlier in db.scalars(rows) if earlier < (run.id or 0)][:most]
+    return [earlier for earlier in db.scalars(rows) if earlier < (run.id or 0)]
 
 
 class Attempt(Model):

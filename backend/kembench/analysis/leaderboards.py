@@ -5,12 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
-from sqlalchemy.orm import Session
 
-from kembench.analysis import results
 from kembench.analysis.finding import latest_runs
+from kembench.analysis.results import Results, is_for_designs, with_our_cycles
 from kembench.analysis.times import TIMES, exchange, on_equal_terms, speedup
-from kembench_core.schemes.catalog import CUSTOM, Catalog
+from kembench_core.schemes.catalog import CUSTOM
 from kembench_core.statistics.groups import grouped
 from kembench_core.vocabulary.results import Model, Run
 from kembench_core.vocabulary.subjects import OPERATIONS
@@ -65,11 +64,11 @@ def _rank(run: Run) -> tuple[int, str, float]:
 
 def _strongest(runs: Iterable[Run], against: Run | None = None) -> Run:
     """Choose the strongest code. Tuned code comes first, whatever another job's time says."""
+    scale = against and _rank(against)[:2]
 
     def weakness(one: Run) -> tuple[object, ...]:
-        other_vectors = against and one.facts.avx512 != against.facts.avx512
-        other_scale = against and _rank(one)[:2] != _rank(against)[:2]
-        return one.facts.tuning == "portable", other_vectors, other_scale, _rank(one)
+        rank, other_vectors = _rank(one), against and one.facts.avx512 != against.facts.avx512
+        return one.facts.tuning == "portable", other_vectors, against and rank[:2] != scale, rank
 
     return min(runs, key=weakness)
 
@@ -92,30 +91,33 @@ def _place(run: Run) -> object:
     return run.implementation if run.facts.own_code else run.facts.parameter_set
 
 
-def _leaderboard(catalog: Catalog, target: str, level: int, runs: list[Run]) -> Leaderboard:
-    published = results.published_results(catalog, target) if level else []
+def _leaderboard(results: Results, target: str, level: int, runs: list[Run]) -> Leaderboard:
+    published = results.published(target) if level else []
     field = on_equal_terms([*runs, *(one for one in published if one.facts.level == level)])
     first, places = min(field[: len(runs)], key=_rank), grouped((_place(r), r) for r in field)
     entrants = [_strongest(own, None if own[0].toolchain else first) for own in places.values()]
     standings = []
     for run in entrants:  # a rival joins them, so that each ratio is of two times that are shown
         standings.append(_standing(run, field if level else []))
-        entrants += [one.run for one in standings[-1].rivalries if one.run not in entrants]
+        entered = {one.key for one in entrants}
+        entrants += [one.run for one in standings[-1].rivalries if one.key not in entered]
     standings.sort(key=lambda s: _rank(s.contender) if level else (s.contender.implementation,))
     return Leaderboard(target=target, level=level, standings=standings)
 
 
-def rank_latest(db: Session, catalog: Catalog) -> tuple[list[Leaderboard], list[Run]]:
+def rank_latest(results: Results) -> tuple[list[Leaderboard], list[Run]]:
     """Rank the latest runs, and list each FPGA design's. Unchecked imports are never ranked."""
-    latest = latest_runs(db, list(catalog.implementations))
-    chosen = [run for run in latest if run.implementation in catalog.implementations]
+    latest = latest_runs(results.db, built_in := results.catalog.implementations)
+    chosen = [run for run in latest if run.implementation in built_in]
     of_users = grouped((r.target, r) for r in latest if r.implementation.startswith(f"{CUSTOM}/"))
     chosen += [run for own in of_users.values() for run in own[:MOST_OF_USERS_CODE]]
-    on_fpgas = {run.id for run in chosen if results.is_for_designs(run.target)}
+    on_fpgas = {run.id for run in chosen if is_for_designs(run.target)}
     metrics = [*TIMES, "generator_cycles", "keccak_permutations"]
-    runs = results.load_runs(db, catalog, {run.id for run in chosen} - on_fpgas, metrics)
-    designs = results.designs_of(db, catalog, on_fpgas)
-    kems = (run for run in (*runs.values(), *designs) if run.toolchain and exchange(run))
+    runs = results.load({run.id for run in chosen} - on_fpgas, metrics)
+    designs = sorted(results.load(on_fpgas).values(), key=lambda run: (run.target, run.id))
+    ours = [run for run in designs if run.toolchain]
+    joined = (r if r.toolchain else with_our_cycles(results.whole(r), ours) for r in designs)
+    kems = (run for run in (*runs.values(), *ours) if run.toolchain and exchange(run))
     boards = grouped(((k.target, 0 if k.facts.warning else k.facts.level), k) for k in kems)
     in_order = sorted(boards, key=lambda key: (key[0] != DEFAULT_TARGET, key[0], key[1] or 9))
-    return [_leaderboard(catalog, *key, boards[key]) for key in in_order], designs
+    return [_leaderboard(results, *key, boards[key]) for key in in_order], [*filter(None, joined)]

@@ -7,8 +7,7 @@ import anyio
 from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
-from kembench.bundle.stored import Material
-from kembench.bundle.writing import write_bundle
+from kembench.bundle.writing import Bundle
 from kembench.processes import run_apart
 
 _TYPES = {
@@ -48,11 +47,10 @@ class BundleReply(Response):
     A large one gets a process of its own, so that it holds up no small one and no page.
     """
 
-    def __init__(self, material: Material, name: str, _: None = None) -> None:
+    def __init__(self, bundle: Bundle, name: str) -> None:
         super().__init__()
-        is_large = len(material.runs) > _MOST_RUNS_OF_A_SMALL_BUNDLE
-        write = partial(write_bundle, *material)
-        self._write = partial(run_apart, write) if is_large else write
+        is_large = len(bundle.runs) > _MOST_RUNS_OF_A_SMALL_BUNDLE
+        self._write = partial(run_apart, bundle.to_zip) if is_large else bundle.to_zip
         self._name, self._limiter = name, _LARGE_BUNDLES if is_large else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -17,6 +17,11 @@ _CLAIMED_TIMES = (*TIMES, "mean_cycles", "fmax", "latency")
 _TOOLS = {"synthesized": ("synthesis",), "routed": ("synthesis", "place_and_route")}
 _OF_THE_MODEL = ("harness", "counter")
 _VERDICTS = {True: "agrees", False: "differs"}
+_SPREAD = {"q1": None, "q3": None}
+"""Left out, since quartiles say how inputs differ and not how well the figure is known."""
+
+_Batch = dict[int, tuple[Run, Run]]
+"""The original and the new result of each position."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ def _figures(old: Run, new: Run, tolerance: float) -> Iterator[Line]:
         metric, again = metric_named(m.metric), new.figure(m.metric, m.operation)
         unjudged = _why_it_moves(m, old, new)
         if not (metric.minor and unjudged):
-            before, now = (_with_interval(one) for one in (m, again))
+            before, now = (figure_of(one and one.model_copy(update=_SPREAD)) for one in (m, again))
             assert before
             is_exact = m.provenance != "measured" or m.metric in _OF_THE_ALGORITHM
             agrees = _are_close(before, now, 0 if is_exact else tolerance)
@@ -82,33 +87,24 @@ def _figures(old: Run, new: Run, tolerance: float) -> Iterator[Line]:
             yield Line(subject, before, now, unjudged, agrees, m.metric in _CLAIMED_TIMES)
 
 
-def _with_interval(m: Measurement | None) -> Figure | None:
-    """Leave out quartiles, which say how inputs differ and not how well the figure is known."""
-    return figure_of(m and m.model_copy(update={"q1": None, "q3": None}))
+def _speedups(run: Run) -> Iterator[tuple[tuple[int, str, str], Figure]]:
+    for c in run.comparisons:
+        ends = (c.low, c.high) if c.interval == "confidence" else (None, None)
+        key = c.baseline_position, c.operation, c.baseline_operation
+        yield key, figure(c.speedup, RATIO, ends)
 
 
-def _ratios(
-    old: Run, new: Run, baselines: dict[int, tuple[Run, Run]], percent: float
-) -> Iterator[Line]:
-    def ratios(run: Run) -> dict[tuple[int, str, str], Figure]:
-        return {
-            (c.baseline_position, c.operation, c.baseline_operation): figure(
-                c.speedup, RATIO, (c.low, c.high) if c.interval == "confidence" else (None, None)
-            )
-            for c in run.comparisons
-        }
-
-    again, is_noisy = ratios(new), target_named(old.target).noisy
-    for key, before in ratios(old).items():
-        if pair := baselines.get(key[0]):
-            unjudged = _why_times_move(old, new) or _why_times_move(*pair)
-            agrees = _are_close(before, again.get(key), percent if is_noisy else 0.1)
-            subject = f"Speed-up over {pair[0].implementation}, {key[1]}"
-            yield Line(subject, before, again.get(key), unjudged, agrees, is_time=True)
+def _ratios(old: Run, new: Run, batch: _Batch, tolerance: float) -> Iterator[Line]:
+    again, percent = dict(_speedups(new)), tolerance if target_named(old.target).noisy else 0.1
+    for key, before in _speedups(old):
+        if baselines := batch.get(key[0]):
+            unjudged = _why_times_move(old, new) or _why_times_move(*baselines)
+            subject, now = f"Speed-up over {baselines[0].implementation}, {key[1]}", again.get(key)
+            agrees = _are_close(before, now, percent)
+            yield Line(subject, before, now, unjudged, agrees, is_time=True)
 
 
-def compare_runs(old: Run, batch: dict[int, tuple[Run, Run]], tolerance: float) -> list[Line]:
-    """`batch` has the original and the new result of each position."""
+def compare_runs(old: Run, batch: _Batch, tolerance: float) -> list[Line]:
     new = batch[old.position][1]
     if new.status == "unsupported":
         return [Line("The run", old.status, new.status, "it cannot be made here", is_time=True)]

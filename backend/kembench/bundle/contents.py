@@ -1,17 +1,21 @@
-"""What `kembench reproduce` needs of a bundle: `bundle.json` and the sources."""
+"""Reads a bundle, which is somebody else's file, into the batches that measure it again."""
 
 import hashlib
 import io
+import math
 import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, ValidationError, model_validator
 
+from kembench_core.custom.manifests import check_paths
 from kembench_core.errors import InputError, describe_faults
-from kembench_core.jobs.plan import MAX_RUNS, SEED_LIMIT, RunRequest
+from kembench_core.jobs.plan import MAX_RUNS, SEED_LIMIT, BatchRequest, RunRequest
+from kembench_core.schemes.catalog import Catalog
 from kembench_core.schemes.sources import SourceTree
+from kembench_core.statistics.groups import grouped
 from kembench_core.vocabulary.results import Model, Run
 
 RECORD = "bundle.json"
@@ -97,3 +101,33 @@ def read_bundle(data: bytes) -> Contents:
         raise InputError(f"{RECORD}: {describe_faults(error.errors())}") from None
     digests = {entry.request.source_digest for entry in record.entries}
     return Contents(record, {d: _tree(files, d, record.sources.get(d)) for d in digests})
+
+
+def _trusted_or_confined(request: RunRequest, catalog: Catalog) -> RunRequest:
+    """Send all code to the sandbox, unless it is byte for byte what this installation ships."""
+    theirs = request.implementation
+    ours = catalog.implementations.get(theirs.name)
+    is_alike = ours and ours.model_dump() == theirs.model_dump()
+    if ours and is_alike and catalog.sources(ours).digest == request.source_digest:
+        return request
+    if theirs.variant.cargo_project:
+        raise InputError(
+            f"{theirs.name} is built from downloaded crates, and differs from the one here. "
+            "Install the version of kembench that wrote the bundle."
+        )
+    check_paths(theirs)
+    confined = theirs.model_copy(update={"trusted": False})
+    return request.model_copy(update={"implementation": confined})
+
+
+def batches(contents: Contents, catalog: Catalog) -> Iterator[tuple[list[Entry], BatchRequest]]:
+    """Give the runs that have figures, together as they were timed."""
+    timed = (entry for entry in contents.record.entries if entry.run.measurements)
+    for entries in grouped(((one.batch, one.request.target), one) for one in timed).values():
+        positions = {entry.request.position for entry in entries}
+        requests = [_trusted_or_confined(entry.request, catalog) for entry in entries]
+        for at, request in enumerate(requests):
+            if request.baseline_position not in positions:
+                requests[at] = request.model_copy(update={"baseline_position": None})
+        limit = math.inf if entries[0].gated else None  # a gate's inputs, with nothing to decide
+        yield entries, BatchRequest(requests, contents.sources, entries[0].seed, limit)

@@ -3,17 +3,15 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
 
 from sqlalchemy import Text, cast, select
 from sqlalchemy.orm import Session
 
 from kembench.bundle.contents import Entry
-from kembench.bundle.writing import Evidence
+from kembench.bundle.writing import Bundle, Evidence
 from kembench.errors import NotFound
-from kembench.report.labels import Lineup, labelled_job
+from kembench.report.labels import labelled_job
 from kembench.report.pages.selection import SelectionPage
-from kembench.report.table import Table
 from kembench.report.tables import job_tables
 from kembench.schemas import Job
 from kembench.store.jobs import get_job
@@ -23,15 +21,6 @@ from kembench.store.uploads import get_sources
 from kembench_core.jobs.plan import RunRequest
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.results import FILES_READ, Run
-
-
-class Material(NamedTuple):
-    """The arguments of `write_bundle`."""
-
-    title: str
-    runs: Lineup
-    tables: list[Table]
-    evidence: list[Evidence]
 
 
 def _samples(db: Session, run_id: int) -> bytes | None:
@@ -64,12 +53,12 @@ def _evidence(db: Session, runs: Iterable[Run]) -> Iterator[Evidence]:
         yield Evidence(entry, sources(request.source_digest), _samples(db, run_id), read)
 
 
-def material_of_job(db: Session, job: Job) -> Material:
+def bundle_of_job(db: Session, job: Job) -> Bundle:
     tables = job_tables(job.runs, job.gate)
-    return Material(f"Job {job.id}", labelled_job(job.runs), tables, list(_evidence(db, job.runs)))
+    return Bundle(f"Job {job.id}", labelled_job(job.runs), tables, list(_evidence(db, job.runs)))
 
 
-def material_of_selection(db: Session, page: SelectionPage, target: str) -> Material:
+def bundle_of_selection(db: Session, page: SelectionPage, target: str) -> Bundle:
     if page.missing:
         raise NotFound(f"There are no results on {target} for {', '.join(page.missing)}.")
     runs = page.lineup()
@@ -78,4 +67,4 @@ def material_of_selection(db: Session, page: SelectionPage, target: str) -> Mate
     for run in runs:  # the page has no use for them
         run.checks = checks.get(run.id, [])
     title = f"{', '.join(run.label for run in runs)} on {target}"
-    return Material(title, runs, page.tables, evidence)
+    return Bundle(title, runs, page.tables, evidence)

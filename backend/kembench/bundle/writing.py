@@ -24,7 +24,6 @@ from kembench_core.schemes.sources import SourceTree
 from kembench_core.statistics.groups import unique
 from kembench_core.vocabulary.results import FILES_READ, Run, RunResult
 
-_Files = Iterator[tuple[str, str | bytes]]
 _PAGE = """\
 <!doctype html>
 <html lang="en"><meta charset="utf-8">
@@ -68,51 +67,53 @@ class Evidence:
             self.entry.request = request.model_copy(update={"source_digest": self.sources.digest})
 
 
-def _on_samples(evidence: Sequence[Evidence]) -> str:
-    timed = [one for one in evidence if any(m.sample_count for m in one.entry.run.measurements)]
-    if lost := unique(one.entry.run.implementation for one in timed if not one.samples):
-        return f"The raw samples of {', '.join(lost)} were cleaned up, and are not in it."
-    return "It also has the raw samples." if timed else ""
+@dataclass
+class Bundle:
+    title: str
+    runs: Lineup
+    """Those of the tables. Published and imported ones have no evidence."""
+    tables: list[Table]
+    evidence: list[Evidence]
 
+    def _on_samples(self) -> str:
+        timed = [e for e in self.evidence if any(m.sample_count for m in e.entry.run.measurements)]
+        if lost := unique(one.entry.run.implementation for one in timed if not one.samples):
+            return f"The raw samples of {', '.join(lost)} were cleaned up, and are not in it."
+        return "It also has the raw samples." if timed else ""
 
-def _for_readers(title: str, runs: Lineup, tables: Sequence[Table], on_samples: str) -> _Files:
-    from kembench.report.charts import draw_each
+    def _for_readers(self) -> Iterator[tuple[str, str | bytes]]:
+        from kembench.report.charts import draw_each
 
-    paragraph, shown = method(runs, version("kembench")), []
-    for number, table in enumerate(tables, 1):
-        name = f"{number:02}-{slug(table.name)}"
-        yield f"tables/{name}.tex", to_latex([table])
-        if table.role == "chart":
-            pdf, svg = draw_each(table, ("pdf", "svg"))
-            yield from ((f"charts/{name}.pdf", pdf), (f"charts/{name}.svg", svg))
-            picture = f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
-            shown.append(f'<img alt="A chart of the table below" src="{picture}">')
-        shown.append(to_html([table]))
-    words = {"title": escape(title), "method": escape(paragraph), "samples": escape(on_samples)}
-    yield "index.html", _PAGE.format(tables="\n".join(shown), **words)
-    yield "method.txt", paragraph + "\n"
-    yield "setup.md", to_markdown(table for table in tables if table.role == "setup")
-    yield "tables/all.md", to_markdown(tables)
-    yield "tables/figures.csv", to_csv(runs)
+        paragraph, shown = method(self.runs, version("kembench")), []
+        for number, table in enumerate(self.tables, 1):
+            name = f"{number:02}-{slug(table.name)}"
+            yield f"tables/{name}.tex", to_latex([table])
+            if table.role == "chart":
+                pdf, svg = draw_each(table, ("pdf", "svg"))
+                yield from ((f"charts/{name}.pdf", pdf), (f"charts/{name}.svg", svg))
+                picture = f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
+                shown.append(f'<img alt="A chart of the table below" src="{picture}">')
+            shown.append(to_html([table]))
+        words = {"title": escape(self.title), "samples": escape(self._on_samples())}
+        yield "index.html", _PAGE.format(**words, method=escape(paragraph), tables="\n".join(shown))
+        yield "method.txt", paragraph + "\n"
+        yield "setup.md", to_markdown(table for table in self.tables if table.role == "setup")
+        yield "tables/all.md", to_markdown(self.tables)
+        yield "tables/figures.csv", to_csv(self.runs)
 
-
-def _for_reproducing(title: str, evidence: Sequence[Evidence]) -> _Files:
-    record = Record(title=title, version=version("kembench"), entries=[e.entry for e in evidence])
-    for number, one in enumerate(evidence):
-        run, digest, files = one.entry.run, one.sources.digest, one.sources.files
-        if one.samples:
-            yield f"samples/{number}-{slug(f'{run.implementation} {run.target}')}.json", one.samples
-        yield from ((sources_folder(digest) + name, data) for name, data in files.items())
-        record.sources[digest] = {name: sha256(data).hexdigest() for name, data in files.items()}
-    yield RECORD, record.model_dump_json(indent=1)
-
-
-def write_bundle(title: str, runs: Lineup, tables: list[Table], evidence: list[Evidence]) -> bytes:
-    """`runs` are those of the tables. Published and imported ones have no evidence."""
-    files, shown = {}, _for_readers(title, runs, tables, _on_samples(evidence))
-    for name, content in (*shown, *_for_reproducing(title, evidence)):
-        files[name] = content.encode(errors="replace") if isinstance(content, str) else content
-    return SourceTree(files).to_zip()
+    def to_zip(self) -> bytes:
+        record, files = Record(title=self.title, version=version("kembench"), entries=[]), {}
+        for number, one in enumerate(self.evidence):
+            run, digest, sources = one.entry.run, one.sources.digest, one.sources.files
+            if one.samples:
+                name = slug(f"{run.implementation} {run.target}")
+                files[f"samples/{number}-{name}.json"] = one.samples
+            files |= {sources_folder(digest) + name: data for name, data in sources.items()}
+            record.sources[digest] = {n: sha256(data).hexdigest() for n, data in sources.items()}
+            record.entries.append(one.entry)
+        for name, content in (*self._for_readers(), (RECORD, record.model_dump_json(indent=1))):
+            files[name] = content.encode(errors="replace") if isinstance(content, str) else content
+        return SourceTree(files).to_zip()
 
 
 def bundle_of_plan(plan: Plan, results: Sequence[RunResult]) -> bytes:
@@ -127,4 +128,4 @@ def bundle_of_plan(plan: Plan, results: Sequence[RunResult]) -> bytes:
         read = next((result.files[a.sha256] for a in run.artifacts if a.name == FILES_READ), None)
         evidence.append(Evidence(entry, plan.sources[request.source_digest], samples, read))
     title = f"{', '.join(unique(run.implementation for run in runs))} on {' and '.join(targets)}"
-    return write_bundle(title, labelled_job(runs), job_tables(runs, None), evidence)
+    return Bundle(title, labelled_job(runs), job_tables(runs, None), evidence).to_zip()

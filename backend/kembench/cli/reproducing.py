@@ -8,8 +8,7 @@ import typer
 
 from kembench.analysis.times import shared_time
 from kembench.bundle.agreement import DEFAULT_TOLERANCE, Line, compare_runs
-from kembench.bundle.contents import Entry, read_bundle
-from kembench.bundle.rerunning import batches
+from kembench.bundle.contents import Entry, batches, read_bundle
 from kembench.cli.options import CSV, LATEX, VERBOSE, option
 from kembench.cli.verdict import EXIT_STATUS, MORE
 from kembench.report.answer import cause, main_operations

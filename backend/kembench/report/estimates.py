@@ -12,6 +12,7 @@ from kembench_core.vocabulary.metrics import power
 
 _MOST_LEFT_OUT = 10
 _FRONT = "A set is on the front if no other here beats it in pk + ct, bits and failure together."
+_BITS = "Bits are the classical / quantum core-SVP cost. They compare sets, and prove nothing."
 _FULL_ANALYSIS = (
     "These are estimates, which serve to compare sets and prove nothing. For a full analysis, use "
     "the lattice estimator: https://github.com/malb/lattice-estimator"
@@ -23,30 +24,34 @@ def _rate(log2: float | None, remark: str | None = None) -> Cell:
 
 
 def _row(one: Estimate, in_a_sweep: bool) -> Iterator[Cell]:
+    sizes, error = one.sizes, one.failure_error
     yield Words(text=one.standard or "changed", scheme=one.standard)
     yield ("yes" if one.pareto else "no") if in_a_sweep else None
     yield from (Figure(value=value, text=str(value)) for value in one.parameters.values())
     yield from map(count, (one.classical_bits, one.quantum_bits))
-    error = one.failure_error
     yield _rate(one.failure_log2, None if error is None else f"s.e. {max(error, 0.1):.1f}")
-    sizes = one.sizes
     yield from map(count, (sizes.public_key, sizes.ciphertext, sizes.secret_key, one.block_size))
 
 
+def _left_out(result: SweepResult, most: int) -> Iterator[str]:
+    if not result.estimates:
+        yield "No set keeps the limits."
+    yield from (f"Left out: {one.name}. {one.why}" for one in result.left_out[:most])
+    if more := result.left_out[most:]:
+        yield f"{len(more):,} more are left out."
+
+
 def sweep_table(base: str, result: SweepResult) -> Table:
-    found, omitted = result.estimates, result.left_out
-    left_out = [f"Left out: {one.name}. {one.why}" for one in omitted[:_MOST_LEFT_OUT]]
-    if len(omitted) > _MOST_LEFT_OUT:
-        left_out.append(f"{len(omitted) - _MOST_LEFT_OUT:,} more are left out.")
+    found, left_out = result.estimates, _left_out(result, _MOST_LEFT_OUT)
     title = f"Estimates from {base} (sizes in bytes)"
     if not found:
-        return table(title, [], [], ["No set keeps the limits.", *left_out], name="Estimates")
+        return table(title, [], [], left_out, name="Estimates")
     first, in_a_sweep = found[0], len(found) > 1
     header = ["Set", "Front", *first.parameters, "Classical bits", "Quantum bits", "Fails"]
     header += ["pk", "ct", "sk", "Block size"]
     notes = [
-        _FRONT * in_a_sweep,
-        "A changed set claims no NIST level." * any(not one.standard for one in found),
+        in_a_sweep and _FRONT,
+        any(not one.standard for one in found) and "A changed set claims no NIST level.",
         *left_out,
         f"Bits are the {first.method.security}. The failure rate is a {first.method.failure}."
         + " s.e. is its standard error in bits." * (first.failure_error is not None),
@@ -58,7 +63,7 @@ def sweep_table(base: str, result: SweepResult) -> Table:
 
 def sweep_answer(base: str, result: SweepResult) -> Table:
     """Give each set one short row, under the name of its changes."""
-    found, omitted = result.estimates, result.left_out
+    found = result.estimates
 
     def cells(one: Estimate) -> Iterator[Cell]:
         yield one.standard or one.name.removeprefix(f"{base} ")
@@ -66,23 +71,16 @@ def sweep_answer(base: str, result: SweepResult) -> Table:
         yield _rate(one.failure_log2)
         yield from map(count, (one.sizes.public_key, one.sizes.ciphertext, one.sizes.secret_key))
         yield "yes" if one.pareto and found[1:] else None
-        seen = one.counted
-        yield f"{seen.failures:,} of {seen.exchanges:,}" if seen else None
+        yield f"{seen.failures:,} of {seen.exchanges:,}" if (seen := one.counted) else None
 
-    notes: list[str | None] = [
-        "No set keeps the limits." * (not found),
-        "Bits are the classical / quantum core-SVP cost. They compare sets, and prove nothing."
-        * bool(found),
-        _FRONT * (len(found) > 1),
-    ]
+    notes = [found and _BITS, found[1:] and _FRONT]
     for one in found if len(found) == 1 else ():
         claim = one.standard and known_catalog().kems[one.standard].claim
         if claim and claim.failure_log2:
             notes.append(f"Its designers give a failure rate of {power(claim.failure_log2)}.")
         if one.counted:
             notes.append(f"Predicted less counted: {_verdict(one.failure_log2, one.counted)}.")
-    more = f" {len(omitted) - 1:,} more are left out." * (len(omitted) > 1)
-    notes += [f"Left out: {one.name}. {one.why}{more}" for one in omitted[:1]]
+    notes += _left_out(result, 1)
     header = ["", "bits", "fails", "pk", "ct", "sk", "front", "failures counted"]
     return table(f"Estimates from {base}, with sizes in bytes", header, map(cells, found), notes)
 

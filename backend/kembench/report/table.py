@@ -8,7 +8,7 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from kembench.report.cells import Cell, Figure, Words, remarks
-from kembench_core.statistics.groups import unique as unique
+from kembench_core.statistics.groups import unique
 from kembench_core.vocabulary.results import Model
 
 

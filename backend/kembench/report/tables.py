@@ -19,7 +19,7 @@ _ALSO_IN_A_TABLE = (*figures.RATES, "generator_cycles")
 """The metrics whose charts would only repeat another table in print."""
 
 
-def charts(runs: Lineup, _place: str = "", *, mixed: bool = False) -> list[Table]:
+def charts(runs: Lineup, *, mixed: bool = False) -> list[Table]:
     """Give a chart of time, of speed-up, and of each other metric."""
     found = list(figures.metric_tables(runs, mixed=mixed))
     for made in found:

@@ -1,15 +1,18 @@
-"""Figures that others have published, which ship with the product."""
+"""Figures that others have published: pqm4's, and those of KEMs and multipliers on FPGAs."""
 
 import csv
+import tomllib
 from collections.abc import Collection
 from functools import cache
+from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from kembench_core.bundled import bundled
 from kembench_core.statistics.groups import grouped
 from kembench_core.vocabulary.facts import Facts
 from kembench_core.vocabulary.results import Measurement, Model, Run
+from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_core.vocabulary.targets import target_named
 
 _PQM4_METRICS = {
@@ -85,3 +88,59 @@ def published_rivals(target: str, levels: Collection[str]) -> list[Published]:
     """Give the fastest published code of each scheme at those levels, on the target's platform."""
     own = (one for one in published_figures() if one.platform == target_named(target).platform)
     return [one for one in own if one.fastest and str(one.level) in levels]
+
+
+class _Figures(Model, extra="forbid"):
+    level: int = 0
+    cycles: list[PositiveInt]
+    latency: PositiveFloat | None = None
+    fmax: PositiveFloat
+    lut: PositiveInt
+    ff: PositiveInt
+    bram: PositiveFloat
+    dsp: PositiveInt | None = None
+
+    def measurements(self) -> list[Measurement]:
+        operations = OPERATIONS if self.cycles[1:] else ("polymul",)
+        times = list(zip(operations, self.cycles, strict=True))
+        cells = self.model_dump(include={"lut", "ff", "dsp", "bram"}, exclude_none=True)
+        latencies = [(op, self.latency or round(cycles / self.fmax, 3)) for op, cycles in times]
+        rows = [
+            *((op, "cycles", cycles, "clock_cycles") for op, cycles in times),
+            *((op, "latency", latency, "microseconds") for op, latency in latencies),
+            *((None, metric, count, "cells") for metric, count in cells.items()),
+            (None, "fmax", self.fmax, "mhz"),
+        ]
+        return [
+            Measurement(operation=op, metric=metric, value=value, unit=unit, provenance="published")
+            for op, metric, value, unit in rows
+        ]
+
+
+class _Design(Model, extra="forbid"):
+    name: str
+    device: str
+    source: str
+    url: str
+    caveat: str | None = None
+    transfers: Literal["counted", "not counted", "not stated"] | None = None
+    figures: dict[str, _Figures]
+
+
+@cache
+def published_designs() -> list[Published]:
+    text = (bundled("published") / "designs.toml").read_text("utf-8")
+    return [
+        Published(
+            implementation=f"{set_name}/{design.name}".removeprefix("/"),
+            level=figures.level,
+            platform="fpga",
+            board=design.device,
+            source=design.source,
+            url=design.url,
+            setup=design.model_dump(include={"caveat", "transfers"}, exclude_none=True),
+            measurements=figures.measurements(),
+        )
+        for design in map(_Design.model_validate, tomllib.loads(text)["designs"])
+        for set_name, figures in design.figures.items()
+    ]

@@ -1,14 +1,14 @@
 from typing import Annotated, get_args
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
-from kembench.analysis import results
 from kembench.analysis.finding import latest_runs
+from kembench.analysis.results import Results
 from kembench.api.auth import READER, READER_OR_PUBLIC
 from kembench.api.deps import Db, ServerDep
 from kembench.api.downloads import BundleReply, attachment, gives
-from kembench.bundle.stored import material_of_selection
+from kembench.bundle.stored import bundle_of_selection
 from kembench.report.exports import ChartFormat, TableFormat, table_file
 from kembench.report.pages.distributions import Distributions, distributions
 from kembench.report.pages.history import HistoryPage, HistoryQuery, history
@@ -26,10 +26,17 @@ from kembench_core.vocabulary.results import Label, Run
 router = APIRouter(tags=["analysis"], dependencies=[READER_OR_PUBLIC])
 
 
+async def _results(db: Db, server: ServerDep) -> Results:
+    return Results(db, server.catalog)
+
+
+Stored = Annotated[Results, Depends(_results)]
+
+
 @router.get("/overview")
-def get_overview(db: Db, server: ServerDep) -> OverviewPage:
+def get_overview(results: Stored) -> OverviewPage:
     """Where each set stands against Kyber, Saber and NTRU, on each target and level."""
-    return overview(db, server.catalog)
+    return overview(results)
 
 
 @router.get("/targets")
@@ -39,46 +46,38 @@ def list_measured_targets(db: Db) -> list[str]:
 
 
 @router.get("/latest")
-def list_latest(db: Db, server: ServerDep, target: Label = DEFAULT_TARGET) -> list[Run]:
+def list_latest(results: Stored, target: Label = DEFAULT_TARGET) -> list[Run]:
     """The main figures of each implementation, with the platform's imports and published ones."""
-    return results.latest_results(db, server.catalog, target, nearby_imports=True)
+    return results.latest(target, nearby_imports=True)
 
 
 @router.get("/compare")
-def compare_selection(
-    query: Annotated[SelectionQuery, Query()], db: Db, server: ServerDep
-) -> SelectionPage:
+def compare_selection(query: Annotated[SelectionQuery, Query()], results: Stored) -> SelectionPage:
     """Stored results against a baseline. It measures nothing."""
-    return compare(db, server.catalog, query)
+    return compare(results, query)
 
 
 @router.get("/compare/bundle", dependencies=[READER], **gives("bundle"))
-def bundle_selection(
-    query: Annotated[SelectionQuery, Query()], db: Db, server: ServerDep
-) -> Response:
+def bundle_selection(query: Annotated[SelectionQuery, Query()], results: Stored) -> Response:
     """The same selection with its samples and sources, for `kembench reproduce`."""
-    material = material_of_selection(db, compare_selection(query, db, server), query.target)
-    return BundleReply(material, "kembench-comparison")
+    bundle = bundle_of_selection(results.db, compare(results, query), query.target)
+    return BundleReply(bundle, "kembench-comparison")
 
 
 @router.get("/distributions")
 def get_distributions(
     run: Annotated[list[Annotated[int, Field(ge=0, lt=ID_LIMIT)]], Query(max_length=MOST_SELECTED)],
-    db: Db,
-    server: ServerDep,
+    results: Stored,
     operation: Label | None = None,
 ) -> Distributions | None:
     """The percentiles of an operation's time in these runs. Null if none has samples."""
-    stored = results.load_runs(db, server.catalog, run, ["cycles"])
-    return distributions(db, [stored[one] for one in run if one in stored], operation)
+    return distributions(results, run, operation)
 
 
 @router.get("/trade-offs")
-def get_trade_offs(query: Annotated[TradeOffQuery, Query()], db: Db, server: ServerDep) -> TradeOff:
+def get_trade_offs(query: Annotated[TradeOffQuery, Query()], results: Stored) -> TradeOff:
     """The latest results as time against a cost, with their Pareto front."""
-    return trade_off(
-        query, results.latest_results(db, server.catalog, query.target), server.catalog
-    )
+    return trade_off(results, query)
 
 
 @router.get("/projects")
@@ -87,15 +86,15 @@ def list_projects(db: Db) -> list[str]:
 
 
 @router.get("/history")
-def get_history(query: Annotated[HistoryQuery, Query()], db: Db, server: ServerDep) -> HistoryPage:
+def get_history(query: Annotated[HistoryQuery, Query()], results: Stored) -> HistoryPage:
     """One figure over a project's commits, with its steps and drifts."""
-    return history(db, server.catalog, query)
+    return history(results, query)
 
 
 @router.get("/papers")
-def list_papers(db: Db, server: ServerDep) -> list[PaperPage]:
+def list_papers(results: Stored) -> list[PaperPage]:
     """Each paper's claims, beside the latest runs that test them."""
-    return list(check_papers(db, server.catalog))
+    return list(check_papers(results))
 
 
 @router.post("/tables/export", **gives(*get_args(TableFormat)))

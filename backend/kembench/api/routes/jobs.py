@@ -7,7 +7,7 @@ from kembench.analysis.results import describe_kernels
 from kembench.api.auth import READER, READER_OR_PUBLIC, SeesToolOutput, Submitter, hide_tool_output
 from kembench.api.deps import QUEUES_WORK, Db, RowId, ServerDep
 from kembench.api.downloads import BundleReply, attachment, gives
-from kembench.bundle.stored import material_of_job
+from kembench.bundle.stored import bundle_of_job
 from kembench.errors import Conflict, NotSignedIn
 from kembench.report.exports import REPORTS, JobFormat
 from kembench.report.pages.job import JobTables, present_job
@@ -120,4 +120,4 @@ def export_job(
         return attachment(REPORTS[format](job.runs, job.gate), format, name)
     if not trusted:
         raise NotSignedIn("A bundle has the sources, so it needs a token with the role read.")
-    return BundleReply(material_of_job(db, job), name)
+    return BundleReply(bundle_of_job(db, job), name)

@@ -2,14 +2,14 @@
 
 import numpy as np
 from pydantic import Field
-from sqlalchemy.orm import Session
 
+from kembench.analysis.results import Results
 from kembench.report.cells import Words, remarks
 from kembench.report.labels import labelled
 from kembench.report.notes import time_unit
 from kembench.store.results import get_samples
 from kembench_core.statistics.groups import grouped, unique
-from kembench_core.vocabulary.results import Model, Run
+from kembench_core.vocabulary.results import Model
 
 _PERCENTILES = [half / 2 for half in range(1, 199)]
 _WIDEST_LINEAR = 4
@@ -38,10 +38,11 @@ def _fence(curve: Distribution) -> float:
     return min(curve.times[-1], max(q3 + 3 * (q3 - q1), 1.25 * median))
 
 
-def distributions(db: Session, stored: list[Run], wanted: str | None) -> Distributions | None:
+def distributions(results: Results, ids: list[int], wanted: str | None) -> Distributions | None:
+    stored = results.load(ids, ["cycles"])
     sampled = grouped(
         (m.operation or "", (run, m))
-        for run in labelled(run for run in stored if run.toolchain)
+        for run in labelled(stored[at] for at in ids if at in stored and stored[at].toolchain)
         for m in run.measurements
         if m.sample_count and not run.facts.is_kernel(m.operation)
     )
@@ -51,7 +52,7 @@ def distributions(db: Session, stored: list[Run], wanted: str | None) -> Distrib
     times, curves, lacking = dict(sampled[operation]), [], []
     unit, origins = sampled[operation][0][1].unit, unique(m.provenance for m in times.values())
     for run, m in times.items():
-        samples = get_samples(db, run.id or 0, True, operation).get(operation, [])
+        samples = get_samples(results.db, run.id or 0, True, operation).get(operation, [])
         readings = [reading for launch in samples for block in launch for reading in block]
         if readings and m.unit == unit:
             name, at = run.name, np.percentile(readings, _PERCENTILES, method="inverted_cdf")

@@ -8,18 +8,16 @@ from typing import Annotated
 from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field
-from sqlalchemy.orm import Session
 
 from kembench.analysis.history import Method, Series, Track
 from kembench.analysis.projects import Commit, branch_names, branch_series, commits_of
-from kembench.analysis.results import load_runs
+from kembench.analysis.results import Results
 from kembench.errors import NotFound
 from kembench.report.cells import CHANGE, Cell, Figure, Form, Words, estimate, figure, figure_of
 from kembench.report.labels import Lineup, labelled, run_url, with_warning
 from kembench.report.notes import time_unit
 from kembench.report.table import Rows, Table, table
 from kembench_core.jobs.plan import Tag
-from kembench_core.schemes.catalog import Catalog
 from kembench_core.statistics.gate import DEFAULT_THRESHOLD
 from kembench_core.statistics.groups import grouped
 from kembench_core.statistics.trends import Shift
@@ -233,12 +231,12 @@ def _draw(page: HistoryPage, query: HistoryQuery, runs: Lineup, rows: Rows) -> N
         one.setup = [_METHODS[page.method], "The last commit's setup follows.", *runs.caption()]
 
 
-def history(db: Session, catalog: Catalog, query: HistoryQuery) -> HistoryPage:
+def history(results: Results, query: HistoryQuery) -> HistoryPage:
     """Search the figures that the query asks for, and show the one that changed last."""
-    if not (branches := branch_names(db, query.project)):
+    if not (branches := branch_names(results.db, query.project)):
         raise NotFound(f"No job has the project {query.project!r}.")
     branch = branches[0] if query.branch is None else query.branch
-    every = branch_series(db, query.project, branch)
+    every = branch_series(results.db, query.project, branch)
     name = query.series or next(iter(every), None)
     entries = [SeriesEntry(name=n, commits=len(set(runs.values()))) for n, runs in every.items()]
     page = HistoryPage(branch=branch, branches=branches, series=name, all_series=entries)
@@ -246,18 +244,18 @@ def history(db: Session, catalog: Catalog, query: HistoryQuery) -> HistoryPage:
         return page
     if name not in every:
         raise NotFound(f"The branch {branch!r} has no series {name!r}.")
-    commits = commits_of(db, query.project, branch, every[name], query.limit)
+    commits = commits_of(results.db, query.project, branch, every[name], query.limit)
     thresholds = (query.threshold, commits[-1].fail_above, DEFAULT_THRESHOLD)
     page.threshold = next(value for value in thresholds if value is not None)
     newest = next(commit for commit in reversed(commits) if commit.has_figures)
-    (last,) = load_runs(db, catalog, [newest.run_id]).values()
+    (last,) = results.load([newest.run_id]).values()
     page.subjects, page.setup = list(map(_subject, last.measurements)), last.setup
 
     suited = [m for m in last.measurements if query.metric in (None, m.metric)]
     if not (suited := [m for m in suited if query.operation in (None, m.operation)]):
         raise NotFound("The last run of this series has no such figure.")
     searched = [m for m in last.measurements if m.metric not in _OF_THE_MACHINE or m is suited[0]]
-    series = Series(db, commits, last.target, page.threshold)
+    series = Series(results.db, commits, last.target, page.threshold)
     tracks = list(map(series.search, searched if query.all_figures else suited[:1]))
     page.findings = [finding for track in tracks for finding in _findings(track, commits)]
     page.unjudged = [_subject(track.figure) for track in tracks if track.is_too_short()]

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from statistics import mode
 
 from pydantic import Field
-from sqlalchemy.orm import Session
 
 from kembench.analysis.leaderboards import FAMILIES, Leaderboard, Standing, family_of, rank_latest
-from kembench.analysis.results import is_for_designs, platform, published_results
+from kembench.analysis.results import Results, is_for_designs, platform
 from kembench.analysis.times import exchange
 from kembench.report.cells import ROUGH_RATIO, Cell, Words, count, figure, remarks, time_of
 from kembench.report.designs import EXCHANGE, design_table
@@ -15,7 +14,6 @@ from kembench.report.labels import labelled
 from kembench.report.notes import model_errors, time_scale
 from kembench.report.speedups import provenance_of
 from kembench.report.table import Table, headed, table
-from kembench_core.schemes.catalog import Catalog
 from kembench_core.statistics.groups import grouped, unique
 from kembench_core.vocabulary.results import Model, Run, setup_differences
 from kembench_core.vocabulary.subjects import OPERATIONS
@@ -137,17 +135,17 @@ def _side_by_side(boards: Sequence[Leaderboard]) -> Table:
     return runs.table(title, *headed(rows), notes, role="chart", parity=1)
 
 
-def _design_tables(target: str, designs: Sequence[Run], catalog: Catalog) -> Iterator[Table]:
+def _design_tables(target: str, designs: Sequence[Run], results: Results) -> Iterator[Table]:
     if kems := [one for one in designs if one.facts.subject == "kem" and one.figure("lut")]:
-        levels, others = {0, *(one.facts.level for one in kems)}, published_results(catalog, target)
+        levels, others = {0, *(one.facts.level for one in kems)}, results.published(target)
         kems += [one for one in others if one.facts.subject == "kem" and one.facts.level in levels]
         yield design_table(f"Whole KEMs on {target}, and published ones", labelled(kems))
     if multipliers := [one for one in designs if one.facts.subject != "kem"]:
         yield design_table(f"Kyber multipliers on {target}", labelled(multipliers))
 
 
-def overview(db: Session, catalog: Catalog) -> OverviewPage:
-    (boards, designs), side_by_side = rank_latest(db, catalog), []
+def overview(results: Results) -> OverviewPage:
+    (boards, designs), side_by_side = rank_latest(results), []
     for level in (3, 1, 5):  # each platform shows its fullest target
         own = [board for board in boards if board.level == level and _challengers(board)]
         fullest = {platform(b.target): b for b in sorted(own, key=lambda b: len(_challengers(b)))}
@@ -158,6 +156,6 @@ def overview(db: Session, catalog: Catalog) -> OverviewPage:
     return OverviewPage(
         leagues=list(map(_view, boards)),
         designs=designs,
-        design_tables={name: list(_design_tables(name, own, catalog)) for name, own in by_target},
+        design_tables={name: list(_design_tables(name, own, results)) for name, own in by_target},
         side_by_side=side_by_side,
     )

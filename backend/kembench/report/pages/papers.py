@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from pydantic import Field
-from sqlalchemy.orm import Session
 
 from kembench.analysis.finding import Attempt, last_attempt, named_runs
 from kembench.analysis.ratios import ratio
-from kembench.analysis.results import load_runs
+from kembench.analysis.results import Results
 from kembench.report.cells import NUMBER, ROUGH_RATIO, Cell, Words, figure
 from kembench.report.designers import claims_table
 from kembench.report.labels import Lineup, labelled
@@ -17,7 +16,6 @@ from kembench.report.table import Table
 from kembench_core.checking.kem import is_kernel
 from kembench_core.jobs.plan import JobSpec
 from kembench_core.literature.papers import Citation, Paper, PaperClaim, papers
-from kembench_core.schemes.catalog import Catalog
 from kembench_core.statistics.groups import grouped, unique
 from kembench_core.vocabulary.facts import TIMING_WORDS
 from kembench_core.vocabulary.metrics import unit_name
@@ -47,20 +45,22 @@ class PaperPage(Model):
     estimates: Table | None = Field(description="The designers' own, where ours differ.")
 
 
-def _check(db: Session, catalog: Catalog, claim: PaperClaim) -> CheckedClaim:
+def _check(results: Results, claim: PaperClaim) -> CheckedClaim:
     """Take the runs that the claim's names mean, among those that have its figure."""
     if not (names := claim.implementations):
         return CheckedClaim(claim=claim)
-    wanted, built_in = claim.measurement(next(iter(claim.figures))), list(catalog.implementations)
-    named = (named_runs(db, built_in, target, names, *wanted) for target in claim.targets)
-    loaded = sorted(load_runs(db, catalog, [at for ids in named for at in ids.values()]).items())
+    wanted, built_in = claim.measurement(next(iter(claim.figures))), results.catalog.implementations
+    named = (named_runs(results.db, built_in, target, names, *wanted) for target in claim.targets)
+    loaded = sorted(results.load([at for ids in named for at in ids.values()]).items())
     newest = {run.implementation: run for _, run in loaded if run.toolchain and run.figure(*wanted)}
     if newest.keys() != set(names):
-        last = (last_attempt(db, claim.targets, name) for name in names)
+        last = (last_attempt(results.db, claim.targets, name) for name in names)
         attempt = next((one for one in last if one and one.status != "passed"), None)
         return CheckedClaim(claim=claim, attempt=attempt)
     run, baseline = newest[names[0]], newest.get(claim.baseline or "")
-    ratios = (ratio(db, operation, run, baseline) for operation in claim.figures if baseline)
+    ratios = (
+        ratio(results.db, operation, run, baseline) for operation in claim.figures if baseline
+    )
     return CheckedClaim(claim=claim, run=run, baseline=baseline, ratios=list(filter(None, ratios)))
 
 
@@ -124,10 +124,10 @@ def _table(paper: Paper, claims: list[CheckedClaim]) -> Table:
     return runs.table(f"Claims of {source}", _HEADER, rows, notes)
 
 
-def check_papers(db: Session, catalog: Catalog) -> Iterator[PaperPage]:
+def check_papers(results: Results) -> Iterator[PaperPage]:
     for name, paper in papers().items():
-        claims = [_check(db, catalog, claim) for claim in paper.claims]
-        sets = {name: one for name, one in catalog.kems.items() if name in paper.sets}
+        claims = [_check(results, claim) for claim in paper.claims]
+        sets = {name: one for name, one in results.catalog.kems.items() if name in paper.sets}
         yield PaperPage(
             **dict(paper, name=name, claims=claims, jobs=list(_jobs(paper))),
             table=_table(paper, claims),

@@ -3,10 +3,9 @@
 from typing import Annotated, cast
 
 from pydantic import BaseModel, Field
-from sqlalchemy.orm import Session
 
 from kembench.analysis.ratios import ratios
-from kembench.analysis.results import chosen_runs
+from kembench.analysis.results import Results
 from kembench.analysis.times import on_equal_terms, shared_time
 from kembench.report.figures import sizes_chart, summary_table
 from kembench.report.labels import LabelledRun, Lineup, Versus, labelled
@@ -17,7 +16,6 @@ from kembench.store.recipes import reference_of
 from kembench_core.errors import InputError
 from kembench_core.jobs.baselines import default_baseline
 from kembench_core.jobs.plan import DEFAULT_TARGET, JobSpec
-from kembench_core.schemes.catalog import Catalog
 from kembench_core.statistics.groups import unique
 from kembench_core.vocabulary.results import Label, Model, Ratio, Run, setup_differences
 from kembench_core.vocabulary.targets import can
@@ -78,28 +76,27 @@ def _default_baseline(runs: Lineup, target: str) -> int:
     return default_baseline(own, facts, target)
 
 
-def _contender(db: Session, choice: str, run: LabelledRun, base: LabelledRun | None) -> Contender:
+def _contender(results: Results, key: str, run: LabelledRun, base: LabelledRun | None) -> Contender:
     """Tie a run to the baseline."""
-    if base is None or base is run:
-        return Contender(run=run, choice=choice)
-    fields = {"run": run, "setup_differences": setup_differences(run.setup, base.setup)}
-    found, against = ratios(db, run, base), {"baseline": base, "metric": shared_time([run, base])}
-    run.ratios = [
-        Versus(**dict(r), **fields, **against, baseline_operation=r.operation) for r in found
-    ]
-    return Contender(**fields, choice=choice, ratios=found)
+    own = Contender(run=run, choice=key)
+    if base and base is not run:
+        own.ratios = ratios(results.db, run, base)
+        own.setup_differences = setup_differences(run.setup, base.setup)
+        pair = dict(own, baseline=base, metric=shared_time([run, base]))
+        run.ratios = [Versus(**dict(r), **pair, baseline_operation=r.operation) for r in own.ratios]
+    return own
 
 
 def _job_for(
-    db: Session, catalog: Catalog, query: SelectionQuery, found: dict[str, LabelledRun], base: str
+    results: Results, query: SelectionQuery, found: dict[str, LabelledRun], base: str
 ) -> JobSpec | None:
     references = {}
     for choice in query.select:
-        run, built_in = found.get(choice), catalog.implementations.get(choice)
+        run, built_in = found.get(choice), results.catalog.implementations.get(choice)
         if built_in and query.target in built_in.variant.targets:
             references[choice] = choice
         elif run and run.job_id and run.toolchain and run.target == query.target:
-            job = get_job(db, run.job_id)
+            job = get_job(results.db, run.job_id)
             references[choice] = reference_of(JobSpec(**job.request), run.position, job.runs)
     if not references:
         return None
@@ -138,14 +135,14 @@ def _notice(page: SelectionPage) -> Notice | None:
     return Notice(title=title, text=" ".join(sentences), serious=serious, apart=apart)
 
 
-def compare(db: Session, catalog: Catalog, query: SelectionQuery) -> SelectionPage:
+def compare(results: Results, query: SelectionQuery) -> SelectionPage:
     if query.baseline is not None and query.baseline not in query.select:
         raise InputError(f"The baseline {query.baseline!r} is not in the selection.")
-    chosen = chosen_runs(db, catalog, query.target, query.select)
+    chosen = results.chosen(query.target, query.select)
     runs = labelled(on_equal_terms(list(chosen.values())))
     found = dict(zip(chosen, runs, strict=True))
     base = query.baseline or (list(found)[_default_baseline(runs, query.target)] if runs else "")
-    contenders = [_contender(db, choice, run, found.get(base)) for choice, run in found.items()]
+    contenders = [_contender(results, key, run, found.get(base)) for key, run in found.items()]
     missing = [choice for choice in unique(query.select) if choice not in found]
     ran = [run for run in runs if run.toolchain]
     tables = [*charts(runs, mixed=True), sizes_chart(runs), summary_table(runs)]
@@ -155,7 +152,7 @@ def compare(db: Session, catalog: Catalog, query: SelectionQuery) -> SelectionPa
         missing=missing,
         together=not missing and all(run.shares_a_batch_with(ran[0]) for run in ran),
         comparable=not missing and all(run.compares_with(ran[0]) for run in ran),
-        job=_job_for(db, catalog, query, found, base),
+        job=_job_for(results, query, found, base),
         origin=runs.origin(),
         tables=named_apart([*tables, *kernel_tables(runs), setup_table(runs)]),
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, Field
 
-from kembench.analysis.results import is_for_designs
+from kembench.analysis.results import Results, is_for_designs
 from kembench.analysis.times import on_equal_terms, time_metrics
 from kembench.report.cells import Figure, Words, count, figure_of, time_of
 from kembench.report.designs import EXCHANGE, design_cell, design_table
@@ -184,5 +184,6 @@ def _of_designs(query: TradeOffQuery, latest: Sequence[Run], catalog: Catalog) -
     return plot
 
 
-def trade_off(query: TradeOffQuery, latest: Sequence[Run], catalog: Catalog) -> TradeOff:
-    return (_of_designs if is_for_designs(query.target) else _of_kems)(query, latest, catalog)
+def trade_off(results: Results, query: TradeOffQuery) -> TradeOff:
+    plot = _of_designs if is_for_designs(query.target) else _of_kems
+    return plot(query, results.latest(query.target), results.catalog)
