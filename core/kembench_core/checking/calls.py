@@ -63,6 +63,9 @@ class Manner:
     """The random bytes that come before the seed's. Only x86 has them."""
 
 
+_USUAL = Manner()
+
+
 @dataclass(frozen=True)
 class Reply:
     code: int
@@ -131,6 +134,13 @@ class Caller:
             end += (items * self.length(name) + _GAP + alignment - 1) & -alignment
         return places, end
 
+    def argument(self, name: str, buffers: Buffers, manner: Manner = _USUAL) -> bytes:
+        """Give one of the buffers, or prepare a key from them."""
+        if name not in _PREPARED_BY:
+            return buffers[name]
+        preparing = Manner(fill=manner.fill, odd=name if manner.odd == name else None)
+        return self.call(_PREPARED_BY[name][0], buffers, preparing).buffers[name]
+
     def call(self, operation: str, inputs: Buffers, manner: Manner) -> Reply:
         """Make a call. The reply has every argument's buffer as the call left it.
 
@@ -138,16 +148,9 @@ class Caller:
         """
         if operation in BATCHES and manner.count is None:
             manner = replace(manner, count=BATCH + 1)
-        for name in _PREPARED_BY.keys() & INPUTS[operation]:
-            preparing = Manner(fill=manner.fill, odd=name if manner.odd == name else None)
-            inputs = {
-                **inputs,
-                name: self.call(_PREPARED_BY[name][0], inputs, preparing).buffers[name],
-            }
-        count, names = (
-            1 if manner.count is None else manner.count,
-            OUTPUTS[operation] + INPUTS[operation],
-        )
+        inputs = {name: self.argument(name, inputs, manner) for name in INPUTS[operation]}
+        count = 1 if manner.count is None else manner.count
+        names = OUTPUTS[operation] + INPUTS[operation]
         lengths = {name: count * self.length(name) for name in names}
         with self.machines.running() as machine:
             places, end = self.offsets(operation, machine.alignment, manner.count)

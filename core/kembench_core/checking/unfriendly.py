@@ -35,6 +35,8 @@ class UnfriendlyCaller:
     locate: Locate
     variable_at: Callable[[int], str]
     seed: int
+    sanitize: Callable[[int], Check]
+    """Runs the platform's sanitizers, with the buffers this many bytes off their alignment."""
 
     @cached_property
     def _exchange(self) -> Buffers:
@@ -59,7 +61,17 @@ class UnfriendlyCaller:
         if wrong := [name for name in names if reply.buffers[name] != expected[name]]:
             yield self.locate(f"a wrong {wrong[0]} with {circumstance}", operation, ())
 
-    def memory_faults(self) -> Iterator[Finding]:
+    def memory(self) -> Check:
+        if (sanitized := self.sanitize(0)).status == "failed":
+            return sanitized
+        method = (
+            "Calls were repeated on other leftovers in memory, and watched for writes to their "
+            f"inputs and for registers that they do not restore. {sanitized.detail}"
+        )
+        is_partial = sanitized.status == "skipped" or sanitized.partial
+        return conclude("memory", self._memory_faults(), method, partial=is_partial)
+
+    def _memory_faults(self) -> Iterator[Finding]:
         """Find outputs that depend on what memory held before, and writes to inputs."""
         invalid = {**self._exchange, CT: altered(self._exchange[CT], (0,))}
         for operation, inputs in (*product(OPERATIONS, [self._exchange]), ("decaps", invalid)):
@@ -75,17 +87,15 @@ class UnfriendlyCaller:
                     yield self.locate(what, operation, ())
                     break
 
-    def alignment(self, look_further: Callable[[], list[Finding]] = list) -> Check:
+    def alignment(self) -> Check:
         findings: list[Finding] = []
         for operation in self.caller.operations:
             for name in (*OUTPUTS[operation], *INPUTS[operation]):
                 manner = replace(self._usual(operation), odd=name)
                 findings += self._difference(operation, manner, f"the {name} at an odd address")
-        return conclude(
-            "alignment",
-            findings or look_further(),
-            "Each buffer of each call was put at an odd address.",
-        )
+        # An access may be undefined in C, although it works in this build.
+        found = findings or [one for one in self.sanitize(1).findings if "misaligned" in one.what]
+        return conclude("alignment", found, "Each buffer of each call was put at an odd address.")
 
     def reentrancy(self) -> Check:
         findings, lengths = [], self.caller.lengths
@@ -122,7 +132,6 @@ class UnfriendlyCaller:
                 what = "success although randombytes failed"
                 findings.append(self.locate(what, operation, reply.failed_draw))
         method = f"randombytes returned -1 at each of {draws} draws in turn."
-        method += " The code ends the program rather than return an error." * (
-            aborts and not findings
-        )
+        if aborts and not findings:
+            method += " The code ends the program rather than return an error."
         return conclude("generator-failure", findings, method, partial=not draws)

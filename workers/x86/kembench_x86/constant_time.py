@@ -17,8 +17,7 @@ from kembench_x86.build import Build, build_harness
 from kembench_x86.memcheck import Tracking, track_secrets
 from kembench_x86.sites import Functions
 from kembench_x86.tracing.comparing import Comparison
-from kembench_x86.tracing.layout import MOST_EVENTS
-from kembench_x86.tracing.tracer import Call, Tracer, tracing
+from kembench_x86.tracing.tracer import MOST_EVENTS, Call, Tracer, tracing
 from kembench_x86.tracing.translation import CannotTrace
 from kembench_x86.tracing.trials import Trials, kem_trials
 

@@ -14,8 +14,7 @@ from kembench_core.checking.soak import Soak
 from kembench_core.checking.unfriendly import UnfriendlyCaller
 from kembench_core.jobs.plan import RunRequest
 from kembench_core.schemes.catalog import Implementation
-from kembench_core.vocabulary.checks import conclude
-from kembench_core.vocabulary.results import Check, Finding
+from kembench_core.vocabulary.results import Check
 from kembench_worker.checks.places import Locator
 from kembench_worker.control import Control
 
@@ -47,7 +46,6 @@ class PortableChecks:
     locator: Locator
     seed: int
     sanitize: Callable[[int], Check]
-    """Runs the platform's sanitizers, with the buffers this many bytes off their alignment."""
     optional: Sequence[str] = ()
     """The optional operations that the code has."""
 
@@ -55,7 +53,9 @@ class PortableChecks:
         implementation, locate = self.locator.spec.implementation, self.locator.finding
         caller = Caller(self.machines, implementation.parameters.sizes, self.optional)
         public = implementation.parameters.public_in_secret_key
-        unfriendly = UnfriendlyCaller(caller, locate, self.locator.symbol_at, self.seed)
+        unfriendly = UnfriendlyCaller(
+            caller, locate, self.locator.symbol_at, self.seed, self.sanitize
+        )
 
         def edge_cases() -> Check:
             with self.start() as kem:
@@ -63,25 +63,10 @@ class PortableChecks:
 
         return {
             "edge-cases": edge_cases,
-            "memory": lambda: self._memory(unfriendly),
+            "memory": unfriendly.memory,
             "key-checks": lambda: check_keys(self.start, locate, implementation, self.seed),
-            "alignment": lambda: unfriendly.alignment(self._misaligned_accesses),
+            "alignment": unfriendly.alignment,
             "reentrancy": unfriendly.reentrancy,
             "generator-failure": unfriendly.generator_failure,
             "residue": lambda: check_residue(caller, locate, public, self.seed),
         }
-
-    def _misaligned_accesses(self) -> list[Finding]:
-        """Find accesses that are undefined in C, although they work in this build."""
-        return [one for one in self.sanitize(1).findings if "misaligned" in one.what]
-
-    def _memory(self, unfriendly: UnfriendlyCaller) -> Check:
-        if (sanitized := self.sanitize(0)).status == "failed":
-            return sanitized
-        method = (
-            "Calls were repeated on other leftovers in memory, and watched for writes to their "
-            "inputs and for registers that they do not restore."
-        )
-        is_partial = sanitized.status == "skipped" or sanitized.partial
-        method = f"{method} {sanitized.detail}"
-        return conclude("memory", unfriendly.memory_faults(), method, partial=is_partial)

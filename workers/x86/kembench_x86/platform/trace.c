@@ -16,7 +16,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-/* The copies use absolute addresses, so all of this has a fixed place. tracing/layout.py agrees. */
+/* The copies use absolute addresses, so all of this has a fixed place. tracing/ agrees. */
 #define SAVED_RAX 0x10000000
 #define SAVED_RCX 0x10000008
 #define SAVED_FLAGS 0x10000010

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kembench_worker.checks.leaks import Course, is_refusal, is_retry
-from kembench_x86.tracing.layout import MOST_EVENTS
-from kembench_x86.tracing.tracer import Call, Trace, Tracer, replacements
+from kembench_x86.tracing.tracer import MOST_EVENTS, Call, Trace, Tracer, replacements
 from kembench_x86.tracing.translation import Kind
 
 _FEWEST_CALLS = 3

@@ -6,7 +6,8 @@ from typing import Any
 
 from iced_x86 import Code, Encoder, Instruction, MemoryOperand, OpKind, Register, RegisterExt
 
-from kembench_x86.tracing.layout import DISPATCH, LOG_END, SAVED_RAX, SAVED_RCX, SPILLED, TARGET
+# The addresses of platform/trace.c. From the last, the copies have 128 bytes of their own.
+SAVED_RAX, SAVED_RCX, _, TARGET, LOG_END, _, _, DISPATCH, SPILLED = range(0x10000000, 0x10000048, 8)
 
 RegisterId = Any
 """A constant of `Register`, whose type iced does not export."""

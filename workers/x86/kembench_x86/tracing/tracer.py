@@ -18,9 +18,10 @@ from kembench_worker.sandbox import PROCESSES
 from kembench_x86.build import Build
 from kembench_x86.launch import launcher_for
 from kembench_x86.sites import Functions
-from kembench_x86.tracing.layout import BUFFERS, EVENT, MOST_REPLACEMENTS
 from kembench_x86.tracing.translation import CannotTrace, Kind, Translator
 
+BUFFERS, MOST_EVENTS, MOST_REPLACEMENTS = 0x18000000, 1 << 23, 1 << 15
+EVENT = np.dtype([("value", "<u8"), ("probe", "<u4")])
 _REPLY = struct.Struct("<QQQqQQ")
 _NEEDS_BLOCK, _FINISHED, _STOPPED, _HAS_THREADS = range(4)
 _SLOWDOWN = 50

@@ -11,15 +11,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import iced_x86 as iced
-from iced_x86 import (
-    FlowControl,
-    Instruction,
-    MemorySizeExt,
-    OpAccess,
-    OpKind,
-    Register,
-    RegisterExt,
-)
+from iced_x86 import FlowControl, Instruction, MemorySizeExt, OpKind, Register, RegisterExt
 
 from kembench_x86.tracing import emitting as emit
 from kembench_x86.tracing.emitting import RegisterId
@@ -34,7 +26,7 @@ _MARK = bytes.fromhex("48c1c703 48c1c70d 48c1c73d 48c1c733 4887db")  # of kemben
 _CLONE = re.compile(rb"\xb8(\x38\x00|\xb3\x01)\x00\x00.{0,16}\x0f\x05", re.DOTALL)
 _BREAKPOINT, _ALL = b"\xcc", (1 << 64) - 1
 _NAMES = {number: name for name, number in vars(iced.Mnemonic).items() if name.isupper()}
-_WRITES = (OpAccess.WRITE, OpAccess.COND_WRITE, OpAccess.READ_WRITE, OpAccess.READ_COND_WRITE)
+_WRITES = [number for name, number in vars(iced.OpAccess).items() if name.endswith("WRITE")]
 _FIXED_BASES = (Register.NONE, Register.RSP, Register.RIP)
 _SPARE = (Register.RSI, Register.RDI, Register.R8, Register.R9, Register.R10)
 _FLOAT_DIVISION = re.compile(r"V?(DIV|SQRT)[SP][SDH]")
