@@ -139,10 +139,12 @@ def test_traces_alone_place_each_leak(no_valgrind, macro, found):
     assert verdict.partial == any(not judged for *_, judged in found)
 
 
-def test_a_program_with_another_thread_is_not_traced_without_it(no_valgrind):
-    verdict = traced(plain("HELPING_THREAD"))
+def test_a_runtime_that_has_threads_and_dies_under_valgrind_is_left_unjudged():
+    needs("valgrind")
+    verdict = traced(plain("HELPING_THREAD", "DUMPS"))
     assert (verdict.verdict, verdict.findings) == ("partial", [])
     assert "could not be traced, because it starts threads" in verdict.detail
+    assert "did not finish" in verdict.detail
 
 
 def with_vectors(*macros):

@@ -56,6 +56,11 @@ __attribute__((noinline)) void planted(const uint8_t *sk, const uint8_t *ct, uns
 #elif defined(VECTORS)
   void in_vectors(const uint8_t *secret, const uint8_t *open);
   in_vectors(z, ct);
+#elif defined(DUMPS) /* as a runtime does that finds its code changed */
+  if (getenv("LD_PRELOAD") && strstr(getenv("LD_PRELOAD"), "vgpreload")) {
+    sink = table[z[0]];
+    abort();
+  }
 #elif defined(SLOW_REJECTION)
   for (int i = difference ? 400 : 0; i > 0; i--) { /* the slow rejection */
     sink = i;
