@@ -76,7 +76,7 @@ module kem_core #(
 
   kem_program #(
     .Width      ($bits(read)),
-    .AddressBits(8),
+    .AddressBits(7),
     .Contents   ({Programs, "-reader.hex"})
   ) u_reader_program (
     .clk_i,
@@ -90,7 +90,7 @@ module kem_core #(
 
   kem_program #(
     .Width      ($bits(write)),
-    .AddressBits(8),
+    .AddressBits(7),
     .Contents   ({Programs, "-writer.hex"})
   ) u_writer_program (
     .clk_i,

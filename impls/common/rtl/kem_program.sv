@@ -13,16 +13,27 @@ module kem_program #(
   input  logic                             ready_i,
   output logic [                Width-1:0] instruction_o
 );
-  (* rom_style = "block" *) logic [Width-1:0] words[1<<AddressBits];
   logic [Width-1:0] fetched_q;
   logic [AddressBits-1:0] address_q;
   logic [1:0] settled_q;  // bit 1: instruction_o is the word at address_q
   logic entering_q;
 
-  initial $readmemh(Contents, words);
+  // A short program takes few LUTs, and a placer would leave its block RAM far from its unit.
+  if (AddressBits > 7) begin : g_block
+    (* rom_style = "block" *) logic [Width-1:0] words[1<<AddressBits];
+
+    initial $readmemh(Contents, words);
+
+    always_ff @(posedge clk_i) fetched_q <= words[address_q];
+  end else begin : g_logic
+    (* rom_style = "logic" *) logic [Width-1:0] words[1<<AddressBits];
+
+    initial $readmemh(Contents, words);
+
+    always_ff @(posedge clk_i) fetched_q <= words[address_q];
+  end
 
   always_ff @(posedge clk_i) begin
-    fetched_q     <= words[address_q];
     instruction_o <= fetched_q;
     settled_q     <= {settled_q[0], 1'b1};
     valid_o       <= settled_q[1] && progress_i >= instruction_o[kem_pkg::ProgressBits-1:0];

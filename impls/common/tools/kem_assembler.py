@@ -241,8 +241,8 @@ def program_files(generator: str, stem: str, operations: Sequence[Operation]) ->
     """Give the five files of a core. The operations are keygen, encaps and decaps."""
     units = {
         "sponge": ("hash_t", [one.hashes for one in operations], 128),
-        "reader": ("read_t", [one.reads for one in operations], 256),
-        "writer": ("write_t", [one.writes for one in operations], 256),
+        "reader": ("read_t", [one.reads for one in operations], 128),
+        "writer": ("write_t", [one.writes for one in operations], 128),
         "arithmetic": ("arithmetic_t", [one.arithmetic.assembled() for one in operations], 1024),
     }
     files = {f"{stem}-{name}.hex": program_file(generator, *unit) for name, unit in units.items()}
