@@ -4,11 +4,12 @@ import psutil
 import pytest
 from sqlalchemy.orm import Session
 
+from kembench.api.routes.estimates import get_estimate
 from kembench.settings import ServerSettings
 from kembench.store.access import issue_token
 from kembench.store.engine import migrate
 from kembench.store.leases import LockedBatch
-from kembench.sweeps.store import MOST_UNFINISHED, describe_sweep, submit_sweep
+from kembench.store.sweeps import MOST_UNFINISHED, submit_sweep
 from kembench_core.estimates.sweep import Sweep
 from support.database import connected, new_database
 from support.stack import running_stack, wait_for
@@ -98,7 +99,7 @@ def test_an_estimate_that_loses_three_leases_fails(lab):
             batch.claim("server")
             batch.row.lease_expires_at = row.job.created_at
             batch.reclaim()
-            seen.append(describe_sweep(row).status)
+            seen.append(get_estimate(row.id, db).status)
     assert seen == ["queued", "queued", "failed"]
 
 
@@ -111,6 +112,9 @@ def test_an_estimate_survives_the_death_of_its_process(lab):
     assert estimators
     for process in estimators:
         process.kill()
+    status = "SELECT status FROM jobs WHERE request->'changes' ? 'eta=4..6'"
+    with connected(lab.setting("DATABASE_URL")) as engine, engine.connect() as db:
+        wait_for(lambda: db.exec_driver_sql(status).scalar() == "passed")  # and nobody asks
     assert len(when(lab.admin, reply)["estimates"]) == 3
 
 

@@ -13,9 +13,9 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 from sqlalchemy.orm import Session, sessionmaker
 
+from kembench.api.reconciler import Reconciler
 from kembench.settings import ServerSettings
 from kembench.store.engine import connect
-from kembench.store.reconciler import Reconciler
 from kembench.store.sql import ID_LIMIT
 from kembench_core.jobs.work import API_PREFIX
 from kembench_core.schemes.catalog import Catalog
@@ -31,7 +31,7 @@ _LANES = {
 
 class Server:
     def __init__(self, settings: ServerSettings) -> None:
-        self.settings, self.catalog, self.parsers = settings, Catalog.load(), None
+        self.settings, self.catalog = settings, Catalog.load()
         self.lanes = {pattern: Semaphore(width) for pattern, width in _LANES.items()}
         connections = sum(_LANES.values()) + 1  # and the reconciler's
         self.sessions = sessionmaker(connect(str(settings.database_url), connections))

@@ -36,16 +36,14 @@ def clean_up(db: Session, request: CleanupRequest) -> Cleanup:
 
     remove(UploadRow, UploadRow.source_digest.in_(unused.with_for_update()))
     jobs = select(JobRow.id).where(*old_logs)
-    done = Cleanup(
-        removed={
-            "log_lines": remove(tables.LogLineRow, tables.LogLineRow.job_id.in_(jobs)),
-            "artifacts": remove(tables.FileRow, tables.FileRow.used_at < cutoff),
-            "unused_uploads": remove(SourceRow, SourceRow.unused_since < cutoff),
-            "workers": remove(tables.WorkerRow, tables.WorkerRow.last_seen_at < cutoff),
-        }
-    )
+    removed = {
+        "log_lines": remove(tables.LogLineRow, tables.LogLineRow.job_id.in_(jobs)),
+        "artifacts": remove(tables.FileRow, tables.FileRow.used_at < cutoff),
+        "unused_uploads": remove(SourceRow, SourceRow.unused_since < cutoff),
+        "workers": remove(tables.WorkerRow, tables.WorkerRow.last_seen_at < cutoff),
+    }
     if request.samples:
-        done.removed["samples"] = remove(tables.SamplesRow, tables.SamplesRow.run_id.in_(old_runs))
+        removed["samples"] = remove(tables.SamplesRow, tables.SamplesRow.run_id.in_(old_runs))
     if not request.dry_run:
         db.execute(update(JobRow).where(*old_logs).values(log_length=0))
-    return done
+    return Cleanup(removed=removed)

@@ -21,6 +21,7 @@ from kembench_core.schemes.catalog import Catalog
 from kembench_core.vocabulary.results import Label
 
 View = TypeVar("View", bound=JobSummary)
+Lock = Literal["read", "write"] | None
 
 
 class JobQuery(PageQuery):
@@ -73,12 +74,7 @@ def submit_job(
     return job
 
 
-def get_job(
-    db: Session,
-    job_id: int,
-    lock: Literal["read", "write"] | None = None,
-    or_estimate: bool = False,
-) -> JobRow:
+def get_job(db: Session, job_id: int, lock: Lock = None, or_estimate: bool = False) -> JobRow:
     """A lock for reading keeps a result from arriving between the queries for a job's parts."""
     locking = {"read": lock == "read"} if lock else None
     job = db.get(JobRow, job_id, with_for_update=locking, populate_existing=bool(lock))

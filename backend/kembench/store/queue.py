@@ -16,16 +16,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from kembench.schemas import Waiting
-from kembench.store.tables import (
-    IS_QUEUED,
-    IS_RUNNING,
-    BatchRow,
-    JobRow,
-    TokenRow,
-    TurnRow,
-    WorkerRow,
-    now,
-)
+from kembench.store import tables
+from kembench.store.tables import IS_QUEUED, IS_RUNNING, BatchRow, JobRow, TurnRow, WorkerRow, now
 from kembench_core.jobs.work import Offer, Presence
 from kembench_core.vocabulary.results import Model
 
@@ -115,7 +107,7 @@ def queues(db: Session, targets: Iterable[str]) -> Iterator[Queue]:
     for target in sorted(known.difference(ESTIMATE_QUEUES)):
         counts = Counter[str]()
         for line in (line for line in every if line.target == target):
-            counts[db.get_one(TokenRow, line.token_id).name] += line.length
+            counts[db.get_one(tables.TokenRow, line.token_id).name] += line.length
         busy = [worker.job_id is not None for worker in online if worker.target == target]
         numbers = {"workers": len(busy), "running": sum(busy), "queued": counts.total()}
         yield Queue(target=target, by_token=counts, **numbers)

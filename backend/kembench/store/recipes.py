@@ -19,16 +19,7 @@ from kembench_core.schemes.catalog import CUSTOM, Catalog
 from kembench_core.vocabulary.results import Model
 from kembench_core.vocabulary.targets import can
 
-_OPTIONS = (
-    "kernels",
-    "throughput",
-    "ticks",
-    "profile",
-    "checks",
-    "expect",
-    "soak",
-    "measure_anyway",
-)
+_OPTIONS = [name for name in JobSpec.model_fields if name in RunRequest.model_fields]
 """A job, each of its runs and the command have these under one name."""
 
 
@@ -59,15 +50,15 @@ def _narrowed(
     names = [reference_of(request, run.position, rows) for run in pair]
     if len({run.toolchain for run in pair}) > 1:
         names = names[:1]
+    options = {name: getattr(own, name) for name in _OPTIONS}
     return JobSpec(
         implementations=names,
         targets=[own.target],
         compilers=list(dict.fromkeys(run.toolchain.compiler for run in pair)),
         flags=list(dict.fromkeys(run.toolchain.flags for run in pair)),
         baseline=names[0] if len(names) > 1 else None,
-        placements=own.placements if can(own.target, "placements") else 1,
         contract=request.contract,
-        **{name: getattr(own, name) for name in _OPTIONS},
+        **options | ({} if can(own.target, "placements") else {"placements": 1}),
     )
 
 
@@ -106,7 +97,7 @@ def _commands(db: Session, job: JobRow, request: JobSpec) -> list[str]:
         words += [f"--flags={flags}" for flags in request.flags]
     if request.baseline:
         words.append(f"--baseline={arguments.get(request.baseline, request.baseline)}")
-    for name in (*_OPTIONS, "placements", "seed"):
+    for name in (*_OPTIONS, "seed"):
         option, value = f"--{name.replace('_', '-')}", getattr(request, name)
         if value != JobSpec.model_fields[name].default:
             words.append(option if value is True else f"{option}={value}")

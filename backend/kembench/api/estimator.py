@@ -4,29 +4,26 @@ Each is a process, so that it holds up no request. It takes turns and holds leas
 """
 
 import logging
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from multiprocessing import active_children
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session, sessionmaker
 
 from kembench.errors import Conflict
-from kembench.processes import SPAWN, follow_parent
+from kembench.processes import follow_parent
 from kembench.settings import ServerSettings
 from kembench.store.engine import connect
 from kembench.store.leases import LockedBatch, finish_batch
 from kembench.store.queue import next_offer
-from kembench.store.tables import JobRow, SweepRow
+from kembench.store.tables import SweepRow
 from kembench_core.estimates.sweep import Sweep, run_sweep
 from kembench_core.jobs.work import HEARTBEAT_SECONDS, Heartbeat
 
 _IDLE_SECONDS = 300
 _PAUSE_SECONDS = 0.2
 
-_starting = threading.Lock()
 _log = logging.getLogger(__name__)
 
 
@@ -60,7 +57,8 @@ def _compute(sessions: sessionmaker[Session], settings: ServerSettings, batch_id
             db.execute(row.values(result=work.result().model_dump(mode="json")))
 
 
-def _serve(settings: ServerSettings, queue: str) -> None:
+def serve_estimates(settings: ServerSettings, queue: str) -> None:
+    """Work on a queue until it has long been empty."""
     follow_parent()
     sessions, last_work = sessionmaker(connect(str(settings.database_url), 1)), time.monotonic()
     while time.monotonic() < last_work + _IDLE_SECONDS:
@@ -72,11 +70,3 @@ def _serve(settings: ServerSettings, queue: str) -> None:
             last_work = time.monotonic()
         else:
             time.sleep(_PAUSE_SECONDS)
-
-
-def attend_to(job: JobRow, settings: ServerSettings) -> None:
-    """Start the process that a job needs. It ends by itself once it has long been idle."""
-    queue = job.batches[0].target
-    with _starting:
-        if not job.finished_at and queue not in (child.name for child in active_children()):
-            SPAWN.Process(target=_serve, name=queue, args=(settings, queue), daemon=True).start()

@@ -1,4 +1,4 @@
-"""Makes Celery's queues agree with the database. It is the only sender of messages.
+"""Takes batches from silent workers, and wakes the workers for which batches wait.
 
 A message only wakes a worker, which then asks for batches until there are none. So a lost message
 is made up for in the next pass, and one too many is harmless.
@@ -7,6 +7,7 @@ is made up for in the next pass, and one too many is harmless.
 import logging
 import threading
 import time
+from multiprocessing import active_children
 
 from celery import Celery
 from redis import Redis
@@ -14,6 +15,8 @@ from sqlalchemy import func, select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session, sessionmaker
 
+from kembench.api.estimator import serve_estimates
+from kembench.processes import SPAWN
 from kembench.settings import ServerSettings
 from kembench.store.leases import LockedBatch
 from kembench.store.queue import ESTIMATE_QUEUES
@@ -47,7 +50,7 @@ class Reconciler(threading.Thread):
             try:
                 if time.monotonic() > patient_until:
                     self._reclaim_expired()
-                self._refill_queues()
+                self._wake_workers()
                 last_failure = None
             except Exception as error:  # PostgreSQL or Redis is down, and may come back
                 if isinstance(error, SQLAlchemyError):
@@ -65,11 +68,15 @@ class Reconciler(threading.Thread):
                 LockedBatch(db, self._settings, batch_id).reclaim()
                 db.commit()
 
-    def _refill_queues(self) -> None:
+    def _wake_workers(self) -> None:
         rows = select(BatchRow.target, func.count()).where(IS_QUEUED).group_by(BatchRow.target)
         with self._sessions() as db:
-            waiting = db.execute(rows.where(BatchRow.target.not_in(ESTIMATE_QUEUES))).all()
-        for target, count in waiting:
+            waiting = dict(db.execute(rows).all())
+        started = {child.name for child in active_children()}
+        for target in (waiting.keys() & ESTIMATE_QUEUES) - started:
+            arguments = (self._settings, target)
+            SPAWN.Process(target=serve_estimates, name=target, args=arguments, daemon=True).start()
+        for target in waiting.keys() - ESTIMATE_QUEUES:
             if not self.redis.exists(queue := queue_name(target)):  # a queue is a list of Redis
-                for _ in range(min(count, _MOST_WOKEN)):
+                for _ in range(min(waiting[target], _MOST_WOKEN)):
                     self._celery.send_task(WAKE_TASK, queue=queue, retry=False)

@@ -1,46 +1,24 @@
-"""Queues, finds and cancels requests for estimates."""
+"""Queues requests for estimates as jobs, and finds them again."""
 
 import hashlib
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
-from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from kembench.errors import Conflict, QueueFull, found
-from kembench.report.estimates import sweep_table
-from kembench.report.table import Table
-from kembench.store.jobs import delete_jobs, get_job
-from kembench.store.leases import cancel_job
+from kembench.errors import QueueFull, found
+from kembench.store.jobs import delete_jobs
 from kembench.store.queue import LONG_ESTIMATES, QUICK_ESTIMATES
 from kembench.store.sql import take_turns
 from kembench.store.tables import BatchRow, JobRow, SweepRow, TokenRow, now
 from kembench_core import estimates
-from kembench_core.estimates.sweep import Sweep, SweepResult
+from kembench_core.estimates.sweep import Sweep
 
 MOST_UNFINISHED = 8  # for one token
 KEPT_DAYS = 7
 _MOST_QUICK_SETS = 100
-_STAGES = {
-    "queued": "Waiting for its turn",
-    "passed": "Done",
-    "failed": "It failed. The server's log says why.",
-    "cancelled": "It was cancelled.",
-}
-
-
-class EstimateJob(SweepResult):
-    """`estimates` and `left_out` are empty until the status is `done`."""
-
-    id: int
-    request: Sweep
-    status: Literal["queued", "running", "done", "failed", "cancelled"]
-    progress: float = Field(description="From 0 to 1.")
-    stage: str = Field(description="What it is doing, or why it failed.")
-    table: Table | None = None
 
 
 @cache
@@ -73,21 +51,3 @@ def submit_sweep(db: Session, sweep: Sweep, token: TokenRow) -> SweepRow:
 def find_sweep(db: Session, sweep_id: int) -> SweepRow:
     absent = f"There is no estimate {sweep_id}. Each is kept for {KEPT_DAYS} days."
     return found(db.get(SweepRow, sweep_id), absent)
-
-
-def cancel_sweep(db: Session, sweep_id: int, token: TokenRow) -> SweepRow:
-    row = find_sweep(db, sweep_id)
-    if (job := get_job(db, row.job_id, "write", or_estimate=True)).finished_at:
-        raise Conflict(f"Estimate {sweep_id} has ended already.")
-    cancel_job(job, token)
-    return row
-
-
-def describe_sweep(row: SweepRow) -> EstimateJob:
-    job = row.job
-    state = {"id": row.id, "request": job.request, "progress": job.progress}
-    state["status"] = "done" if job.status == "passed" else job.status
-    state["stage"] = _STAGES.get(job.status, job.stage)
-    shown = EstimateJob.model_validate(state | (row.result or {"estimates": [], "left_out": []}))
-    shown.table = sweep_table(shown.request.set, shown) if row.result else None
-    return shown

@@ -1,3 +1,0 @@
-"""Moved to kembench.store.sql."""
-
-from kembench.store.sql import distinct_values as distinct_values

@@ -1,3 +1,0 @@
-"""Moved to kembench.schemas."""
-
-from kembench.schemas import Job as Job

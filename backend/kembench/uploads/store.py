@@ -1,3 +1,0 @@
-"""Moved to kembench.store.uploads."""
-
-from kembench.store.uploads import get_sources as get_sources
