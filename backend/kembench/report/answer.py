@@ -161,7 +161,7 @@ def _slowest_part(runs: Lineup, gate: Gate) -> str | None:
     by_position = {run.position: run for run in runs}
     slower = [c for c in gate.changes if c.verdict == "regression" and c.metric in TIMES]
     worst = max(slower, key=lambda change: change.percent, default=None)
-    if not (worst and worst.position in by_position):
+    if not (worst and {worst.position, worst.baseline_position} <= by_position.keys()):
         return None
     parts = causes(by_position[worst.position], by_position[worst.baseline_position])
     return _largest_part(p for p in parts if p.operation == worst.operation and p.cycles > 0)

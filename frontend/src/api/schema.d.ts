@@ -2546,8 +2546,15 @@ export interface components {
              */
             fail_above: number | null;
             measurement: components["schemas"]["Measurement-Output"];
-            /** @description If `paired`, in percent of the first commit's. */
-            chained: components["schemas"]["Figure-Output"] | null;
+            /**
+             * Chained
+             * @description If `paired`, in percent of the first time.
+             */
+            chained: number | null;
+            /** Chained Low */
+            chained_low: number | null;
+            /** Chained High */
+            chained_high: number | null;
             /**
              * Note
              * @description Why it does not simply follow the point before.

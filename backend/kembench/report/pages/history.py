@@ -27,7 +27,6 @@ from kembench_core.vocabulary.targets import metric_name
 _Text = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]{0,1200}$")]
 _OF_THE_MACHINE = ("ticks", "quiet_share", "calibration_error", "counter_overhead")
 """A change in these metrics says nothing about the code."""
-_PERCENT = Form(".2f", "%")
 _STATES = {"failed": "failed", "passed": "left out", "imported": "left out"}
 _METHODS = {
     "exact": "These figures have no noise, so every difference is real.",
@@ -66,7 +65,9 @@ class Subject(Model):
 
 class HistoryPoint(Commit):
     measurement: Measurement
-    chained: Figure | None = Field(description="If `paired`, in percent of the first commit's.")
+    chained: float | None = Field(None, description="If `paired`, in percent of the first time.")
+    chained_low: float | None = None
+    chained_high: float | None = None
     note: str | None = Field(description="Why it does not simply follow the point before.")
 
 
@@ -185,19 +186,26 @@ def _changes_table(page: HistoryPage, query: HistoryQuery, subject: str, series:
     return table(title, header, rows, notes, name="Detected changes")
 
 
+def _chained(point: HistoryPoint) -> Figure | None:
+    if point.chained is None:
+        return None
+    ends, provenance = (point.chained_low, point.chained_high), point.measurement.provenance
+    return estimate(point.chained, Form(".2f", "%"), ends, provenance=provenance)
+
+
 def _follow(page: HistoryPage, series: Series, track: Track, commits: list[Commit]) -> Rows:
     """Give the page the points of one figure and the gaps between them, and give each a row."""
     page.subject, page.method, page.changes = _subject(track.figure), track.method, track.shifts
     figures, rows = series.measurements(track), list[list[Cell]]()
-    shares = track.trend.percentages() if track.method == "paired" else [None] * len(figures)
+    shares = track.trend.percentages() if track.method == "paired" else []
     for commit in commits:
         row, at = [_name(commit), Words(text=commit.date, kind="time")], len(page.points)
         if m := figures.get(commit.run_id):
-            note, share = track.trend.notes[at], shares[at]
-            chained = share and estimate(share[0], _PERCENT, share[1:], provenance=m.provenance)
-            point = HistoryPoint(**dict(commit), measurement=m, chained=chained, note=note)
+            point = HistoryPoint(**dict(commit), measurement=m, note=track.trend.notes[at])
+            if shares and (share := shares[at]):
+                point.chained, point.chained_low, point.chained_high = share
             page.points.append(point)
-            rows.append([*row, note, figure_of(m), chained])
+            rows.append([*row, point.note, figure_of(m), _chained(point)])
         else:
             page.gaps.append(Gap(**dict(commit), before=at))
             rows.append([*row, Words(text=_state(commit.status), kind="status"), None, None])
@@ -218,7 +226,7 @@ def _draw(page: HistoryPage, query: HistoryQuery, runs: Lineup, rows: Rows) -> N
         title=f"{chained if is_paired else plain} ({last.provenance})",
         note=note,
         commits=[_name(point).text for point in points],
-        figures=[p.chained if is_paired else figure_of(p.measurement) for p in points],
+        figures=[_chained(p) if is_paired else figure_of(p.measurement) for p in points],
         change_texts=[_size(c, points[c.end].measurement).text for c in page.changes],
         failed={at: ", ".join(names) for at, names in missing.items()},
     )
@@ -250,6 +258,8 @@ def history(results: Results, query: HistoryQuery) -> HistoryPage:
     newest = next(commit for commit in reversed(commits) if commit.has_figures)
     (last,) = results.load([newest.run_id]).values()
     page.subjects, page.setup = list(map(_subject, last.measurements)), last.setup
+    if not last.measurements:
+        return page
 
     suited = [m for m in last.measurements if query.metric in (None, m.metric)]
     if not (suited := [m for m in suited if query.operation in (None, m.operation)]):
