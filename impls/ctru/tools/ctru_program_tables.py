@@ -172,6 +172,7 @@ class Program:
         multiply, even, odd = self.unit.multiply, self._factors(f[::2]), self._factors(f[1::2])
 
         # With y = x^2, f(x) f(-x) = even^2 - y odd^2, which lies modulo y^3 - gamma.
+        # Among the factors, even[2:] is the even part itself, and odd[1:4] is y times the odd part.
         n0, n1, n2 = self._product(odd, odd[1:4], self._product(even, even[2:]), subtract=True)
 
         # Its adjugate, and the number that the two multiply to
