@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from kembench_core.checking.soak import Soak, rarest_failure
+from kembench_core.checking.soak import rarest_failure, soak
 
 
 def exchanges(wrong=(), column=0):
@@ -23,7 +23,7 @@ def test_each_exchange_is_made_once_and_counted():
         made.extend(range(first, first + count))
         return exchanges()(first, count, decapsulates)
 
-    found = Soak(5000, 0, progress.append, "ours").run([(own, exchanges())] * 3)
+    found = soak([(own, exchanges())] * 3, "ours", 5000, 0, progress.append)
     assert (sorted(made), max(progress)) == (list(range(5000)), 5000)
     assert found.detail.startswith("5,000 exchanges decapsulate correctly, and give the outputs of")
 
@@ -34,7 +34,7 @@ def test_each_exchange_is_made_once_and_counted():
 )
 def test_the_first_wrong_exchange_is_named(column, words):
     lane = (exchanges((4321, 4900), column), exchanges())
-    found = Soak(5000, 0, lambda done: None, "ours").run([lane] * 2)
+    found = soak([lane] * 2, "ours", 5000, 0, lambda done: None)
     assert found.status == "failed"
     assert found.detail.startswith("In exchange 4,321 of seed 0")
     assert words in found.detail

@@ -16,14 +16,14 @@ from support.builds import CATALOG, DEBUG, WITH_BATCHES, mostly_slow, running_ke
 def calling(name, command=DEBUG, fault=None):
     with running_kem(name, command, fault) as kem:
         sizes = CATALOG.implementation(name).parameters.sizes
-        yield Caller(Restarting(lambda: nullcontext(kem)), sizes, OPTIONAL_OPERATIONS)
+        yield Caller(Restarting(lambda: nullcontext(kem)), sizes, OPTIONAL_OPERATIONS, seed=1)
 
 
 def faults(caller):
     def locate(what, operation, _):
         return Finding(what=what, operation=operation, function=operation)
 
-    return [finding.operation for finding in OptionalCalls(caller, locate, 1).check().findings]
+    return [finding.operation for finding in OptionalCalls(caller, locate).check().findings]
 
 
 @pytest.mark.parametrize("name", mostly_slow(WITH_BATCHES))
@@ -64,7 +64,7 @@ def test_operations_without_random_bytes_fail_and_leave_zeros(name):
 )
 def test_a_refused_key_cannot_be_used(key, prepare, use, prepared):
     with calling("ml-kem-768/avx2") as caller:
-        exchange = caller.exchange(1)
+        exchange = caller.exchange()
         bad = exchange | {key: b"\xff" * len(exchange[key])}
         refusal, attempt = (caller.call(name, bad, Manner()) for name in (prepare, use))
 

@@ -57,7 +57,7 @@ def verdict_of(files, folder):
         return Finding(what=what, function=operation, operation=operation)
 
     with Restarting(partial(launcher.kem, build.harness, sizes)) as machines:
-        return OptionalCalls(Caller(machines, sizes, build.optional_operations), locate, 1).check()
+        return OptionalCalls(Caller(machines, sizes, build.optional_operations, 1), locate).check()
 
 
 @pytest.mark.parametrize("faults", FAULTS, ids=lambda faults: next(iter(faults)))

@@ -1,12 +1,13 @@
 """Single calls in which the checker chooses where the buffers lie and what surrounds them."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Protocol
+from typing import Any, Protocol
 
-from kembench_core.checking.kem import OPERATIONS, ErrorCode, Kem, KemFault, Restarting
+from kembench_core.checking.kem import OPERATIONS, ErrorCode, Kem, KemFault, RandomBytes, Restarting
 from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_core.vocabulary.results import Finding
@@ -63,9 +64,6 @@ class Manner:
     """The random bytes that come before the seed's. Only x86 has them."""
 
 
-_USUAL = Manner()
-
-
 @dataclass(frozen=True)
 class Reply:
     code: int
@@ -79,10 +77,37 @@ class Reply:
     written: int = 0
     """The address that it wrote to."""
     buffers: Buffers = field(default_factory=dict)
+    """Every argument, as the call left it."""
     lost: str = ""
     """The registers that the function has failed to restore."""
     stray: str = ""
     """What the call has changed besides its outputs, unless those overlap an input."""
+
+
+def buffer_lengths(sizes: Sizes) -> dict[str, int]:
+    return dict(zip((PK, SK, CT, SS), sizes.model_dump().values(), strict=True))
+
+
+class UniformKem(ABC):
+    """A `Kem` that makes all three calls in one way."""
+
+    def __init__(self, sizes: Sizes) -> None:
+        self.lengths = buffer_lengths(sizes)
+
+    @abstractmethod
+    def _perform(self, operation: str, inputs: Buffers, random: RandomBytes | None) -> bytes:
+        """Give the outputs, one after the other. The inputs have the key first."""
+
+    def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
+        both = self._perform("keygen", {}, random)
+        return both[: self.lengths[PK]], both[self.lengths[PK] :]
+
+    def encaps(self, pk: bytes, random: RandomBytes) -> tuple[bytes, bytes]:
+        both = self._perform("encaps", {PK: pk}, random)
+        return both[: self.lengths[CT]], both[self.lengths[CT] :]
+
+    def decaps(self, sk: bytes, ct: bytes) -> bytes:
+        return self._perform("decaps", {SK: sk, CT: ct}, None)
 
 
 class Machine(Kem, Protocol):
@@ -100,6 +125,7 @@ class Caller:
     sizes: Sizes
     optional: Sequence[str] = ()
     """The optional operations that the code has."""
+    seed: int = 0
 
     @property
     def operations(self) -> tuple[str, ...]:
@@ -107,7 +133,7 @@ class Caller:
 
     @cached_property
     def lengths(self) -> dict[str, int]:
-        return dict(zip((PK, SK, CT, SS), self.sizes.model_dump().values(), strict=True))
+        return buffer_lengths(self.sizes)
 
     def length(self, name: str) -> int:
         """Give the length of a buffer. The code itself tells that of a prepared key."""
@@ -121,20 +147,12 @@ class Caller:
             self.lengths[name] = length
         return self.lengths[name]
 
-    def offsets(
-        self, operation: str, alignment: int, count: int | None = None
-    ) -> tuple[dict[str, int], int]:
-        """Give the usual place of each argument, and the length of them all.
+    def manner(self, operation: str, number: int = 0, **unusual: Any) -> Manner:
+        """Give each operation of each exchange other random bytes."""
+        row = OPERATIONS.index(exchange_step(operation))
+        return Manner(1 + (3 * (self.seed + number) + row) % (1 << 20), **unusual)
 
-        An array has room after it for code that rounds its count up to whole vectors.
-        """
-        places, end, items = {}, 0, 1 if count is None else count + BATCH
-        for name in (*OUTPUTS[operation], *INPUTS[operation]):
-            places[name] = end
-            end += (items * self.length(name) + _GAP + alignment - 1) & -alignment
-        return places, end
-
-    def argument(self, name: str, buffers: Buffers, manner: Manner = _USUAL) -> bytes:
+    def argument(self, name: str, buffers: Buffers, manner: Manner) -> bytes:
         """Give one of the buffers, or prepare a key from them."""
         if name not in _PREPARED_BY:
             return buffers[name]
@@ -142,53 +160,47 @@ class Caller:
         return self.call(_PREPARED_BY[name][0], buffers, preparing).buffers[name]
 
     def call(self, operation: str, inputs: Buffers, manner: Manner) -> Reply:
-        """Make a call. The reply has every argument's buffer as the call left it.
-
-        A key is prepared if the call needs that, and an input is repeated to fill a batch.
-        """
+        """A key is prepared if the call needs that, and an input is repeated to fill a batch."""
         if operation in BATCHES and manner.count is None:
             manner = replace(manner, count=BATCH + 1)
         inputs = {name: self.argument(name, inputs, manner) for name in INPUTS[operation]}
-        count = 1 if manner.count is None else manner.count
+        # An array has room after it for code that rounds its count up to whole vectors.
+        count, room = (1, 1) if manner.count is None else (manner.count, manner.count + BATCH)
         names = OUTPUTS[operation] + INPUTS[operation]
         lengths = {name: count * self.length(name) for name in names}
         with self.machines.running() as machine:
-            places, end = self.offsets(operation, machine.alignment, manner.count)
-            if manner.odd:
-                places[manner.odd] += 1
+            places, end = {}, 0
+            for name in names:
+                places[name] = end + (name == manner.odd)
+                end += room * self.length(name) + _GAP + machine.alignment - 1 & -machine.alignment
             if manner.secret_over:
                 places[SS] = places[manner.secret_over[0]] + manner.secret_over[1]
             memory = bytearray([manner.fill]) * end
-            for name in INPUTS[operation]:
-                given = inputs[name] if len(inputs[name]) == lengths[name] else inputs[name] * count
+            for name, given in inputs.items():
+                given = given if len(given) == lengths[name] else given * count
                 memory[places[name] : places[name] + lengths[name]] = given
             reply = machine.make_call(operation, bytes(memory), list(places.values()), manner)
         left = {name: reply.memory[at : at + lengths[name]] for name, at in places.items()}
         stray = ""
         for name, (at, until) in zip(names, pairwise([*places.values(), end]), strict=True):
             beyond = slice(at + lengths[name], until)
-            if name in INPUTS[operation] and left[name] != memory[at : beyond.start]:
+            if name in inputs and left[name] != memory[at : beyond.start]:
                 stray = f"a write to an input, the {name}"
             elif reply.memory[beyond] != memory[beyond]:
                 stray = f"a write past the end of the {name}"
         return replace(reply, buffers=left, stray=stray)
 
-    def exchange(self, seed: int) -> dict[str, bytes]:
-        """Give the keys, the ciphertext and the secret that come of a seed."""
+    def exchange(self, number: int = 0) -> dict[str, bytes]:
+        """Give the keys, the ciphertext and the secret that come of the seed and a number."""
         buffers: dict[str, bytes] = {}
         for operation in OPERATIONS[:2]:
-            reply = self.call(operation, buffers, Manner(seed_for(operation, seed)))
+            reply = self.call(operation, buffers, self.manner(operation, number))
             if reply.code:
                 raise ErrorCode(FUNCTIONS[operation], reply.code)
-            buffers |= outputs_of(operation, reply)
+            buffers |= {name: reply.buffers[name] for name in OUTPUTS[operation]}
         return buffers
 
 
-def seed_for(operation: str, seed: int) -> int:
-    """Give the operations of an exchange different random bytes."""
-    row = OPERATIONS.index(single_call(PREPARATIONS.get(operation, operation)))
-    return 1 + (3 * seed + row) % (1 << 20)
-
-
-def outputs_of(operation: str, reply: Reply) -> dict[str, bytes]:
-    return {name: reply.buffers[name] for name in OUTPUTS[operation]}
+def exchange_step(operation: str) -> str:
+    """Give the one of the three calls that an operation makes, or prepares a key for."""
+    return single_call(PREPARATIONS.get(operation, operation))

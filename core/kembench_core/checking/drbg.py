@@ -1,5 +1,7 @@
 """NIST's generator for known-answer tests: AES-256 CTR_DRBG with no derivation function."""
 
+import hashlib
+
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 SEED_BYTES = 48
@@ -8,9 +10,9 @@ SEED_BYTES = 48
 class Drbg:
     """Call it with a length. It rekeys after each call, so call boundaries change the output."""
 
-    def __init__(self, seed: bytes) -> None:
-        if len(seed) != SEED_BYTES:
-            raise ValueError(f"a seed has {SEED_BYTES} bytes, not {len(seed)}")
+    def __init__(self, seed: bytes | str) -> None:
+        """It takes 48 bytes, or a label whose hash gives them."""
+        seed = hashlib.sha384(seed.encode()).digest() if isinstance(seed, str) else seed
         self._state = bytes(SEED_BYTES)  # the key, then the big-endian counter
         self._state = bytes(a ^ b for a, b in zip(self._stream(SEED_BYTES), seed, strict=True))
 

@@ -64,11 +64,8 @@ def fenced_offsets(signature: Signature) -> tuple[dict[str, int], int]:
     offsets, end = {}, 0
     for one in sorted(signature.arguments, key=lambda one: one.role in ("input", "output")):
         is_array = one.role in ("input", "output")
-        start = end if not is_array else max(end + 63 & -64, FENCE_BYTES)
-        offsets[one.name], end = (
-            start,
-            start + (one.count * one.width + FENCE_BYTES if is_array else 8),
-        )
+        offsets[one.name] = max(end + 63 & -64, FENCE_BYTES) if is_array else end
+        end = offsets[one.name] + (one.count * one.width + FENCE_BYTES if is_array else 8)
     return offsets, end + 7 & -8
 
 
@@ -84,20 +81,22 @@ class Operands:
     input_bytes: int
     fenced: bool
 
-    def _offsets(self, arguments: list[Argument]) -> list[int]:
-        if self.fenced:
-            return [fenced_offsets(self.signature)[0][one.name] for one in arguments]
-        return np.cumsum([0, *(one.count * one.width for one in arguments)]).tolist()[:-1]  # type: ignore[no-any-return]
+    def _spans(self, arguments: list[Argument]) -> dict[Argument, slice]:
+        spans, end = {}, 0
+        for one in arguments:
+            start = fenced_offsets(self.signature)[0][one.name] if self.fenced else end
+            spans[one] = slice(start, end := start + one.count * one.width)
+        return spans
 
     def encode(self, inputs: Values, noise: int) -> list[bytes]:
         """`noise` picks the bytes of the fences, on which no output may depend."""
         rows = np.zeros((len(inputs[0]), self.input_bytes), np.uint8)
         if self.fenced:
             rows[:] = np.random.default_rng(noise).integers(0, 256, self.input_bytes)
-        arguments = self.signature.inputs
-        for one, at, values in zip(arguments, self._offsets(arguments), inputs, strict=True):
+        spans = self._spans(self.signature.inputs)
+        for (one, span), values in zip(spans.items(), inputs, strict=True):
             data = np.ascontiguousarray(values, one.dtype).view(np.uint8)
-            rows[:, at : at + data.shape[1]] = data[:, : max(self.input_bytes - at, 0)]
+            rows[:, span] = data[:, : max(self.input_bytes - span.start, 0)]
         return [row.tobytes() for row in rows]
 
     def decode(self, name: str, given: Sequence[bytes], returned: Sequence[bytes]) -> Values:
@@ -105,32 +104,21 @@ class Operands:
         before, after = (
             np.frombuffer(b"".join(x), np.uint8).reshape(len(x), -1) for x in (given, returned)
         )
-        outputs = self.signature.outputs
-        spans = [
-            slice(at, at + one.count * one.width)
-            for one, at in zip(outputs, self._offsets(outputs), strict=True)
-        ]
-        if (needed := max(span.stop for span in spans)) > after.shape[1]:
-            raise KemFault(
-                f"{name} gives {after.shape[1]} bytes, and {self.signature} has {needed}."
-            )
+        spans, length = self._spans(self.signature.outputs), after.shape[1]
+        if (needed := max(span.stop for span in spans.values())) > length:
+            raise KemFault(f"{name} gives {length} bytes, and {self.signature} has {needed}.")
         if self.fenced:
             changed = (before != after).any(axis=0)
-            for span in spans:
+            for span in spans.values():
                 changed[span] = False
             if changed.any():
                 raise KemFault(f"{name} writes {self._place(int(changed.argmax()))}.")
-        return [
-            after[:, span].copy().view(one.dtype) for one, span in zip(outputs, spans, strict=True)
-        ]
+        return [after[:, span].copy().view(one.dtype) for one, span in spans.items()]
 
     def _place(self, offset: int) -> str:
-        arrays = [one for one in self.signature.inputs if one.role != "value"]
-        starts = dict(zip(arrays, self._offsets(arrays), strict=True))
-        one = min(
-            starts, key=lambda a: max(starts[a] - offset, offset - starts[a] - a.count * a.width)
-        )
-        index = (offset - starts[one]) // one.width
+        spans = self._spans([one for one in self.signature.inputs if one.role != "value"])
+        one = min(spans, key=lambda a: max(spans[a].start - offset, offset - spans[a].stop))
+        index = (offset - spans[one].start) // one.width
         why = "is const" if 0 <= index < one.count else f"has {one.count} elements"
         return f"to {one.name}[{index}], and {one.name} {why}"
 
@@ -150,11 +138,8 @@ def _reordering(expected: NDArray[Any], found: NDArray[Any]) -> NDArray[np.intp]
     if -1 in order:
         left = [at for columns in free.values() for at in columns]
         first = order.index(-1)
-        alike = left.pop(int((found[:, left] == expected[:, [first]]).sum(axis=0).argmax()))
-        order = [
-            alike if i == first else at if at >= 0 else left.pop() for i, at in enumerate(order)
-        ]
-        return np.array(order[: first + 1])
+        alike = (found[:, left] == expected[:, [first]]).sum(axis=0).argmax()
+        order[first:] = [left[alike]]
     return np.array(order)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kembench_core.checking.drbg import SEED_BYTES, Drbg
-from kembench_core.checking.kem import Kem, KemFault
+from kembench_core.checking.kem import Kem, KemFault, exchange
 from kembench_core.vocabulary.manifest import KnownAnswers
 
 COUNTS = 100
@@ -23,10 +23,7 @@ class Record:
 
 
 def answer(kem: Kem, count: int, seed: bytes) -> Record:
-    random = Drbg(seed)
-    pk, sk = kem.keygen(random)
-    ct, ss = kem.encaps(pk, random)
-    return Record(count, seed, pk, sk, ct, ss)
+    return Record(count, seed, *exchange(kem, Drbg(seed)))
 
 
 def generate(kem: Kem, counts: int = COUNTS) -> list[Record]:
@@ -81,10 +78,6 @@ def first_difference(records: Sequence[Record], fingerprints: str) -> tuple[int,
     return next(((n, wrong[0]) for n, wrong in _wrong_fields(records, fingerprints) if wrong), None)
 
 
-def counts_that_match(count: int) -> str:
-    return f"{'all' if count >= COUNTS else 'the first'} {count} counts match"
-
-
 def check_digest(
     expected: KnownAnswers, records: Sequence[Record], fingerprints: str | None
 ) -> str:
@@ -92,13 +85,13 @@ def check_digest(
 
     Fewer than a whole file's are held against the fingerprints. With none, it says nothing.
     """
+    first = first_difference(records, fingerprints or "")
+    where = f"First difference: count {first[0]}, field {first[1]}. " if first else ""
     if len(records) < COUNTS:
-        if first := first_difference(records, fingerprints or ""):
-            raise KemFault(f"First difference: count {first[0]}, field {first[1]}.")
+        if first:
+            raise KemFault(where.strip())
         return f"The first {len(records)} counts match their fingerprints." if fingerprints else ""
     if (found := digest(expected.title, records)) != expected.sha256:
-        first = first_difference(records, fingerprints or "")
-        where = f"First difference: count {first[0]}, field {first[1]}. " if first else ""
         raise KemFault(f"{where}The file's SHA-256 is {found}, not {expected.sha256}.")
     return f"All {COUNTS} counts match SHA-256 {found}."
 

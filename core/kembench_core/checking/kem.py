@@ -2,21 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from kembench_core.errors import KembenchError
 from kembench_core.vocabulary.checks import skipped
-from kembench_core.vocabulary.facts import Facts
 from kembench_core.vocabulary.results import Check
 from kembench_core.vocabulary.subjects import CORE_DECRYPTION as CORE_DECRYPTION
 from kembench_core.vocabulary.subjects import OPERATIONS as OPERATIONS
 
 RandomBytes = Callable[[int], bytes]
-
-
-def is_kernel(operation: str | None) -> bool:
-    """Guess from the name alone whether this is a kernel of a KEM. A run's `facts` know."""
-    return Facts().is_kernel(operation)
 
 
 class KemFault(KembenchError):
@@ -49,6 +43,19 @@ class Kem(Protocol):
 
     def decaps(self, sk: bytes, ct: bytes) -> bytes:
         """Return the shared secret."""
+
+
+class Exchange(NamedTuple):
+    pk: bytes
+    sk: bytes
+    ct: bytes
+    ss: bytes
+
+
+def exchange(kem: Kem, random: RandomBytes) -> Exchange:
+    """Make a key and a ciphertext for it, which is not decapsulated yet."""
+    pk, sk = kem.keygen(random)
+    return Exchange(pk, sk, *kem.encaps(pk, random))
 
 
 def decapsulation(kem: Kem, sk: bytes, ct: bytes) -> tuple[int, bytes]:

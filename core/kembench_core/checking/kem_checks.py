@@ -1,12 +1,12 @@
 """The three checks that every run passes before it is timed. They judge outputs only."""
 
-import hashlib
 from collections.abc import Callable
 from contextlib import nullcontext
 
-from kembench_core.checking import kat, rejection
+from kembench_core.checking import kat
 from kembench_core.checking.drbg import Drbg
 from kembench_core.checking.kem import Kem, Restarting, in_turn
+from kembench_core.checking.rejection import KEYS, Budget, RejectionCheck
 from kembench_core.checking.roundtrip import Start, check_roundtrip
 from kembench_core.custom.recognition import Recognition
 from kembench_core.schemes.catalog import Implementation
@@ -24,11 +24,11 @@ def run_checks(
     seed: int,
     *,
     round_trips: int = ROUND_TRIPS,
-    rejection_keys: int = rejection.KEYS,
+    rejection_keys: int = KEYS,
     recognition: Recognition | None = None,
     on_answers: Callable[[list[kat.Record]], None] = lambda records: None,
     spare: Start | None = None,
-    budget: rejection.Budget | None = None,
+    budget: Budget | None = None,
     quick: bool = False,
     on_start: Callable[[str], None] = lambda name: None,
 ) -> list[Check]:
@@ -42,7 +42,7 @@ def run_checks(
     """
     if quick:
         round_trips, rejection_keys = QUICK_COUNTS, 1
-    random = Drbg(hashlib.sha384(f"kembench checks {seed}".encode()).digest())
+    random = Drbg(f"kembench checks {seed}")
 
     def known_answers() -> str | Check:
         records = kat.generate(kem, QUICK_COUNTS if quick else kat.COUNTS)
@@ -60,9 +60,8 @@ def run_checks(
         if known.parameters.notion == "IND-CPA":
             return skipped("rejection", "The scheme is only IND-CPA: it accepts every ciphertext.")
         with Restarting(spare or (lambda: nullcontext(kem))) as other:
-            return rejection.RejectionCheck(
-                kem, other, known, random, rejection_keys, budget, quick
-            ).run()
+            check = RejectionCheck(kem, other, known, random, rejection_keys, budget, quick)
+            return check.run()
 
     checks: dict[str, Callable[[], str | Check]] = {
         "roundtrip": lambda: check_roundtrip(kem, random, round_trips, spare),

@@ -24,14 +24,11 @@ def random_input(number: int, length: int) -> bytes:
     return hashlib.shake_256(f"kembench kernel input {number}".encode()).digest(length)
 
 
-def known_inputs(length: int) -> list[bytes]:
-    patterns = [bytes([byte]) * length for byte in _PATTERNS]
-    return patterns + [random_input(number, length) for number in range(RANDOM_INPUTS)]
-
-
 def output_digest(kernels: Kernels, name: str) -> str:
-    outputs = (kernels.run(name, data) for data in known_inputs(kernels.input_bytes(name)))
-    return hashlib.sha256(b"".join(outputs)).hexdigest()
+    length = kernels.input_bytes(name)
+    inputs = [bytes([byte]) * length for byte in _PATTERNS]
+    inputs += (random_input(number, length) for number in range(RANDOM_INPUTS))
+    return hashlib.sha256(b"".join(kernels.run(name, data) for data in inputs)).hexdigest()
 
 
 def render_digests(digests: Mapping[str, str]) -> str:

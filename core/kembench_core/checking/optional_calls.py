@@ -23,7 +23,6 @@ from kembench_core.checking.calls import (
     Locate,
     Manner,
     Reply,
-    seed_for,
 )
 from kembench_core.checking.edge_cases import edge_cases_of, random_from
 from kembench_core.checking.kem import KemDied, KemFault
@@ -50,14 +49,13 @@ _Trial = tuple[str, Callable[[str, Buffers, Manner], None], Buffers, Manner]
 class OptionalCalls:
     caller: Caller
     locate: Locate
-    seed: int
 
     @cached_property
     def _exchanges(self) -> list[Buffers]:
         """Each has its own key. Loops of the single calls make them."""
         arrays: dict[str, bytes] = {}
         for operation in ("keygen", "encaps"):
-            manner = Manner(seed_for(operation, self.seed + 1), count=max(COUNTS))
+            manner = self.caller.manner(operation, 1, count=max(COUNTS))
             arrays |= self.caller.call(operation, arrays, manner).buffers
         return self._split(arrays)
 
@@ -89,15 +87,12 @@ class OptionalCalls:
         usual = replace(manner, fill=manner.fill ^ 0xFF, odd=None)
         expected = self.caller.call(single_call(operation), inputs, usual)
         reply = self._call(operation, inputs, manner)
-        if manner.count is None:
-            if bool(reply.code) != bool(expected.code):
-                raise _Fault(
-                    f"the result {reply.code}, where the single call gives {expected.code}"
-                )
-            if reply.code:
-                return
-        elif reply.code != expected.code:
+        if manner.count is not None and reply.code != expected.code:
             raise _Fault(f"the result {reply.code}, where {expected.code} single calls fail")
+        if bool(reply.code) != bool(expected.code):
+            raise _Fault(f"the result {reply.code}, where the single call gives {expected.code}")
+        if manner.count is None and reply.code:
+            return
         items = (self._items(one, operation) for one in (reply, expected))
         for at, (ours, theirs) in enumerate(zip(*items, strict=True)):
             has_failed = SS in theirs and expected.code and not any(theirs[SS])
@@ -144,8 +139,7 @@ class OptionalCalls:
     def _batch_trials(self, operation: str) -> Iterator[_Trial]:
         def trial(items: list[Buffers], **unusual: Any) -> tuple[Buffers, Manner]:
             arrays = {name: b"".join(one[name] for one in items) for name in INPUTS[operation]}
-            seed = seed_for("keygen", self.seed + 2 + len(items))
-            return arrays, Manner(seed, count=len(items), **unusual)
+            return arrays, self.caller.manner("keygen", 2 + len(items), count=len(items), **unusual)
 
         good, single = self._exchanges, single_call(operation)
         for count in COUNTS:
@@ -166,7 +160,7 @@ class OptionalCalls:
     def _prepared_trials(self, operation: str) -> Iterator[_Trial]:
         for number, exchange in enumerate(self._exchanges[:_PREPARED_KEYS]):
             odd = INPUTS[operation][-1] if number % 2 else None
-            manner = Manner(seed_for("encaps", self.seed + number), odd=odd)
+            manner = self.caller.manner("encaps", number, odd=odd)
             what = "a prepared key at an odd address" if odd else "a good key"
             yield what, self._compare, exchange, manner
         if CT in INPUTS[operation]:
@@ -197,14 +191,13 @@ class OptionalCalls:
     def check(self) -> Check:
         operations = self.caller.optional
         findings = list(filter(None, map(self._first_fault, operations)))
-        method = [
-            f"{', '.join(FUNCTIONS[name] for name in operations)} were held to the single calls."
-        ]
+        functions = ", ".join(FUNCTIONS[name] for name in operations)
+        method = f"{functions} were held to the single calls."
         if set(operations) & set(BATCHES):
-            method.append(f"Batches had {', '.join(map(str, COUNTS))} operations.")
+            method += f" Batches had {', '.join(map(str, COUNTS))} operations."
         if refusing := " and ".join(self._bad_keys):
-            method.append(f"They also got a key that {refusing} refuses.")
-        return conclude(NAME, findings, " ".join(method))
+            method += f" They also got a key that {refusing} refuses."
+        return conclude(NAME, findings, method)
 
 
 class _Fault(Exception):

@@ -3,15 +3,25 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
 from kembench_core.checking import alterations
 from kembench_core.checking.edge_cases import edge_cases_of
-from kembench_core.checking.kem import Kem, KemFault, RandomBytes, Restarting, decapsulation
+from kembench_core.checking.kem import (
+    Exchange,
+    Kem,
+    KemFault,
+    RandomBytes,
+    Restarting,
+    decapsulation,
+    exchange,
+)
 from kembench_core.checking.public_parts import public_stretches
-from kembench_core.checking.rejection_key import KeySearch
+from kembench_core.checking.rejection_key import rejection_stretches
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.known import known_set_of
 from kembench_core.vocabulary.results import Check
@@ -26,17 +36,8 @@ Budget = Callable[[int, bytes, bytes], int]
 a platform can afford. It counts instructions, so that no verdict depends on the host's load."""
 
 
-@dataclass(frozen=True)
-class _Exchange:
-    pk: bytes
-    sk: bytes
-    ct: bytes
-    ss: bytes
-
-
-@dataclass(frozen=True)
-class _Trial:
-    exchange: _Exchange
+class _Trial(NamedTuple):
+    exchange: Exchange
     how: str
     ct: bytes
     code: int
@@ -55,20 +56,20 @@ class RejectionCheck:
     budget: Budget | None = None
     quick: bool = False
     """Only a handful of ciphertexts is tried, and the key is not searched."""
-    _exchanges: list[_Exchange] = field(default_factory=list)
-    _left_out: int = 0
     _unjudged: list[str] = field(default_factory=list)
 
     def run(self) -> Check:
-        trials = list(self._trials())
+        self._exchanges = [exchange(self.kem, self.random) for _ in range(self.keys)]
+        planned = self._planned()
+        left_out = max(0, len(planned) - self._affordable(len(planned)))
+        trials = list(self._trials(planned[left_out:]))
         refused = [trial for trial in trials if trial.code]
         codes = " or ".join(map(str, sorted({trial.code for trial in refused})[:3]))
-        explicit = {id(t) for t in refused if len(set(t.secret)) == 1}
-        if refused and not self._gives_secrets(refused):
-            explicit = set(map(id, refused))
-        implicit = [trial for trial in trials if id(trial) not in explicit]
+        has_secrets = bool(refused) and self._gives_secrets(refused)
+        explicit = [t for t in refused if not has_secrets or len(set(t.secret)) == 1]
+        implicit = [t for t in trials if not t.code or (has_secrets and len(set(t.secret)) != 1)]
         if explicit and self.implementation.rejection:
-            how = next(trial.how for trial in trials if id(trial) in explicit)
+            how = explicit[0].how
             raise KemFault(f"A ciphertext {how} got an error, not the scheme's rejection secret.")
 
         notes = [self._judge_secrets(implicit)] if implicit else []
@@ -79,62 +80,50 @@ class RejectionCheck:
             notes.append(f"It rejects implicitly, and also tells the caller, by the code {codes}.")
             if len({trial.secret for trial in implicit}) < len(implicit):
                 notes.append("Some of them share a secret: it ignores a part of the ciphertext.")
-        if self.keys >= KEYS and not self._left_out:
+        if left_out:
+            self._unjudged.append(f"The code is slow, so {left_out:,} alterations were left out.")
+        elif self.keys >= KEYS:
             strides = min(alterations.STRIDES, len(trials[0].ct) - 1)
             notes.append(f"Every byte was altered, and pairs of bytes at strides up to {strides}.")
-        elif self.keys >= KEYS:
-            self._unjudged.append(
-                f"The code is slow, so {self._left_out:,} alterations were left out."
-            )
+        detail, is_partial = " ".join(self._unjudged + notes), bool(self._unjudged)
         return Check(
             name="rejection",
             status="passed",
-            detail=" ".join(self._unjudged + notes),
-            partial=bool(self._unjudged),
+            detail=detail,
+            partial=is_partial,
             unusual=bool(refused),
         )
 
     def _planned(self) -> list[alterations.Alteration]:
-        length, rule = (
-            self.implementation.parameters.sizes.ciphertext,
-            self.implementation.rejection,
-        )
-        chance = Random(self.random(8))
-        if self.quick:
-            return alterations.samples(length, _QUICK_SAMPLES, chance)
-        if self.keys < KEYS:
-            return alterations.samples(length, self.keys * (SAMPLES_PER_KEY - 1), chance)
-        known = known_set_of(self.implementation)
+        length, chance = self.implementation.parameters.sizes.ciphertext, Random(self.random(8))
+        if self.quick or self.keys < KEYS:
+            count = _QUICK_SAMPLES if self.quick else self.keys * (SAMPLES_PER_KEY - 1)
+            return alterations.samples(length, count, chance)
+        known, rule = known_set_of(self.implementation), self.implementation.rejection
         fields = edge_cases_of(known.set_name).ciphertext_fields if known else ()
-        if (
-            rule and rule.may_be_valid
-        ):  # the lowest bit of a coefficient would often give a valid one
+        if rule and rule.may_be_valid:  # a coefficient's lowest bit would often give a valid one
             fields = ((length, 8),)
         return alterations.every_byte_and_pairs(length, fields, chance)
 
-    def _trials(self) -> Iterator[_Trial]:
-        exchanges = self._exchanges
-        for _ in range(self.keys):
-            pk, sk = self.kem.keygen(self.random)
-            exchanges.append(_Exchange(pk, sk, *self.kem.encaps(pk, self.random)))
-        planned = self._planned()
-        if self.budget and len(planned) > alterations.FEWEST:
-            passes = 1 if self.implementation.rejection else 2
-            calls = self.budget(passes * len(planned), exchanges[0].sk, exchanges[0].ct)
-            self._left_out = max(0, len(planned) - max(alterations.FEWEST, calls // passes))
-        for number, alteration in enumerate(planned[self._left_out :]):
-            exchange = exchanges[number % self.keys]
-            ct = alterations.altered(exchange.ct, alteration)
-            yield self._try(exchange, alterations.describe(alteration), ct)
-        for exchange in exchanges:
-            yield self._try(exchange, "of random bytes", self.random(len(exchange.ct)))
+    def _affordable(self, wanted: int) -> int:
+        if not self.budget or wanted <= alterations.FEWEST:
+            return wanted
+        passes, first = 1 if self.implementation.rejection else 2, self._exchanges[0]
+        return max(alterations.FEWEST, self.budget(passes * wanted, first.sk, first.ct) // passes)
 
-    def _try(self, exchange: _Exchange, how: str, ct: bytes) -> _Trial:
-        code, secret = decapsulation(self.kem, exchange.sk, ct)
-        if secret == exchange.ss:
+    def _trials(self, planned: list[alterations.Alteration]) -> Iterator[_Trial]:
+        for alteration, one in zip(planned, cycle(self._exchanges)):
+            ct = alterations.altered(one.ct, alteration)
+            yield self._try(one, alterations.describe(alteration), ct)
+        for one in self._exchanges:
+            yield self._try(one, "of random bytes", self.random(len(one.ct)))
+
+    def _try(self, made: Exchange, how: str, ct: bytes) -> _Trial:
+        code, secret = decapsulation(self.kem, made.sk, ct)
+        if secret == made.ss:
             outcome = f"got the code {code}, but" if code else "was accepted:"
             raise KemFault(f"A ciphertext {how} {outcome} it gave the real secret.")
-        return _Trial(exchange, how, ct, code, secret)
+        return _Trial(made, how, ct, code, secret)
 
     def _repeats(self, trial: _Trial) -> bool:
         return decapsulation(self.kem, trial.exchange.sk, trial.ct)[1] == trial.secret
@@ -161,11 +150,8 @@ class RejectionCheck:
         if not (rule := self.implementation.rejection):
             shown = f"{len(trials)} invalid ciphertexts did not give the real secret."
             return shown if self.quick else self._judge_by_the_key(trials)
-        off_rule = [
-            t
-            for t in trials
-            if t.secret != rule.secret(t.exchange.pk, t.exchange.sk, t.ct, bits // 8)
-        ]
+        due = (rule.secret(t.exchange.pk, t.exchange.sk, t.ct, bits // 8) for t in trials)
+        off_rule = [t for t, secret in zip(trials, due, strict=True) if t.secret != secret]
         if len(off_rule) > rule.may_be_valid * max(1, len(trials) // 64):
             how = off_rule[0].how
             raise KemFault(f"A ciphertext {how} did not give the scheme's rejection secret.")
@@ -178,7 +164,7 @@ class RejectionCheck:
 
     def _weakness(self, positions: Sequence[int]) -> str | None:
         """Say why these bytes of the secret key make no rejection key."""
-        keys = [(exchange.pk, exchange.sk) for exchange in self._exchanges]
+        keys = [(one.pk, one.sk) for one in self._exchanges]
         if len(keys) < KEYS:
             return None
         public = {at for start, end in public_stretches(keys[:3]) for at in range(start, end)}
@@ -196,14 +182,11 @@ class RejectionCheck:
 
     def _judge_by_the_key(self, trials: list[_Trial]) -> str:
         """Show implicit rejection without the scheme's rule, by a part of the key that it uses."""
-        unrelated = (
-            f"For {len(trials):,} invalid ciphertexts, the secret is unrelated to the real one"
-        )
-        first = trials[0].exchange
-        own = [trial for trial in trials if trial.exchange is first]
-        search = KeySearch(self.spare, first.sk, first.ct, [trial.ct for trial in own[:3]])
+        count, first = f"{len(trials):,} invalid ciphertexts", trials[0].exchange
+        unrelated = f"For {count}, the secret is unrelated to the real one"
+        invalid = [trial.ct for trial in trials if trial.exchange is first][:3]
         stretch, weakness = None, None
-        for stretch in search.stretches():
+        for stretch in rejection_stretches(self.spare, first.sk, first.ct, invalid):
             if not (weakness := self._weakness(stretch)):
                 break
         if weakness:

@@ -1,7 +1,7 @@
 """Finds the stretch of an unknown scheme's secret key from which it derives rejection secrets."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 
 from kembench_core.checking.alterations import altered
 from kembench_core.checking.kem import Kem, KemDied, Restarting, decapsulation
@@ -12,51 +12,40 @@ _MOST_DEATHS = 2
 _LONGEST = 256
 
 
-@dataclass
-class KeySearch:
-    """Damaged keys break no promise if they crash the code, so they go to a spare instance."""
+def rejection_stretches(
+    spare: Restarting[Kem], sk: bytes, valid: bytes, invalid: list[bytes]
+) -> Iterator[range]:
+    """Give bytes that change the secret of an invalid ciphertext, and not of a valid one.
 
-    spare: Restarting[Kem]
-    sk: bytes
-    valid: bytes
-    invalid: list[bytes]
-    deaths: int = 0
+    Damaged keys break no promise if they crash the code, so they go to a spare instance.
+    """
+    deaths = 0
 
-    def secret(self, ct: bytes, key_byte: int | None = None) -> bytes | None:
-        bits = () if key_byte is None else range(8 * key_byte, 8 * key_byte + 8)
-        sk = altered(self.sk, tuple(bits))
-        if self.deaths < _MOST_DEATHS:
-            try:
-                with self.spare.running() as kem:
-                    return decapsulation(kem, sk, ct)[1]
-            except KemDied:
-                self.deaths += 1
+    def secret(ct: bytes, key: bytes) -> bytes | None:
+        nonlocal deaths
+        if deaths < _MOST_DEATHS:
+            with suppress(KemDied), spare.running() as kem:
+                return decapsulation(kem, key, ct)[1]
+            deaths += 1
         return None
 
-    def stretches(self) -> Iterator[range]:
-        """Give bytes that change the secret of an invalid ciphertext, and not of a valid one."""
-        real = self.secret(self.valid)
-        rejected = {ct: self.secret(ct) for ct in self.invalid}
+    real, rejected = secret(valid, sk), {ct: secret(ct, sk) for ct in invalid}
 
-        def belongs(byte: int) -> bool:
-            return (
-                0 <= byte < len(self.sk)
-                and self.secret(self.valid, byte) == real
-                and any(self.secret(ct, byte) not in (s, None) for ct, s in rejected.items())
-            )
+    def belongs(byte: int) -> bool:
+        if not 0 <= byte < len(sk):
+            return False
+        key = altered(sk, tuple(range(8 * byte, 8 * byte + 8)))
+        changes = (secret(ct, key) not in (usual, None) for ct, usual in rejected.items())
+        return secret(valid, key) == real and any(changes)
 
-        found: set[int] = set()
-        for start in (at for at in self._places() if at not in found and belongs(at)):
-            end = start + 1
-            while end - start < _LONGEST and belongs(end):
-                end += 1
-            while end - start < _LONGEST and belongs(start - 1):
-                start -= 1
-            if end - start >= _STEP:
-                found.update(range(start, end))
-                yield range(start, end)
-
-    def _places(self) -> Iterator[int]:
-        """Go from both ends of the key towards its middle."""
-        for at in range(_STEP // 2, min(len(self.sk) // 2 + _STEP, _STEP * _MOST_PLACES), _STEP):
-            yield from (len(self.sk) - at, at)
+    inwards = range(_STEP // 2, min(len(sk) // 2 + _STEP, _STEP * _MOST_PLACES), _STEP)
+    from_both_ends, found = (at for depth in inwards for at in (len(sk) - depth, depth)), set[int]()
+    for start in (at for at in from_both_ends if at not in found and belongs(at)):
+        end = start + 1
+        while end - start < _LONGEST and belongs(end):
+            end += 1
+        while end - start < _LONGEST and belongs(start - 1):
+            start -= 1
+        if end - start >= _STEP:
+            found.update(range(start, end))
+            yield range(start, end)

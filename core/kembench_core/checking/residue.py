@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from kembench_core.checking.calls import CT, PK, SK, SS, Caller, Locate, Manner, seed_for
+from kembench_core.checking.calls import CT, PK, SK, SS, Caller, Locate, exchange_step
 from kembench_core.checking.public_parts import Stretches, with_public_part
 from kembench_core.vocabulary.checks import conclude
 from kembench_core.vocabulary.results import Check, Finding
-from kembench_core.vocabulary.subjects import PREPARATIONS, single_call
 
 _WINDOW = 8
 
@@ -25,16 +24,15 @@ def _differing(one: bytes, other: bytes, fill: int) -> set[int]:
     return {at for at, (a, b) in enumerate(zip(one, aligned, strict=True)) if a != b}
 
 
-def _findings(caller: Caller, locate: Locate, public: Stretches, seed: int) -> Iterator[Finding]:
-    own, other = caller.exchange(seed), caller.exchange(seed + 1)
+def _findings(caller: Caller, locate: Locate, public: Stretches) -> Iterator[Finding]:
+    own, other = caller.exchange(0), caller.exchange(1)
     secret_part = with_public_part(own[SK], bytes(len(own[SK])), public)
     for operation in (name for name in caller.operations if name != "prepare_pk"):
-        has_key = single_call(PREPARATIONS.get(operation, operation)) == "decaps"
-        manner = Manner(seed_for(operation, seed))
+        has_key, manner = exchange_step(operation) == "decaps", caller.manner(operation)
         stack = caller.call(operation, own, manner).stack
         # The second call has the same public inputs, and other secrets.
         inputs = {**own, SK: with_public_part(other[SK], own[SK], public)}
-        second = manner if has_key else Manner(seed_for(operation, seed + 1))
+        second = manner if has_key else caller.manner(operation, 1)
         varying = _differing(stack, caller.call(operation, inputs, second).stack, manner.fill)
         varying -= _copied(stack, [own[PK], own[CT]]) if not has_key else set()
         secrets = {SK: secret_part, SS: own[SS]}
@@ -49,9 +47,9 @@ def _findings(caller: Caller, locate: Locate, public: Stretches, seed: int) -> I
             yield locate(what, operation, ()).model_copy(update={"judged": has_key})
 
 
-def check_residue(caller: Caller, locate: Locate, public: Stretches, seed: int) -> Check:
+def check_residue(caller: Caller, locate: Locate, public: Stretches) -> Check:
     method = (
         "The stack was compared after calls that differ only in their secrets. Registers and the "
         "heap were not looked at."
     )
-    return conclude("residue", _findings(caller, locate, public, seed), method)
+    return conclude("residue", _findings(caller, locate, public), method)

@@ -3,7 +3,7 @@
 import hashlib
 import random
 from collections.abc import Iterator
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 
@@ -67,7 +67,6 @@ class _RingChecker:
             raise KemFault(f"The kernel {name} does not take {len(data)} bytes.")
         return self._kernels.run(name, data)
 
-    @cached_property
     def _twiddles(self) -> Poly:
         """Find the twiddle factors that the code uses.
 
@@ -83,19 +82,16 @@ class _RingChecker:
             raise KemFault(f"The kernel ntt does not use a root of order {2 * degree}.")
         return self._model.twiddles(roots)
 
-    def _ntt(self, a: Poly) -> Poly:
-        return self._model.ntt(a, self._twiddles)
-
     def _cases(self) -> Iterator[_Case]:
         model, chance = self._model, random.Random(self._seed)
-        p, degree = model.p, self._ring.degree
+        p, degree, ntt = model.p, self._ring.degree, partial(model.ntt, twiddles=self._twiddles())
         a, b, c = (model.from_label(f"{label} {self._seed}") for label in "abc")
         highest = model.reduce(np.full(degree, -1))
         edges = np.hstack([p * 0, p * 0 + 1, p // 2, p // 2 + 1, p - 2, p - 1])
         mixed = [edges[:, chance.choices(range(6), k=degree)] for _ in range(3)]
 
         for x, y, z in ((a, b, c), (highest, highest, highest), mixed):
-            x_hat = self._ntt(x)
+            x_hat = ntt(x)
             yield "add", [x, y], [(x + y) % p]
             yield "subtract", [x, y], [(x - y) % p]
             yield "multiply", [x, y], [x * y % p]
@@ -109,8 +105,7 @@ class _RingChecker:
         if "intt" in self._declared:
             yield "ntt", [self._run("intt", [highest])], [highest]
         product = model.decode(self._run("polymul", [a, mixed[0]]))
-        transformed = self._ntt(a) * self._ntt(mixed[0]) % p
-        if (product >= p).any() or (self._ntt(product) != transformed).any():
+        if (product >= p).any() or (ntt(product) != ntt(a) * ntt(mixed[0]) % p).any():
             raise KemFault("The kernel polymul differs from the model.")
         yield "polymul", [highest, highest], [model.reduce(2 * np.arange(1, degree + 1) - degree)]
 
@@ -119,7 +114,7 @@ class _RingChecker:
         yield "uniform", [seed], [model.uniform(seed)]
         yield "noise", [seed], [u]
         if "encrypt" in self._declared:
-            u, e1, e2 = map(self._ntt, (u, 2 * e1, 2 * e2 + model.bits(message)))
+            u, e1, e2 = map(ntt, (u, 2 * e1, 2 * e2 + model.bits(message)))
             yield "encrypt", [a, b, seed, message], [(a * u + e1) % p, (b * u + e2) % p]
 
 

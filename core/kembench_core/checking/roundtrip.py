@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
 
-from kembench_core.checking.kem import Kem, KemFault, RandomBytes, decapsulation
+from kembench_core.checking.kem import Exchange, Kem, KemFault, RandomBytes, decapsulation, exchange
 from kembench_core.checking.soak import rarest_failure
 from kembench_core.vocabulary.results import Check
 
@@ -19,20 +19,17 @@ _ENOUGH_RANDOM_BYTES = 32
 
 
 def check_roundtrip(kem: Kem, random: RandomBytes, trials: int, start: Start | None) -> Check:
-    seen: set[tuple[str, bytes]] = set()
-    secret_keys = []
+    made: list[Exchange] = []
     for trial in range(trials):
-        pk, sk = kem.keygen(random)
-        ct, ss = kem.encaps(pk, random)
+        pk, sk, ct, ss = last = exchange(kem, random)
         if kem.decaps(sk, ct) != ss:
             raise KemFault(f"In trial {trial}, decapsulation gave another shared secret.")
-        for output in (("public key", pk), ("shared secret", ss)):
-            if output in seen:
-                raise KemFault(f"Trial {trial} repeats an earlier {output[0]}.")
-            seen.add(output)
-        secret_keys.append(sk)
-    _use_a_key_again(kem, random, pk, sk, ct, ss)
-    if trials > 1 and decapsulation(kem, secret_keys[0], ct)[1] == ss:
+        if earlier := next((one for one in made if one.pk == pk or one.ss == ss), None):
+            what = "public key" if earlier.pk == pk else "shared secret"
+            raise KemFault(f"Trial {trial} repeats an earlier {what}.")
+        made.append(last)
+    _use_a_key_again(kem, random, last)
+    if trials > 1 and decapsulation(kem, made[0].sk, ct)[1] == ss:
         raise KemFault("Another secret key gives the shared secret too.")
 
     notes, is_weak = [f"{trials} fresh keys and ciphertexts decapsulate correctly."], False
@@ -40,7 +37,7 @@ def check_roundtrip(kem: Kem, random: RandomBytes, trials: int, start: Start | N
         detail = f"{notes[0]} So few show only a gross fault."
         return Check(name="roundtrip", status="passed", detail=detail)
     if start:
-        _call_first(kem, start, random, pk, sk, ct, ss)
+        _call_first(kem, start, random, last)
         notes.append("So they do if each call is the first of a program.")
     for name, call in (("key generation", kem.keygen), ("encapsulation", partial(kem.encaps, pk))):
         used, drawn = _random_bytes_used(call, random)
@@ -51,34 +48,30 @@ def check_roundtrip(kem: Kem, random: RandomBytes, trials: int, start: Start | N
     return Check(name="roundtrip", status="passed", detail=detail, partial=is_weak)
 
 
-def _use_a_key_again(
-    kem: Kem, random: RandomBytes, pk: bytes, sk: bytes, ct: bytes, ss: bytes
-) -> None:
-    second_ct, second_ss = kem.encaps(pk, random)
-    if second_ss == ss or second_ct == ct:
-        what = "shared secret" if second_ss == ss else "ciphertext"
+def _use_a_key_again(kem: Kem, random: RandomBytes, first: Exchange) -> None:
+    ct, ss = kem.encaps(first.pk, random)
+    if ss == first.ss or ct == first.ct:
+        what = "shared secret" if ss == first.ss else "ciphertext"
         raise KemFault(f"Two encapsulations to one public key gave the same {what}.")
-    if (kem.decaps(sk, second_ct), kem.decaps(sk, ct)) != (second_ss, ss):
+    if (kem.decaps(first.sk, ct), kem.decaps(first.sk, first.ct)) != (ss, first.ss):
         raise KemFault(
             "After a second encapsulation to one key, decapsulation gave another secret."
         )
 
 
-def _call_first(
-    kem: Kem, start: Start, random: RandomBytes, pk: bytes, sk: bytes, ct: bytes, ss: bytes
-) -> None:
+def _call_first(kem: Kem, start: Start, random: RandomBytes, made: Exchange) -> None:
     """Key generation was the first call of `kem`. These are a sender's and a receiver's."""
     remedy = "It relies on something that another call sets up."
     try:
         with start() as sender:
-            new_ct, new_ss = sender.encaps(pk, random)
+            ct, sent = sender.encaps(made.pk, random)
         with start() as receiver:
-            received = receiver.decaps(sk, ct)
+            received = receiver.decaps(made.sk, made.ct)
     except KemFault as fault:
         raise KemFault(f"As the first call of a program, {fault} {remedy}") from None
-    if decapsulation(kem, sk, new_ct)[1] != new_ss:
+    if decapsulation(kem, made.sk, ct)[1] != sent:
         raise KemFault(f"Encapsulation is wrong as the first call of a program. {remedy}")
-    if received != ss:
+    if received != made.ss:
         raise KemFault(f"Decapsulation is wrong as the first call of a program. {remedy}")
 
 

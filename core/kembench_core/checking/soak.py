@@ -3,15 +3,15 @@
 import hashlib
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kembench_core.checking.drbg import Drbg
-from kembench_core.checking.kem import Kem, KemFault
+from kembench_core.checking.kem import Kem, KemFault, exchange
 from kembench_core.vocabulary.results import Check
 
 MOST_EXCHANGES = 10**10
@@ -21,8 +21,10 @@ _STEP_SECONDS = 0.3
 Exchanges = Callable[[int, int, bool], NDArray[np.uint64]]
 """Takes a first seed, a count, and whether to decapsulate. It gives a row for each exchange, with
 digests of the keys, of the ciphertext, of the secret that was sent, and of the one received."""
-_Lane = tuple[Exchanges, Exchanges | None]
+Lane = tuple[Exchanges, Exchanges | None]
 """The code, and our own if the set is known."""
+L = TypeVar("L")
+T = TypeVar("T")
 
 
 def rarest_failure(exchanges: int) -> str:
@@ -38,9 +40,7 @@ def exchanges_of(kem: Kem) -> Exchanges:
     """Make exchanges call by call, for a target on which that costs little beside the calls."""
 
     def row(seed: int, decapsulates: bool) -> list[int]:
-        random = Drbg(hashlib.sha384(str(seed).encode()).digest())
-        pk, sk = kem.keygen(random)
-        ct, sent = kem.encaps(pk, random)
+        pk, sk, ct, sent = exchange(kem, Drbg(str(seed)))
         outputs = (pk + sk, ct, sent, kem.decaps(sk, ct) if decapsulates else sent)
         return [int.from_bytes(hashlib.shake_128(one).digest(8), "little") for one in outputs]
 
@@ -49,44 +49,55 @@ def exchanges_of(kem: Kem) -> Exchanges:
     )
 
 
-@dataclass
-class Soak:
-    """The exchanges' inputs follow from the job's seed and their numbers alone."""
+def first_seed(seed: int, numbers: range) -> int:
+    """An exchange's inputs follow from the job's seed and its number alone."""
+    return (seed * MOST_EXCHANGES + numbers.start) % (1 << 63)
 
-    count: int
-    seed: int
-    progress: Callable[[int], None]
-    reference_name: str | None = None
 
-    def run(self, lanes: Sequence[_Lane]) -> Check:
-        """The lanes work side by side, in steps that grow while they are quick."""
-        done, size = 0, 1
-        with ThreadPoolExecutor(len(lanes)) as pool:
-            while done < self.count:
-                began, left = time.monotonic(), range(done, self.count)
-                shares = [left[at : at + size] for at in range(0, len(left), size)[: len(lanes)]]
-                # An emulator has one lane, and stays in the thread that started it.
-                faults = (pool.map if lanes[1:] else map)(self._first_fault, shares, lanes)
-                if fault := next(filter(None, faults), None):
-                    return Check(name="soak", status="failed", detail=fault)
-                self.progress(done := shares[-1].stop)
-                if time.monotonic() - began < _STEP_SECONDS:
-                    size = min(2 * size, MOST_AT_ONCE)
-        same = f", and give the outputs of {self.reference_name}" if self.reference_name else ""
-        detail = f"{self.count:,} exchanges decapsulate correctly{same}."
-        return Check(name="soak", status="passed", detail=f"{detail} {rarest_failure(self.count)}")
+def shared_out(
+    count: int, lanes: Sequence[L], work: Callable[[range, L], T]
+) -> Iterator[tuple[int, T]]:
+    """Let the lanes work side by side, in steps that grow while they are quick.
 
-    def _first_fault(self, numbers: range, lane: _Lane) -> str | None:
-        (own, reference), first = lane, (self.seed * MOST_EXCHANGES + numbers.start) % (1 << 63)
+    Gives the result of each share of the numbers, in order, with how many are done by its end.
+    """
+    done, size = 0, 1
+    with ThreadPoolExecutor(len(lanes)) as pool:
+        while done < count:
+            began, left = time.monotonic(), range(done, count)
+            shares = [left[at : at + size] for at in range(0, len(left), size)[: len(lanes)]]
+            # An emulator has one lane, and stays in the thread that started it.
+            results = list((pool.map if lanes[1:] else map)(work, shares, lanes))
+            if time.monotonic() - began < _STEP_SECONDS:
+                size = min(2 * size, MOST_AT_ONCE)
+            yield from zip((share.stop for share in shares), results, strict=True)
+            done = shares[-1].stop
+
+
+def soak(
+    lanes: Sequence[Lane], ours: str | None, count: int, seed: int, progress: Callable[[int], None]
+) -> Check:
+    """`ours` names our own code, if the lanes have it."""
+
+    def first_fault(numbers: range, lane: Lane) -> str | None:
+        (own, reference), first = lane, first_seed(seed, numbers)
         try:
             rows = own(first, len(numbers), True)
         except KemFault as fault:
             where = f"In one of the exchanges {numbers.start:,} to {numbers[-1]:,}"
-            return f"{where} of seed {self.seed}, {fault}"
+            return f"{where} of seed {seed}, {fault}"
         expected = reference(first, len(numbers), False) if reference else rows
         for at, column in np.argwhere(rows != expected[:, [0, 1, 2, 2]]):
             output = ("keys", "ciphertext", "shared secret", "")[column]
-            what = f"it gave other outputs than {self.reference_name}, starting with the {output}"
+            what = f"it gave other outputs than {ours}, starting with the {output}"
             what = what if output else "decapsulation gave another shared secret"
-            return f"In exchange {numbers[at]:,} of seed {self.seed}, {what}."
+            return f"In exchange {numbers[at]:,} of seed {seed}, {what}."
         return None
+
+    for done, fault in shared_out(count, lanes, first_fault):
+        if fault:
+            return Check(name="soak", status="failed", detail=fault)
+        progress(done)
+    same = f", and give the outputs of {ours}" if ours else ""
+    detail = f"{count:,} exchanges decapsulate correctly{same}. {rarest_failure(count)}"
+    return Check(name="soak", status="passed", detail=detail)

@@ -1,25 +1,13 @@
 """The checks in which the caller does what the API allows, but what a test program seldom does."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 from kembench_core.checking.alterations import altered
-from kembench_core.checking.calls import (
-    CT,
-    INPUTS,
-    OUTPUTS,
-    PK,
-    SS,
-    Buffers,
-    Caller,
-    Locate,
-    Manner,
-    Reply,
-    outputs_of,
-    seed_for,
-)
+from kembench_core.checking.calls import CT, INPUTS, OUTPUTS, PK, SS, Buffers, Caller, Locate, Reply
 from kembench_core.checking.kem import OPERATIONS, KemDied
 from kembench_core.vocabulary.checks import conclude
 from kembench_core.vocabulary.results import Check, Finding
@@ -34,31 +22,27 @@ class UnfriendlyCaller:
     caller: Caller
     locate: Locate
     variable_at: Callable[[int], str]
-    seed: int
     sanitize: Callable[[int], Check]
     """Runs the platform's sanitizers, with the buffers this many bytes off their alignment."""
 
     @cached_property
     def _exchange(self) -> Buffers:
-        return self.caller.exchange(self.seed)
+        return self.caller.exchange()
 
-    def _usual(self, operation: str) -> Manner:
-        return Manner(seed_for(operation, self.seed))
+    def _call(self, operation: str, **unusual: Any) -> Reply:
+        return self.caller.call(operation, self._exchange, self.caller.manner(operation, **unusual))
 
-    def _call(self, operation: str, manner: Manner | None = None) -> Reply:
-        return self.caller.call(operation, self._exchange, manner or self._usual(operation))
-
-    def _difference(self, operation: str, manner: Manner, circumstance: str) -> Iterator[Finding]:
+    def _difference(self, operation: str, circumstance: str, **unusual: Any) -> Iterator[Finding]:
         """Find what goes wrong in this manner, and not in the usual one."""
-        expected = outputs_of(operation, self._call(operation))
+        expected = self._call(operation).buffers
         try:
-            reply = self._call(operation, manner)
+            found = self._call(operation, **unusual).buffers
         except KemDied as death:
             yield self.locate(f"a crash with {circumstance}", operation, death.addresses)
             return
         # A prepared key's layout may follow its address.
-        names = () if operation in PREPARATIONS else expected
-        if wrong := [name for name in names if reply.buffers[name] != expected[name]]:
+        names = () if operation in PREPARATIONS else OUTPUTS[operation]
+        if wrong := [name for name in names if found[name] != expected[name]]:
             yield self.locate(f"a wrong {wrong[0]} with {circumstance}", operation, ())
 
     def memory(self) -> Check:
@@ -75,7 +59,7 @@ class UnfriendlyCaller:
         """Find outputs that depend on what memory held before, and writes to inputs."""
         invalid = {**self._exchange, CT: altered(self._exchange[CT], (0,))}
         for operation, inputs in (*product(OPERATIONS, [self._exchange]), ("decaps", invalid)):
-            manners = (replace(self._usual(operation), fill=fill) for fill in _FILLS)
+            manners = (self.caller.manner(operation, fill=fill) for fill in _FILLS)
             first, *others = (self.caller.call(operation, inputs, manner) for manner in manners)
             for name in INPUTS[operation]:
                 if first.buffers[name] != inputs[name]:
@@ -91,8 +75,7 @@ class UnfriendlyCaller:
         findings: list[Finding] = []
         for operation in self.caller.operations:
             for name in (*OUTPUTS[operation], *INPUTS[operation]):
-                manner = replace(self._usual(operation), odd=name)
-                findings += self._difference(operation, manner, f"the {name} at an odd address")
+                findings += self._difference(operation, f"the {name} at an odd address", odd=name)
         # An access may be undefined in C, although it works in this build.
         found = findings or [one for one in self.sanitize(1).findings if "misaligned" in one.what]
         return conclude("alignment", found, "Each buffer of each call was put at an odd address.")
@@ -107,8 +90,8 @@ class UnfriendlyCaller:
         for operation, name in (("encaps", PK), ("decaps", CT)):
             spare = lengths[name] - lengths[SS]
             for offset in {0, spare & -32} if spare >= 0 else ():
-                manner = replace(self._usual(operation), secret_over=(name, offset))
-                findings += self._difference(operation, manner, f"`ss` overlapping the {name}")
+                overlap = f"`ss` overlapping the {name}"
+                findings += self._difference(operation, overlap, secret_over=(name, offset))
         method = (
             "Each call was watched for writes to static data. The shared secret was written over "
             "the public key, and over the ciphertext."
@@ -119,7 +102,7 @@ class UnfriendlyCaller:
         findings, draws, aborts = [], 0, False
         for operation, draw in product(self.caller.operations, range(1, _MOST_DRAWS + 1)):
             try:
-                reply = self._call(operation, replace(self._usual(operation), failing_draw=draw))
+                reply = self._call(operation, failing_draw=draw)
             except KemDied as death:
                 draws, aborts = draws + 1, True
                 if "hung" in str(death):

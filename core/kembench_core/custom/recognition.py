@@ -137,7 +137,8 @@ class Recognition:
                     kat.check_digest(its.kat, records, fingerprints)
                 except KemFault as fault:
                     raise KemFault(f"{faulty} {fault}") from None
-            return [f"{title}: {kat.counts_that_match(len(records))}."]
+            which = "all" if len(records) >= kat.COUNTS else "the first"
+            return [f"{title}: {which} {len(records)} counts match."]
         return []
 
     def _surprise(self, expected: Implementation, records: list[kat.Record]) -> str:

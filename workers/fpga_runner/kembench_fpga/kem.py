@@ -1,8 +1,6 @@
 """A whole KEM: its checks and its cycles, over a link to a simulator or to a board."""
 
-import hashlib
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from itertools import product
 
 from kembench_core.checking.drbg import Drbg
@@ -53,7 +51,7 @@ def examine(bench: Bench, link: Link) -> list[Outcome]:
     makers = {
         "edge-cases": lambda: check_edge_cases(kem, implementation),
         "constant-time": lambda: check_constant_time(kem, design.top, timed, seed),
-        "key-checks": lambda: check_keys(lambda: nullcontext(kem), locate, implementation, seed),
+        "key-checks": lambda: check_keys(kem, implementation, locate, seed),
         "residue": lambda: check_residue(project, timed, flow),
     }
     run.check_further(makers, control)
@@ -62,7 +60,7 @@ def examine(bench: Bench, link: Link) -> list[Outcome]:
 
 def timed_exchanges(kem: CoreKem, count: int) -> list[Exchange]:
     """Their inputs are the same in every job, so that the figures repeat."""
-    random = Drbg(hashlib.sha384(b"kembench cycles of a KEM core").digest())
+    random = Drbg("kembench cycles of a KEM core")
     exchanges = [kem.exchange(random) for _ in range(count)]
     # A core may keep what it has derived from a key, so all other keys come in between.
     for operation, one in product(OPERATIONS, exchanges):

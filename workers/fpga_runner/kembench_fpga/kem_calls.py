@@ -1,8 +1,9 @@
 """A KEM core's three calls, as the checks make them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from kembench_core.checking.kem import ErrorCode, KemFault, RandomBytes
+from kembench_core.checking.calls import OUTPUTS, Buffers, UniformKem
+from kembench_core.checking.kem import ErrorCode, KemFault, RandomBytes, exchange
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_fpga.link import MOST_DRAWS, MOST_RANDOM_BYTES, Call, Link, Outcome
 
@@ -19,24 +20,13 @@ def _no_random(length: int) -> bytes:
     raise KemFault("In decaps, the core asked for random bytes.")
 
 
-@dataclass
-class CoreKem:
-    link: Link
-    sizes: Sizes
-    _latest: dict[str, Outcome] = field(default_factory=dict)
-
-    def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
-        return self._call("keygen", b"", random, self.sizes.public_key, self.sizes.secret_key)
-
-    def encaps(self, pk: bytes, random: RandomBytes) -> tuple[bytes, bytes]:
-        return self._call("encaps", pk, random, self.sizes.ciphertext, self.sizes.shared_secret)
-
-    def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        return self._call("decaps", sk + ct, _no_random, 0, self.sizes.shared_secret)[1]
+class CoreKem(UniformKem):
+    def __init__(self, link: Link, sizes: Sizes) -> None:
+        super().__init__(sizes)
+        self.link, self._latest = link, dict[str, Outcome]()
 
     def exchange(self, random: RandomBytes) -> Exchange:
-        pk, sk = self.keygen(random)
-        ct, _ = self.encaps(pk, random)
+        pk, sk, ct, _ = exchange(self, random)
         self.decaps(sk, ct)
         return Exchange(pk, sk, ct, dict(self._latest))
 
@@ -53,12 +43,12 @@ class CoreKem:
             call = Call(call.operation, call.given, (*call.draws, random(wanted)))
         return outcome
 
-    def _call(
-        self, operation: str, given: bytes, random: RandomBytes, first: int, second: int
-    ) -> tuple[bytes, bytes]:
-        outcome = self._latest[operation] = self.complete(Call(operation, given), random)
+    def _perform(self, operation: str, inputs: Buffers, random: RandomBytes | None) -> bytes:
+        call = Call(operation, b"".join(inputs.values()))
+        outcome = self._latest[operation] = self.complete(call, random or _no_random)
+        *first, last = (self.lengths[name] for name in OUTPUTS[operation])
         if outcome.refused:
-            raise ErrorCode(f"`out_tuser_o` of {operation}", 1, outcome.output[first:])
-        if (length := len(outcome.output)) != (right := first + second):
+            raise ErrorCode(f"`out_tuser_o` of {operation}", 1, outcome.output[sum(first) :])
+        if (length := len(outcome.output)) != (right := sum(first) + last):
             raise KemFault(f"In {operation}, the core gave {length:,} bytes, not {right:,}.")
-        return outcome.output[:first], outcome.output[first:]
+        return outcome.output

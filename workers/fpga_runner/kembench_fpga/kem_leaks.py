@@ -1,6 +1,5 @@
 """What a KEM core's secrets show in: its time, and what it still holds after an operation."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import pvariance
@@ -69,7 +68,7 @@ def check_constant_time(kem: CoreKem, top: str, timed: list[Exchange], seed: int
             what = f"a time that depends on {secret} ({spread:,} cycles apart)"
             findings[secret] = Finding(what=what, function=top, operation=operation, judged=judged)
 
-    random = Drbg(hashlib.sha384(f"kembench constant time {seed}".encode()).digest())
+    random = Drbg(f"kembench constant time {seed}")
     exchanges, count = [kem.exchange(random) for _ in range(_KEYS)], 0
     for own in exchanges:
         others = [one for one in exchanges if one is not own]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kembench_core.bundled import bundled
+from kembench_core.checking.calls import FUNCTIONS, INPUTS, OUTPUTS, Buffers, UniformKem
 from kembench_core.checking.kem import KemFault, RandomBytes
 from kembench_core.schemes.catalog import Catalog, checking_kem
 from kembench_core.schemes.sources import SourceTree
@@ -40,28 +41,14 @@ def build_library(flow: Flow) -> Path:
     return flow.made(command, sources) / "kem.so"
 
 
-class OffloadedKem:
+class OffloadedKem(UniformKem):
     """A `Kem` that takes every NTT, inverse NTT and pairwise product from `compute`."""
 
     def __init__(self, library: Path, compute: Callable[[str, list[Poly]], Poly]) -> None:
-        self._library = ctypes.CDLL(str(library))
-        self._compute = compute
-        self._sizes = checking_kem().parameters.sizes
+        super().__init__(checking_kem().parameters.sizes)
+        self._library, self._compute = ctypes.CDLL(str(library)), compute
 
-    def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
-        pk, sk = self._call("keypair", random, (self._sizes.public_key, self._sizes.secret_key))
-        return pk, sk
-
-    def encaps(self, pk: bytes, random: RandomBytes) -> tuple[bytes, bytes]:
-        ct, ss = self._call("enc", random, (self._sizes.ciphertext, self._sizes.shared_secret), pk)
-        return ct, ss
-
-    def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        return self._call("dec", bytes, (self._sizes.shared_secret,), ct, sk)[0]
-
-    def _call(
-        self, name: str, random: RandomBytes, sizes: tuple[int, ...], *inputs: bytes
-    ) -> list[bytes]:
+    def _perform(self, operation: str, inputs: Buffers, random: RandomBytes | None) -> bytes:
         errors: list[BaseException] = []
 
         def arithmetic(code: int, a: int, b: int | None) -> None:
@@ -74,14 +61,14 @@ class OffloadedKem:
                 errors.append(error)
 
         def draw(out: int, length: int) -> None:
-            ctypes.memmove(out, random(length), length)
+            ctypes.memmove(out, (random or bytes)(length), length)
 
         callbacks = _Arithmetic(arithmetic), _Random(draw)
         self._library.offload_connect(*callbacks)
-        outputs = list(map(ctypes.create_string_buffer, sizes))
-        code = self._library[f"crypto_kem_{name}"](*outputs, *inputs)
+        outputs = [ctypes.create_string_buffer(self.lengths[name]) for name in OUTPUTS[operation]]
+        code = self._library[FUNCTIONS[operation]](*outputs, *map(inputs.get, INPUTS[operation]))
         if errors:
             raise errors[0]
         if code:
-            raise KemFault(f"crypto_kem_{name} returned {code}.")
-        return [output.raw for output in outputs]
+            raise KemFault(f"{FUNCTIONS[operation]} returned {code}.")
+        return b"".join(output.raw for output in outputs)

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from kembench_core.checking.alterations import altered
-from kembench_core.checking.calls import CT, PK, SK, Buffers, Caller, Manner, Reply, seed_for
+from kembench_core.checking.calls import CT, PK, SK, Buffers, Caller, Manner, Reply
 from kembench_core.checking.kem import OPERATIONS, KemDied, Restarting
 from kembench_core.checking.public_parts import as_stretches, with_public_part
 from kembench_core.vocabulary.results import Check
@@ -79,10 +79,10 @@ class KemTrials:
     def __init__(
         self, locator: Locator, image: Image, machines: Restarting[FollowedKem], seed: int
     ) -> None:
-        self._locator, self._image, self._machines, self._seed = locator, image, machines, seed
+        self._locator, self._image, self._machines = locator, image, machines
         parameters = locator.spec.implementation.parameters
-        self._caller = Caller(machines, parameters.sizes)
-        self._exchange = cache(lambda number: self._caller.exchange(seed + number))
+        self._caller = Caller(machines, parameters.sizes, seed=seed)
+        self._exchange = cache(self._caller.exchange)
         self._public = parameters.public_in_secret_key
         known = {at for start, end in self._public for at in range(start, end)}
         self._secret = as_stretches(set(range(parameters.sizes.secret_key)) - known)
@@ -108,7 +108,7 @@ class KemTrials:
     ) -> tuple[Reply, bytes, Trace]:
         """Give the reply, a value that tells how many random bytes it took, and the trace."""
         # The stack stays unpainted, since that takes more instructions than most calls.
-        manner = Manner(seed_for(operation, self._seed + number), fill=0)
+        manner = self._caller.manner(operation, number, fill=0)
         with self._machines.running() as kem:
             kem.following = following
             reply, kem.following = self._caller.call(operation, inputs, manner), Following()

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
+from kembench_core.checking.calls import Caller
 from kembench_core.checking.kem import OPERATIONS, Restarting
 from kembench_core.checking.kernels import random_input
 from kembench_core.errors import KembenchError
@@ -25,7 +26,7 @@ from kembench_m4.memory import check_memory
 from kembench_m4.remote import start_emulator
 from kembench_m4.runner import M4Readings
 from kembench_worker.build.spec import CORTEX_M4
-from kembench_worker.checks.further import PortableChecks
+from kembench_worker.checks.further import portable_checks
 from kembench_worker.checks.leaks import Suspect
 from kembench_worker.checks.places import Locator
 from kembench_worker.host.hostlock import host_share
@@ -151,7 +152,8 @@ class M4Device(Device):
 
         sanitize = partial(check_memory, self.spec, self._emulate)
         with self._sharing(), self._spare, Restarting(followed) as machines:
-            makers = PortableChecks(self.spare, machines, locator, seed, sanitize).makers()
+            caller = Caller(machines, self.sizes, seed=seed)
+            makers = portable_checks(self.spare, caller, locator, sanitize)
             makers["constant-time"] = lambda: KemTrials(locator, image, machines, seed).check()
             self.run.check_further(makers | own, self.control)
 

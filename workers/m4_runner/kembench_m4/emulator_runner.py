@@ -21,7 +21,7 @@ from kembench_m4.remote import HOST_COMPILER
 from kembench_m4.runner import CYCLE_METRICS, CYCLES, M4Readings, M4Runner
 from kembench_m4.tracer import Trace
 from kembench_worker.build.spec import BuildError
-from kembench_worker.checks.further import HasReference, new_soak
+from kembench_worker.checks.further import HasReference
 from kembench_worker.control import Control
 from kembench_worker.readings import Chain, call_tree
 from kembench_worker.runner import Requirement, load_runner, sandbox_requirement
@@ -90,9 +90,8 @@ class _Emulator(M4Device):
         assert isinstance(host, HasReference)
         reference = host.reference(self.implementation, self.control)
         with self._emulate(self.image) as mailbox, reference as ours:
-            soak = new_soak(self.run.request, self.batch.seed, ours and ours[0], self.control)
-            kem = self.run.kem_on(mailbox)
-            return soak.run([(exchanges_of(kem), ours and exchanges_of(ours[1]))])
+            lane = exchanges_of(self.run.kem_on(mailbox)), ours and exchanges_of(ours[1])
+            return self._soak_in([lane], ours and ours[0])
 
     def _add_kem_figures(
         self, kem: FirmwareKem, timed: dict[str, list[Reading]], written: dict[str, int]

@@ -7,7 +7,17 @@ from itertools import accumulate, count, product
 from random import Random
 
 from kembench_core.checking.alterations import invalid_ciphertexts
-from kembench_core.checking.calls import CT, FUNCTIONS, INPUTS, OUTPUTS, PK, SK, SS, Manner, Reply
+from kembench_core.checking.calls import (
+    CT,
+    FUNCTIONS,
+    INPUTS,
+    OUTPUTS,
+    SS,
+    Buffers,
+    Manner,
+    Reply,
+    UniformKem,
+)
 from kembench_core.checking.kem import OPERATIONS, ErrorCode, KemDied, KemFault, RandomBytes
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_m4.mailbox import Mailbox, Randomness, Reading
@@ -28,33 +38,24 @@ def kem_operand_bytes(sizes: Sizes) -> int:
     return sum(map(_room, sizes.model_dump().values()))
 
 
-class FirmwareKem:
+class FirmwareKem(UniformKem):
     """It is a `Machine`, and it also measures."""
 
     alignment = 8
 
     def __init__(self, mailbox: Mailbox, sizes: Sizes, *, strict: bool = True) -> None:
         """Unless it is `strict`, it times exchanges that do not agree on their secret too."""
+        super().__init__(sizes)
         self.mailbox, self._strict = mailbox, strict
-        self._sizes = dict(zip((PK, SK, CT, SS), sizes.model_dump().values(), strict=True))
         self._fills = count(1)
         self._warm_data: bytes | None = None
         self._buffers: dict[str, bytes] = {}
         """A call takes its inputs from here, and leaves its outputs here."""
 
-    def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
-        self._call("keygen", random)
-        return self._buffers[PK], self._buffers[SK]
-
-    def encaps(self, pk: bytes, random: RandomBytes) -> tuple[bytes, bytes]:
-        self._buffers[PK] = pk
-        self._call("encaps", random)
-        return self._buffers[CT], self._buffers[SS]
-
-    def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        self._buffers |= {SK: sk, CT: ct}
-        self._call("decaps", os.urandom)
-        return self._buffers[SS]
+    def _perform(self, operation: str, inputs: Buffers, random: RandomBytes | None) -> bytes:
+        self._buffers |= inputs
+        self._call(operation, random or os.urandom)
+        return b"".join(self._buffers[name] for name in OUTPUTS[operation])
 
     def make_call(
         self, operation: str, memory: bytes, offsets: Sequence[int], manner: Manner
@@ -119,14 +120,14 @@ class FirmwareKem:
     ) -> Reading:
         mailbox, name, outputs = self.mailbox, FUNCTIONS[operation], OUTPUTS[operation]
         fill = bytes([next(self._fills) % 256])  # a new one exposes bytes that are never written
-        given = [fill * self._sizes[output] for output in outputs]
+        given = [fill * self.lengths[output] for output in outputs]
         given += [self._buffers[one] for one in INPUTS[operation]]
         given = [data.ljust(_room(len(data)), fill) for data in given]
         starts = tuple(accumulate(map(len, given[:2]), initial=mailbox.operands))
         function = mailbox.image.exported[name]
         reading = mailbox.call(name, function, starts, b"".join(given), random, paint)
         for output, start, before in zip(outputs, starts, given, strict=False):
-            size, after = self._sizes[output], mailbox.core.read(start, len(before))
+            size, after = self.lengths[output], mailbox.core.read(start, len(before))
             if after[size:] != before[size:]:
                 raise KemDied(f"{name} wrote past the end of the {output}.")
             self._buffers[output] = after[:size]

@@ -20,7 +20,7 @@ from kembench_core.vocabulary.results import Check
 from kembench_core.vocabulary.subjects import BATCH, BATCHES
 from kembench_worker.build.elf import read_symbols
 from kembench_worker.build.spec import X86
-from kembench_worker.checks.further import PortableChecks, new_soak
+from kembench_worker.checks.further import portable_checks
 from kembench_worker.checks.leaks import Suspect
 from kembench_worker.checks.places import Locator
 from kembench_worker.harness.kem_harness import KemHarness
@@ -137,8 +137,8 @@ class X86Device(Device):
         if not (optional := self.build.optional_operations):
             return ()
         with Restarting[Machine](self.spare) as machines:
-            caller = Caller(machines, self.sizes, optional)
-            verdict = OptionalCalls(caller, self.locator.finding, self.batch.seed).check()
+            caller = Caller(machines, self.sizes, optional, self.batch.seed)
+            verdict = OptionalCalls(caller, self.locator.finding).check()
         self.run.accept([verdict], self.control)
         return () if verdict.fails_the_run else optional
 
@@ -178,9 +178,10 @@ class X86Device(Device):
         tools = [tool_version(VALGRIND), tool_version("gcc")] if run.gets_all_checks else []
         changed = [path.stat().st_mtime for path in self._libraries if path.is_file()]
         with Restarting[Machine](self.spare) as machines:
-            sanitize, optional = partial(check_memory, spec, seed), build.optional_operations
-            portable = PortableChecks(self.spare, machines, self.locator, seed, sanitize, optional)
-            makers = portable.makers() | {"soak": self._soak}
+            caller = Caller(machines, self.sizes, build.optional_operations, seed)
+            sanitize = partial(check_memory, spec, seed)
+            makers = portable_checks(self.spare, caller, self.locator, sanitize)
+            makers["soak"] = self._soak
             makers["constant-time"] = partial(check_constant_time, spec, build, seed)
             if spec.linkage.holds_the_kem:
                 reason = "The static data of a shared library cannot be watched."
@@ -189,14 +190,11 @@ class X86Device(Device):
             run.check_further(makers, self.control, [tools, changed, features])
 
     def _soak(self) -> Check:
-        request = self.run.request
-        most = min(1 + request.soak // _SOAKED_IN_A_LANE, _MOST_LANES)
+        most = min(1 + self.run.request.soak // _SOAKED_IN_A_LANE, _MOST_LANES)
         reference = standalone.reference(self.implementation, self.settings, self.control, most)
         with reference as (name, ours), standalone.lanes(self.spec, self.build, most) as theirs:
-            lanes = [
-                (a.exchanges, b.exchanges if b else None) for a, b in zip_longest(theirs, ours)
-            ]
-            return new_soak(request, self.batch.seed, name, self.control).run(lanes)
+            own, known = ([lane.exchanges for lane in lanes] for lanes in (theirs, ours))
+            return self._soak_in(list(zip_longest(own, known)), name)
 
     @contextmanager
     def running_kernels(self) -> Iterator[KernelHarness]:

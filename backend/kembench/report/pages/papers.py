@@ -13,11 +13,10 @@ from kembench.report.labels import Lineup, labelled
 from kembench.report.notes import model_errors
 from kembench.report.speedups import ratio_cell
 from kembench.report.table import Table
-from kembench_core.checking.kem import is_kernel
 from kembench_core.jobs.plan import JobSpec
 from kembench_core.literature.papers import Citation, Paper, PaperClaim, papers
 from kembench_core.statistics.groups import grouped, unique
-from kembench_core.vocabulary.facts import TIMING_WORDS
+from kembench_core.vocabulary.facts import TIMING_WORDS, Facts
 from kembench_core.vocabulary.metrics import unit_name
 from kembench_core.vocabulary.results import Model, Ratio, Run
 from kembench_core.vocabulary.targets import can, metric_name, metric_named
@@ -71,7 +70,8 @@ def _jobs(paper: Paper) -> Iterator[JobSpec]:
     )
     for (target, throughput), claims in groups.items():
         names = unique(name for claim in claims for name in claim.implementations)
-        kernels = can(target, "kernels") and any(is_kernel(op) for c in claims for op in c.figures)
+        claimed = (operation for claim in claims for operation in claim.figures)
+        kernels = can(target, "kernels") and any(map(Facts().is_kernel, claimed))
         yield JobSpec(
             implementations=names, targets=[target], throughput=throughput, kernels=kernels
         )

@@ -1,24 +1,20 @@
 """The further checks that are the same on every platform, for a runner to offer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from kembench_core.checking.calls import Caller, Machine
+from kembench_core.checking.calls import Caller
 from kembench_core.checking.edge_cases import check_edge_cases
-from kembench_core.checking.kem import Kem, Restarting
+from kembench_core.checking.kem import Kem
 from kembench_core.checking.key_checks import check_keys
 from kembench_core.checking.residue import check_residue
-from kembench_core.checking.soak import Soak
+from kembench_core.checking.roundtrip import Start
 from kembench_core.checking.unfriendly import UnfriendlyCaller
-from kembench_core.jobs.plan import RunRequest
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.vocabulary.results import Check
 from kembench_worker.checks.places import Locator
 from kembench_worker.control import Control
-
-Makers = dict[str, Callable[[], Check]]
 
 
 @runtime_checkable
@@ -30,43 +26,24 @@ class HasReference(Protocol):
     ) -> AbstractContextManager[tuple[str, Kem] | None]: ...
 
 
-def new_soak(request: RunRequest, seed: int, reference: str | None, control: Control) -> Soak:
-    def progress(done: int) -> None:
-        control.checkpoint()
-        control.progress(done / request.soak, f"soaking, {done:,} of {request.soak:,} exchanges")
+def portable_checks(
+    start: Start, caller: Caller, locator: Locator, sanitize: Callable[[int], Check]
+) -> dict[str, Callable[[], Check]]:
+    """The `caller`'s machines watch each call, so they may be slower than what `start` gives."""
+    implementation, locate = locator.spec.implementation, locator.finding
+    public = implementation.parameters.public_in_secret_key
+    unfriendly = UnfriendlyCaller(caller, locate, locator.symbol_at, sanitize)
 
-    return Soak(request.soak, seed, progress, reference)
+    def started(check: Callable[..., Check], *arguments: object) -> Check:
+        with start() as kem:
+            return check(kem, implementation, *arguments)
 
-
-@dataclass
-class PortableChecks:
-    start: Callable[[], AbstractContextManager[Kem]]
-    machines: Restarting[Machine]
-    """These also watch each call, which may make them slower than what `start` gives."""
-    locator: Locator
-    seed: int
-    sanitize: Callable[[int], Check]
-    optional: Sequence[str] = ()
-    """The optional operations that the code has."""
-
-    def makers(self) -> Makers:
-        implementation, locate = self.locator.spec.implementation, self.locator.finding
-        caller = Caller(self.machines, implementation.parameters.sizes, self.optional)
-        public = implementation.parameters.public_in_secret_key
-        unfriendly = UnfriendlyCaller(
-            caller, locate, self.locator.symbol_at, self.seed, self.sanitize
-        )
-
-        def edge_cases() -> Check:
-            with self.start() as kem:
-                return check_edge_cases(kem, implementation)
-
-        return {
-            "edge-cases": edge_cases,
-            "memory": unfriendly.memory,
-            "key-checks": lambda: check_keys(self.start, locate, implementation, self.seed),
-            "alignment": unfriendly.alignment,
-            "reentrancy": unfriendly.reentrancy,
-            "generator-failure": unfriendly.generator_failure,
-            "residue": lambda: check_residue(caller, locate, public, self.seed),
-        }
+    return {
+        "edge-cases": lambda: started(check_edge_cases),
+        "memory": unfriendly.memory,
+        "key-checks": lambda: started(check_keys, locate, caller.seed),
+        "alignment": unfriendly.alignment,
+        "reentrancy": unfriendly.reentrancy,
+        "generator-failure": unfriendly.generator_failure,
+        "residue": lambda: check_residue(caller, locate, public),
+    }

@@ -8,9 +8,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from kembench_core.checking.calls import FUNCTIONS, Manner, Reply
+from kembench_core.checking.calls import FUNCTIONS, OUTPUTS, Buffers, Manner, Reply, UniformKem
 from kembench_core.checking.kem import KemDied, RandomBytes
-from kembench_core.schemes.catalog import ENTRY_POINTS
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_worker.harness.protocol import Conversation
 
@@ -28,27 +27,19 @@ def size_defines(sizes: Sizes) -> list[str]:
     return [f"-D{name}_BYTES={length}" for name, length in lengths]
 
 
-class KemHarness:
+class KemHarness(UniformKem):
     """A running harness. It is a `Machine`."""
 
     alignment = 64
 
     def __init__(self, conversation: Conversation, sizes: Sizes) -> None:
+        super().__init__(sizes)
         self._conversation = conversation
-        self._sizes = sizes
 
-    def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
-        split = self._sizes.public_key
-        reply = self._call(Command.KEYGEN, b"", split + self._sizes.secret_key, random)
-        return reply[:split], reply[split:]
-
-    def encaps(self, pk: bytes, random: RandomBytes) -> tuple[bytes, bytes]:
-        split = self._sizes.ciphertext
-        reply = self._call(Command.ENCAPS, pk, split + self._sizes.shared_secret, random)
-        return reply[:split], reply[split:]
-
-    def decaps(self, sk: bytes, ct: bytes) -> bytes:
-        return self._call(Command.DECAPS, sk + ct, self._sizes.shared_secret)
+    def _perform(self, operation: str, inputs: Buffers, random: RandomBytes | None) -> bytes:
+        command, payload = Command[operation.upper()], b"".join(inputs.values())
+        length = sum(self.lengths[name] for name in OUTPUTS[operation])
+        return self._conversation.ask(FUNCTIONS[operation], command, payload, length, random)
 
     def make_call(
         self, operation: str, memory: bytes, offsets: Sequence[int], manner: Manner
@@ -77,8 +68,3 @@ class KemHarness:
         request = struct.pack("<QII", first_seed, count, 2 + decapsulates)
         reply = self._conversation.ask("a call", Command.SOAK, request, 32 * count)
         return np.frombuffer(reply, np.uint64).reshape(count, 4)
-
-    def _call(
-        self, command: Command, payload: bytes, length: int, random: RandomBytes | None = None
-    ) -> bytes:
-        return self._conversation.ask(ENTRY_POINTS[command], command, payload, length, random)

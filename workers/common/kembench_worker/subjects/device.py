@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import ClassVar
 
 from kembench_core.checking.kem import Kem
+from kembench_core.checking.soak import Lane, soak
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.manifest import Sizes
-from kembench_core.vocabulary.results import Provenance
+from kembench_core.vocabulary.results import Check, Provenance
 from kembench_worker.build.elf import footprint, reached_size
 from kembench_worker.build.inspecting import inspect
 from kembench_worker.build.resolving import resolve
@@ -83,6 +84,15 @@ class Device(ABC):
         size = reached_size(self._object, self.locator.symbol_at(table.entry(name).run))
         self.run.add(name, "stack", stack, "bytes", provenance)
         self.run.add(name, "code_size", size, "bytes", provenance)
+
+    def _soak_in(self, lanes: Sequence[Lane], ours: str | None) -> Check:
+        count = self.run.request.soak
+
+        def progress(done: int) -> None:
+            self.control.checkpoint()
+            self.control.progress(done / count, f"soaking, {done:,} of {count:,} exchanges")
+
+        return soak(lanes, ours, count, self.batch.seed, progress)
 
     @abstractmethod
     def _setup(self) -> dict[str, str]:

@@ -15,10 +15,11 @@ from kembench_core.checking.calls import (
     Buffers,
     Caller,
     Manner,
+    exchange_step,
 )
 from kembench_core.checking.kem import Restarting
 from kembench_core.checking.public_parts import with_public_part
-from kembench_core.vocabulary.subjects import BATCHES, PREPARATIONS, single_call
+from kembench_core.vocabulary.subjects import BATCHES, PREPARATIONS
 from kembench_worker.build.spec import BuildSpec
 from kembench_worker.harness.kem_harness import KemHarness
 from kembench_worker.harness.protocol import Conversation
@@ -49,14 +50,14 @@ def kem_trials(
 ) -> list[Trials]:
     parameters = spec.implementation.parameters
     kem = KemHarness(conversation, parameters.sizes)
-    caller = Caller(Restarting(lambda: nullcontext(kem)), parameters.sizes, optional)
+    caller = Caller(Restarting(lambda: nullcontext(kem)), parameters.sizes, optional, seed)
     count = max(4, min(_SECRETS, _MOST_KEY_BYTES // parameters.sizes.public_key))
     seeds = range(_SECRETS * seed + 1, _SECRETS * seed + 1 + count)
-    first = caller.exchange(seed)
+    first = caller.exchange()
     sent = (caller.call("encaps", first, Manner(1 + n % 99991)) for n in seeds)
     valid = [{**first, **reply.buffers} for reply in sent]
     # The last exchange is a stranger's, in case the code keeps something of the last key.
-    *made, _ = first, *(caller.exchange(seed + 1 + number) for number in range(count))
+    *made, _ = first, *(caller.exchange(1 + number) for number in range(count))
     public, ct = parameters.public_in_secret_key, first[CT]
     # Only the first key finds the ciphertext valid, so both sides of rejection are seen.
     keys = [{**key, CT: ct, SK: with_public_part(key[SK], first[SK], public)} for key in made]
@@ -74,7 +75,7 @@ def kem_trials(
 
     found = []
     for name in caller.operations:
-        single = single_call(PREPARATIONS.get(name, name))
+        single = exchange_step(name)
         if single == "decaps":
             others = calls(name, valid)
             found.append(Trials(name, calls(name, keys, reseeded=True), same_key=others))
@@ -89,7 +90,8 @@ def kem_trials(
 
 def _call(caller: Caller, operation: str, lanes: Sequence[Buffers], seed: int) -> Call:
     outputs = [bytes(caller.length(name) * len(lanes)) for name in OUTPUTS[operation]]
-    inputs = [b"".join(caller.argument(name, one) for one in lanes) for name in INPUTS[operation]]
+    given = ((caller.argument(name, one, Manner()) for one in lanes) for name in INPUTS[operation])
+    inputs = map(b"".join, given)
     arguments: tuple[bytes | int, ...] = (*outputs, *inputs, *[_LANES] * (operation in BATCHES))
     if OUTPUTS[operation][0] in (PK, CT):
         return Call(FUNCTIONS[operation], arguments, seed, public_outputs=(0,))
