@@ -1,6 +1,7 @@
 """The check `rejection`, on models of the ways in which decapsulation has gone wrong."""
 
 from contextlib import nullcontext
+from functools import partial
 from hashlib import sha3_256
 from random import Random
 
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from kembench_core.checking import alterations
 from kembench_core.checking.drbg import Drbg
-from kembench_core.checking.kem import ErrorCode, KemFault, Restarting
+from kembench_core.checking.kem import ErrorCode, KemFault
 from kembench_core.checking.rejection import RejectionCheck
 from kembench_core.vocabulary.manifest import RejectionRule, Sizes
 from support.builds import CATALOG
@@ -66,10 +67,8 @@ def kem(**methods):
 
 
 def verdict(code, rule=None, **options):
-    spare = Restarting(lambda: nullcontext(code))
-    return RejectionCheck(
-        code, spare, UNKNOWN.model_copy(update={"rejection": rule}), Drbg(bytes(48)), **options
-    ).run()
+    known, spare = UNKNOWN.model_copy(update={"rejection": rule}), partial(nullcontext, code)
+    return RejectionCheck(code, spare, known, Drbg(bytes(48)), **options).run()
 
 
 def refuse(output):

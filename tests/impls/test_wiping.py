@@ -48,7 +48,7 @@ def leftovers(name, command, fault=None):
             stack = caller.call(operation, caller.exchange(seed), Manner(seed, **manner)).stack
             if not command.startswith(GCC):
                 return stack
-            core = kem._mailbox.device._uc
+            core = kem.mailbox.core._uc
             return stack, [core.reg_read(arm_const.UC_ARM_REG_S0 + n) for n in range(32)]
 
         calls = [(one, {}) for one in OPERATIONS]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kembench_core.checking.drbg import SEED_BYTES, Drbg
-from kembench_core.checking.kem import Kem, KemFault, exchange
+from kembench_core.checking.kem import Exchange, Kem, KemFault
 from kembench_core.vocabulary.manifest import KnownAnswers
 
 COUNTS = 100
@@ -23,7 +23,7 @@ class Record:
 
 
 def answer(kem: Kem, count: int, seed: bytes) -> Record:
-    return Record(count, seed, *exchange(kem, Drbg(seed)))
+    return Record(count, seed, *Exchange.of(kem, Drbg(seed)))
 
 
 def generate(kem: Kem, counts: int = COUNTS) -> list[Record]:

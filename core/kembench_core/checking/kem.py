@@ -51,11 +51,15 @@ class Exchange(NamedTuple):
     ct: bytes
     ss: bytes
 
+    @classmethod
+    def of(cls, kem: Kem, random: RandomBytes) -> "Exchange":
+        """Make a key and a ciphertext for it, which is not decapsulated yet."""
+        pk, sk = kem.keygen(random)
+        return cls(pk, sk, *kem.encaps(pk, random))
 
-def exchange(kem: Kem, random: RandomBytes) -> Exchange:
-    """Make a key and a ciphertext for it, which is not decapsulated yet."""
-    pk, sk = kem.keygen(random)
-    return Exchange(pk, sk, *kem.encaps(pk, random))
+
+Start = Callable[[], AbstractContextManager[Kem]]
+"""Starts another instance of the code, which has made no call."""
 
 
 def decapsulation(kem: Kem, sk: bytes, ct: bytes) -> tuple[int, bytes]:

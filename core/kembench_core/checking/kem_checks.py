@@ -5,9 +5,9 @@ from contextlib import nullcontext
 
 from kembench_core.checking import kat
 from kembench_core.checking.drbg import Drbg
-from kembench_core.checking.kem import Kem, Restarting, in_turn
+from kembench_core.checking.kem import Kem, Start, in_turn
 from kembench_core.checking.rejection import KEYS, Budget, RejectionCheck
-from kembench_core.checking.roundtrip import Start, check_roundtrip
+from kembench_core.checking.roundtrip import check_roundtrip
 from kembench_core.custom.recognition import Recognition
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.vocabulary.checks import skipped
@@ -59,9 +59,8 @@ def run_checks(
         known = recognition.implementation if recognition else implementation
         if known.parameters.notion == "IND-CPA":
             return skipped("rejection", "The scheme is only IND-CPA: it accepts every ciphertext.")
-        with Restarting(spare or (lambda: nullcontext(kem))) as other:
-            check = RejectionCheck(kem, other, known, random, rejection_keys, budget, quick)
-            return check.run()
+        start = spare or (lambda: nullcontext(kem))
+        return RejectionCheck(kem, start, known, random, rejection_keys, budget, quick).run()
 
     checks: dict[str, Callable[[], str | Check]] = {
         "roundtrip": lambda: check_roundtrip(kem, random, round_trips, spare),

@@ -7,7 +7,7 @@ from random import Random
 from kembench_core.checking.alterations import altered
 from kembench_core.checking.calls import Locate
 from kembench_core.checking.edge_cases import Edit
-from kembench_core.checking.kem import ErrorCode, Kem, exchange
+from kembench_core.checking.kem import ErrorCode, Exchange, Kem
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.known import known_set_of
 from kembench_core.vocabulary.checks import conclude, skipped
@@ -34,7 +34,7 @@ def check_keys(kem: Kem, implementation: Implementation, locate: Locate, seed: i
             what = f"no {name} check" if taken == len(keys) else incomplete
             findings.append(locate(what, operation, ()))
 
-    pk, sk, ct, _ = exchange(kem, random)
+    pk, sk, ct, _ = Exchange.of(kem, random)
     vector = len(pk) - _SEED_BYTES
     # Three bytes hold two coefficients. These are the first and the last of each polynomial.
     starts = [at + end for at in range(0, vector, _POLY_BYTES) for end in (0, _POLY_BYTES - 3)]

@@ -11,17 +11,9 @@ import numpy as np
 
 from kembench_core.checking import alterations
 from kembench_core.checking.edge_cases import edge_cases_of
-from kembench_core.checking.kem import (
-    Exchange,
-    Kem,
-    KemFault,
-    RandomBytes,
-    Restarting,
-    decapsulation,
-    exchange,
-)
+from kembench_core.checking.kem import Exchange, Kem, KemFault, RandomBytes, Start, decapsulation
 from kembench_core.checking.public_parts import public_stretches
-from kembench_core.checking.rejection_key import rejection_stretches
+from kembench_core.checking.rejection_key import find_rejection_key
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.known import known_set_of
 from kembench_core.vocabulary.results import Check
@@ -49,7 +41,7 @@ class RejectionCheck:
     """With fewer than `KEYS` keys it only takes samples, which suits code that is ours."""
 
     kem: Kem
-    spare: Restarting[Kem]
+    spare: Start
     implementation: Implementation
     random: RandomBytes
     keys: int = KEYS
@@ -59,7 +51,7 @@ class RejectionCheck:
     _unjudged: list[str] = field(default_factory=list)
 
     def run(self) -> Check:
-        self._exchanges = [exchange(self.kem, self.random) for _ in range(self.keys)]
+        self._exchanges = [Exchange.of(self.kem, self.random) for _ in range(self.keys)]
         planned = self._planned()
         left_out = max(0, len(planned) - self._affordable(len(planned)))
         trials = list(self._trials(planned[left_out:]))
@@ -85,14 +77,9 @@ class RejectionCheck:
         elif self.keys >= KEYS:
             strides = min(alterations.STRIDES, len(trials[0].ct) - 1)
             notes.append(f"Every byte was altered, and pairs of bytes at strides up to {strides}.")
-        detail, is_partial = " ".join(self._unjudged + notes), bool(self._unjudged)
-        return Check(
-            name="rejection",
-            status="passed",
-            detail=detail,
-            partial=is_partial,
-            unusual=bool(refused),
-        )
+        verdict = Check(name="rejection", status="passed", detail=" ".join(self._unjudged + notes))
+        verdict.partial, verdict.unusual = bool(self._unjudged), bool(refused)
+        return verdict
 
     def _planned(self) -> list[alterations.Alteration]:
         length, chance = self.implementation.parameters.sizes.ciphertext, Random(self.random(8))
@@ -185,11 +172,8 @@ class RejectionCheck:
         count, first = f"{len(trials):,} invalid ciphertexts", trials[0].exchange
         unrelated = f"For {count}, the secret is unrelated to the real one"
         invalid = [trial.ct for trial in trials if trial.exchange is first][:3]
-        stretch, weakness = None, None
-        for stretch in rejection_stretches(self.spare, first.sk, first.ct, invalid):
-            if not (weakness := self._weakness(stretch)):
-                break
-        if weakness:
+        stretch = find_rejection_key(self.spare, first, invalid, self._weakness)
+        if stretch and (weakness := self._weakness(stretch)):
             raise KemFault(weakness)
         if not stretch:
             self._unjudged.append(
@@ -212,7 +196,7 @@ class RejectionCheck:
             )
         sample = [8 * stretch[5 * bit % (len(stretch) - 1)] + bit for bit in range(8)]
         for number, trial in enumerate(trials):
-            if not depends(trial, bit := used[number % len(used)]):
+            if not depends(trial, bit := bits[number % len(bits)]):
                 if any(depends(trial, other) for other in sample):
                     raise KemFault(
                         f"A ciphertext {trial.how} is only partly rejected. Its secret depends on "

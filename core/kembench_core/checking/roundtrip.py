@@ -2,15 +2,11 @@
 
 import io
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import partial
 
-from kembench_core.checking.kem import Exchange, Kem, KemFault, RandomBytes, decapsulation, exchange
+from kembench_core.checking.kem import Exchange, Kem, KemFault, RandomBytes, Start, decapsulation
 from kembench_core.checking.soak import rarest_failure
 from kembench_core.vocabulary.results import Check
-
-Start = Callable[[], AbstractContextManager[Kem]]
-"""Starts another instance of the code, which has made no call."""
 
 THOROUGH_TRIALS = 20
 """With fewer, the calls that cost as much as that many are left out too."""
@@ -21,7 +17,7 @@ _ENOUGH_RANDOM_BYTES = 32
 def check_roundtrip(kem: Kem, random: RandomBytes, trials: int, start: Start | None) -> Check:
     made: list[Exchange] = []
     for trial in range(trials):
-        pk, sk, ct, ss = last = exchange(kem, random)
+        pk, sk, ct, ss = last = Exchange.of(kem, random)
         if kem.decaps(sk, ct) != ss:
             raise KemFault(f"In trial {trial}, decapsulation gave another shared secret.")
         if earlier := next((one for one in made if one.pk == pk or one.ss == ss), None):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kembench_core.checking.drbg import Drbg
-from kembench_core.checking.kem import Kem, KemFault, exchange
+from kembench_core.checking.kem import Exchange, Kem, KemFault
 from kembench_core.vocabulary.results import Check
 
 MOST_EXCHANGES = 10**10
@@ -40,7 +40,7 @@ def exchanges_of(kem: Kem) -> Exchanges:
     """Make exchanges call by call, for a target on which that costs little beside the calls."""
 
     def row(seed: int, decapsulates: bool) -> list[int]:
-        pk, sk, ct, sent = exchange(kem, Drbg(str(seed)))
+        pk, sk, ct, sent = Exchange.of(kem, Drbg(str(seed)))
         outputs = (pk + sk, ct, sent, kem.decaps(sk, ct) if decapsulates else sent)
         return [int.from_bytes(hashlib.shake_128(one).digest(8), "little") for one in outputs]
 

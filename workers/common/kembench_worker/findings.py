@@ -9,11 +9,10 @@ from dataclasses import dataclass, field
 from kembench_core.checking import kat
 from kembench_core.checking.functions import Trial
 from kembench_core.checking.guarded import is_guarded
-from kembench_core.checking.kem import Kem, KemFault
+from kembench_core.checking.kem import Kem, KemFault, Start
 from kembench_core.checking.kem_checks import run_checks
 from kembench_core.checking.public_parts import public_stretches
 from kembench_core.checking.rejection import Budget
-from kembench_core.checking.roundtrip import Start
 from kembench_core.custom.recognition import ANSWERS_FILE, Recognition
 from kembench_core.errors import HostFault, KembenchError, Unsupported
 from kembench_core.jobs.plan import DEFAULT_TARGET, RunRequest

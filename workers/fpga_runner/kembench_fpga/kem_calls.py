@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kembench_core.checking.calls import OUTPUTS, Buffers, UniformKem
-from kembench_core.checking.kem import ErrorCode, KemFault, RandomBytes, exchange
+from kembench_core.checking.kem import ErrorCode, KemFault, RandomBytes
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_fpga.link import MOST_DRAWS, MOST_RANDOM_BYTES, Call, Link, Outcome
 
@@ -26,7 +26,8 @@ class CoreKem(UniformKem):
         self.link, self._latest = link, dict[str, Outcome]()
 
     def exchange(self, random: RandomBytes) -> Exchange:
-        pk, sk, ct, _ = exchange(self, random)
+        pk, sk = self.keygen(random)
+        ct, _ = self.encaps(pk, random)
         self.decaps(sk, ct)
         return Exchange(pk, sk, ct, dict(self._latest))
 

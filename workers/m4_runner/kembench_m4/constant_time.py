@@ -187,7 +187,7 @@ class KemTrials:
 
     def _checks_the_key(self, branch: Instruction) -> bool:
         """Say whether a branch that no good key takes refuses, and no ciphertext reaches it."""
-        if not any(leaks.is_refusal(0, one.code) for one in self._diverted("decaps", branch, 0)):
+        if not any(one.code for one in self._diverted("decaps", branch, 0)):
             return False
         own, conditions = self._exchange(0), set()
         for number in range(_FEWEST_TRIALS):

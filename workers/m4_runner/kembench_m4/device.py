@@ -26,7 +26,7 @@ from kembench_m4.memory import check_memory
 from kembench_m4.remote import start_emulator
 from kembench_m4.runner import M4Readings
 from kembench_worker.build.spec import CORTEX_M4
-from kembench_worker.checks.further import portable_checks
+from kembench_worker.checks.further import FurtherChecks
 from kembench_worker.checks.leaks import Suspect
 from kembench_worker.checks.places import Locator
 from kembench_worker.host.hostlock import host_share
@@ -153,7 +153,7 @@ class M4Device(Device):
         sanitize = partial(check_memory, self.spec, self._emulate)
         with self._sharing(), self._spare, Restarting(followed) as machines:
             caller = Caller(machines, self.sizes, seed=seed)
-            makers = portable_checks(self.spare, caller, locator, sanitize)
+            makers = FurtherChecks(self.spare, caller, locator, sanitize).makers()
             makers["constant-time"] = lambda: KemTrials(locator, image, machines, seed).check()
             self.run.check_further(makers | own, self.control)
 

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
 from functools import partial
+from typing import Protocol, runtime_checkable
 
 import unicorn
 
-from kembench_core.checking.kem import Restarting
+from kembench_core.checking.kem import Kem, Restarting
 from kembench_core.checking.soak import exchanges_of
 from kembench_core.jobs.plan import DEFAULT_TARGET, BatchRequest
+from kembench_core.schemes.catalog import Implementation
 from kembench_core.vocabulary.results import Check, setup_differences
 from kembench_m4 import timing_model
 from kembench_m4.build import stack_bytes
@@ -21,10 +24,18 @@ from kembench_m4.remote import HOST_COMPILER
 from kembench_m4.runner import CYCLE_METRICS, CYCLES, M4Readings, M4Runner
 from kembench_m4.tracer import Trace
 from kembench_worker.build.spec import BuildError
-from kembench_worker.checks.further import HasReference
 from kembench_worker.control import Control
 from kembench_worker.readings import Chain, call_tree
 from kembench_worker.runner import Requirement, load_runner, sandbox_requirement
+
+
+@runtime_checkable
+class HasReference(Protocol):
+    """A runner that can run our own code on the host, for the soak of any target."""
+
+    def reference(
+        self, implementation: Implementation, control: Control
+    ) -> AbstractContextManager[tuple[str, Kem] | None]: ...
 
 
 class EmulatorRunner(M4Runner):

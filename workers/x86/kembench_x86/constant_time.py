@@ -1,14 +1,13 @@
 """The check `constant-time` on x86: traces of the timed program, and Valgrind where it can run."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain
 
-from iced_x86 import CpuidFeature, EncodingKind
+from iced_x86 import CpuidFeature, EncodingKind, Instruction
 
-from kembench_core.errors import Unsupported
 from kembench_core.vocabulary.results import Check
-from kembench_core.vocabulary.subjects import single_call
 from kembench_worker.build.spec import BuildSpec
 from kembench_worker.checks.leaks import Suspect, SuspectKind, judge_leaks, secrets_of
 from kembench_worker.checks.places import Locator
@@ -17,7 +16,7 @@ from kembench_x86.build import Build, build_harness
 from kembench_x86.memcheck import Tracking, track_secrets
 from kembench_x86.sites import Functions
 from kembench_x86.tracing.comparing import Comparison
-from kembench_x86.tracing.tracer import MOST_EVENTS, Call, Tracer, tracing
+from kembench_x86.tracing.tracer import MOST_EVENTS, Call, tracing
 from kembench_x86.tracing.translation import CannotTrace
 from kembench_x86.tracing.trials import Trials, kem_trials
 
@@ -29,108 +28,71 @@ _KINDS: dict[str, SuspectKind] = {
 _BEYOND_VALGRIND = {CpuidFeature.ADX, CpuidFeature.GFNI, CpuidFeature.SHA, CpuidFeature.VAES}
 
 
-@dataclass
-class _Traces:
-    """What the traces show, and what they say about the places that Valgrind reports."""
-
-    functions: Functions
-    suspects: list[Suspect] = field(default_factory=list)
-    excused: set[tuple[str | None, int]] = field(default_factory=set)
-    """The branches of an operation that may only show a retry, or decide its code."""
-    executed: set[int] = field(default_factory=set)
-    beyond_valgrind: set[int] = field(default_factory=set)
-    """The functions that executed an instruction which Valgrind hides from `cpuid`."""
-    is_cut_short: bool = False
-
-    def add(self, tracer: Tracer, trials: Trials, tracked: Sequence[Suspect]) -> None:
-        operation, may_retry = trials.operation, single_call(trials.operation) == "keygen"
-        comparison = Comparison(tracer).run(trials.calls)
-        self.is_cut_short |= comparison.traces[0].is_cut_short
-        branches = {one.address for one in comparison.differences if _KINDS[one.kind] == "branch"}
-        branches |= {
-            s.addresses[0] for s in tracked if (s.kind, s.operation) == ("branch", operation)
-        }
-        if may_retry:
-            excused = set(filter(comparison.is_retry, sorted(branches)[:_MOST_DIVERTED]))
-        else:
-            excused = _deciding_the_code(comparison, branches)
-            excused |= _checking_the_key(comparison, branches - excused, trials.same_key)
-        self.excused |= {(operation, address) for address in excused}
-        for one, is_sure in comparison.leaks(trials.public_variation):
-            kind = _KINDS[one.kind]
-            parts_for_no_code = not may_retry and one.kind == "branch" and not one.with_the_code
-            if kind == "branch" and (operation, one.address) in self.excused:
-                is_sure &= parts_for_no_code
-            self.suspects.append(Suspect(kind, (one.place,), operation, is_sure))
-
-    def judged(self, suspect: Suspect) -> Suspect:
-        is_excused = (suspect.operation, suspect.addresses[0]) in self.excused
-        return (
-            replace(suspect, judged=False) if is_excused and suspect.kind == "branch" else suspect
-        )
-
-    def note_what_ran(self, tracer: Tracer) -> None:
-        for this in chain.from_iterable(tracer.translator.blocks.values()):
-            if (address := this.ip - tracer.program_start) in self.functions.text:
-                self.executed.add(address)
-                if this.encoding == EncodingKind.EVEX or _BEYOND_VALGRIND & {
-                    *this.cpuid_features()
-                }:
-                    self.beyond_valgrind.add(self.functions.start_of(address))
+def _excused(comparison: Comparison, trials: Trials, tracked: Sequence[Suspect]) -> set[int]:
+    """Give the branches that may only show a retry, decide the code, or refuse a malformed key."""
+    found, deciding = comparison.differences, set[int]()
+    branches = {one.address for one in found if _KINDS[one.kind] == "branch"}
+    own = (one for one in tracked if one.operation == trials.operation)
+    branches |= {one.addresses[0] for one in own if one.kind == "branch"}
+    if trials.may_retry:
+        return set(filter(comparison.is_retry, sorted(branches)[:_MOST_DIVERTED]))
+    if len({trace.code for trace in comparison.traces}) > 1:
+        # A branch that never turns decides no code, whatever its condition does.
+        conditions = {d.address for d in found if d.kind == "condition" and not d.with_the_code}
+        deciding = branches - {at for at in conditions if comparison.always_goes_alike(at)}
+    # No good key takes a check of the key, it refuses, and no ciphertext reaches it.
+    rest = sorted(branches - deciding)[:_MOST_DIVERTED] if trials.same_key else []
+    refusing = {at for at in rest if comparison.always_goes_alike(at) and comparison.refuses(at)}
+    return deciding | (refusing and refusing - comparison.changed_by(trials.same_key))
 
 
-def _deciding_the_code(comparison: Comparison, branches: set[int]) -> set[int]:
-    """A branch that never turns decides no code, whatever its condition does."""
-    if len({trace.code for trace in comparison.traces}) == 1:
-        return set()
-    differences = comparison.differences
-    conditions = {d.address for d in differences if d.kind == "condition" and not d.with_the_code}
-    return branches - {at for at in conditions if comparison.always_goes_alike(at)}
-
-
-def _checking_the_key(
-    comparison: Comparison, branches: set[int], same_key: Sequence[Call] | None
-) -> set[int]:
-    """Give the branches that no good key takes, that refuse, and that no ciphertext reaches."""
-    if same_key is None:
-        return set()
-    first = sorted(branches)[:_MOST_DIVERTED]
-    refusing = {at for at in first if comparison.always_goes_alike(at) and comparison.refuses(at)}
-    return refusing and refusing - comparison.changed_by(same_key)
+def _is_beyond_valgrind(this: Instruction) -> bool:
+    """Valgrind hides these instructions from `cpuid`."""
+    return this.encoding == EncodingKind.EVEX or bool(_BEYOND_VALGRIND & {*this.cpuid_features()})
 
 
 def check_constant_time(spec: BuildSpec, build: Build, seed: int) -> Check:
     """The `build` has the harness that is timed."""
-    functions, obstacle = Functions(build.harness), None
-    tracking, traces = track_secrets(spec, build, functions, seed), _Traces(functions)
+    functions, obstacle, is_cut_short = Functions(build.harness), None, False
+    tracking, suspects = track_secrets(spec, build, functions, seed), []
+    excused, executed = defaultdict[str | None, set[int]](set), dict[int, Instruction]()
     with tracing(spec, build) as tracer:
         try:
             for trials in kem_trials(tracer.conversation, spec, seed, build.optional_operations):
-                traces.add(tracer, trials, tracking.suspects)
-            traces.note_what_ran(tracer)
+                comparison, operation = Comparison(tracer, trials.calls), trials.operation
+                is_cut_short |= comparison.traces[0].is_cut_short
+                excused[operation] |= _excused(comparison, trials, tracking.suspects)
+                for one, is_sure in comparison.leaks(trials.public_variation):
+                    if _KINDS[one.kind] == "branch" and one.address in excused[operation]:
+                        # It still leaks if two calls part there, and return the same code.
+                        parts = one.kind == "branch" and not one.with_the_code
+                        is_sure &= parts and not trials.may_retry
+                    suspects.append(Suspect(_KINDS[one.kind], (one.place,), operation, is_sure))
+            for this in chain.from_iterable(tracer.translator.blocks.values()):
+                if (address := this.ip - tracer.program_start) in functions.text:
+                    executed[address] = this
         except CannotTrace as reason:
-            obstacle = f"The timed program could not be traced, because {reason}."
+            obstacle = str(reason)
 
-    ran = {functions.start_of(address) for address in traces.executed}
-    suspects = traces.suspects + [
-        traces.judged(one)
-        for one in tracking.suspects
-        if obstacle or functions.start_of(one.addresses[0]) in ran  # not of another back end
-    ]
-    for address in sorted(tracking.divisions - tracking.reached - traces.executed):
+    ran = set(map(functions.start_of, executed))
+    for suspect in tracking.suspects:
+        address = suspect.addresses[0]
+        if obstacle or functions.start_of(address) in ran:  # not of another back end
+            is_excused = suspect.kind == "branch" and address in excused[suspect.operation]
+            suspects.append(replace(suspect, judged=not is_excused))
+    for address in sorted(tracking.divisions - tracking.reached - executed.keys()):
         suspects.append(Suspect("unreached division", (address,), None, judged=False))
 
     locator = Locator(spec, build.harness, lambda: build_harness(spec.with_lines()).harness)
-    untracked = (ran & tracking.functions - tracking.reached) | traces.beyond_valgrind
-    secrets = secrets_of(spec.implementation)
+    untracked = {functions.start_of(at) for at in executed if _is_beyond_valgrind(executed[at])}
+    untracked |= ran & tracking.functions - tracking.reached
     calls = "three calls" + ", and its optional ones," * bool(build.optional_operations)
-    method = [
-        obstacle or f"The timed program's {calls} were traced with other values of {secrets}."
-    ]
-    if traces.is_cut_short:
+    traced = f"were traced with other values of {secrets_of(spec.implementation)}"
+    method = [obstacle or f"The timed program's {calls} {traced}."]
+    if is_cut_short:
         method.append(f"Of a long call, only the first {MOST_EVENTS:,} events were compared.")
     method.append(_what_valgrind_did(tracking, sorted(set(map(locator.symbol_at, untracked)))))
-    is_partial = bool(obstacle or (traces.is_cut_short and (tracking.obstacle or untracked)))
+    is_partial = bool(obstacle or (is_cut_short and (tracking.obstacle or untracked)))
     return judge_leaks(suspects, locator, " ".join(method), partial=is_partial)
 
 
@@ -149,8 +111,5 @@ def kernel_suspects(
         kernels = KernelHarness(tracer.conversation, spec.implementation)
         address = kernels.entry(name).run
         calls = [Call(name, (kernels.loaded(name, one),), address=address) for one in inputs]
-        try:
-            leaks = list(Comparison(tracer).run(calls).leaks())
-        except CannotTrace as reason:
-            raise Unsupported(f"It could not be traced, because {reason}.") from None
+        leaks = list(Comparison(tracer, calls).leaks())
     return [Suspect(_KINDS[one.kind], (one.place,), name, is_sure) for one, is_sure in leaks]

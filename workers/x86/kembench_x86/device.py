@@ -20,7 +20,7 @@ from kembench_core.vocabulary.results import Check
 from kembench_core.vocabulary.subjects import BATCH, BATCHES
 from kembench_worker.build.elf import read_symbols
 from kembench_worker.build.spec import X86
-from kembench_worker.checks.further import portable_checks
+from kembench_worker.checks.further import FurtherChecks
 from kembench_worker.checks.leaks import Suspect
 from kembench_worker.checks.places import Locator
 from kembench_worker.harness.kem_harness import KemHarness
@@ -180,7 +180,7 @@ class X86Device(Device):
         with Restarting[Machine](self.spare) as machines:
             caller = Caller(machines, self.sizes, build.optional_operations, seed)
             sanitize = partial(check_memory, spec, seed)
-            makers = portable_checks(self.spare, caller, self.locator, sanitize)
+            makers = FurtherChecks(self.spare, caller, self.locator, sanitize).makers()
             makers["soak"] = self._soak
             makers["constant-time"] = partial(check_constant_time, spec, build, seed)
             if spec.linkage.holds_the_kem:

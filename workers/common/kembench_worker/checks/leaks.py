@@ -68,11 +68,6 @@ def is_retry(usual: Course, forced: Course) -> bool:
     return forced.code is not None and (any(differs[:2]) or all(differs[2:]))
 
 
-def is_refusal(usual: int | None, forced: int | None) -> bool:
-    """Judge a branch by the codes of a call, and of one in which it was sent the other way."""
-    return usual == 0 and bool(forced)
-
-
 def secrets_of(implementation: Implementation) -> str:
     has_public_part = implementation.parameters.public_in_secret_key
     return f"the random bytes and the secret {'part of the ' * bool(has_public_part)}key"

@@ -1,12 +1,11 @@
 """Finds where calls with the same public data and other secrets act differently."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from kembench_worker.checks.leaks import Course, is_refusal, is_retry
+from kembench_worker.checks.leaks import Course, is_retry
 from kembench_x86.tracing.tracer import MOST_EVENTS, Call, Trace, Tracer, replacements
 from kembench_x86.tracing.translation import Kind
 
@@ -26,16 +25,13 @@ class Difference(NamedTuple):
     """The two calls also returned different codes."""
 
 
-@dataclass
 class Comparison:
     """The first call is the reference. Of long calls only the first few are made."""
 
-    tracer: Tracer
-    traces: list[Trace] = field(default_factory=list)
-    differences: set[Difference] = field(default_factory=set)
-
-    def run(self, calls: Sequence[Call]) -> "Comparison":
-        self.traces.append(reference := self.tracer.trace(calls[0]))
+    def __init__(self, tracer: Tracer, calls: Sequence[Call]) -> None:
+        reference = tracer.trace(calls[0])
+        self.tracer, self.traces, self.differences = tracer, [reference], set[Difference]()
+        self.most_calls = max(_FEWEST_CALLS, _EVENTS_IN_ALL // len(reference.log))
         firsts: dict[object, Trace] = {}
         for call in calls[1 : self.most_calls]:
             trace = self.tracer.trace(call, reference)
@@ -48,11 +44,6 @@ class Comparison:
                 found.update(self.between(firsts.setdefault(likeness, trace), trace))
             self.traces.append(trace)
             self.differences |= found
-        return self
-
-    @property
-    def most_calls(self) -> int:
-        return max(_FEWEST_CALLS, _EVENTS_IN_ALL // len(self.traces[0].log))
 
     def _circumstances(self, trace: Trace) -> tuple[int | None, int]:
         return trace.code, self.tracer.drawn(trace)
@@ -66,7 +57,7 @@ class Comparison:
             apart = own["probe"] != other["probe"]
             alike = int(apart.argmax()) if apart.any() else length
             own, other = own[:alike], other[:alike]
-            bits = self.tracer.column("bits")[own["probe"]]
+            bits = self.tracer.probes["bits"][own["probe"]]
             unequal = np.flatnonzero((own["value"] ^ other["value"]) & bits)
             firsts = np.sort(unequal[np.unique(own["probe"][unequal], return_index=True)[1]])
             moved = False  # once the stack pointer differs, it does at every jump
@@ -82,7 +73,7 @@ class Comparison:
             i, j = self._after_return(a, i + alike), self._after_return(b, j + alike)
 
     def _after_return(self, trace: Trace, start: int) -> int:
-        kinds = self.tracer.column("kind")
+        kinds = self.tracer.probes["kind"]
         steps = (kinds == "call").astype(np.int32) - (kinds == "return")
         is_out = np.cumsum(steps[trace.log["probe"][start:]], dtype=np.int32) < 0
         return start + int(is_out.argmax()) + 1 if is_out.any() else len(trace.log)
@@ -128,9 +119,9 @@ class Comparison:
         """Say whether the other way of a branch ends in an error, at its first and last visit."""
         usual = self.traces[0]
         visits = self.tracer.events(usual, "branch", address)
-        return len(visits) > 0 and all(
-            is_refusal(usual.code, self._diverted(usual, visit).code) for visit in visits[[0, -1]]
-        )
+        if usual.code != 0 or not len(visits):
+            return False
+        return all(self._diverted(usual, visit).code for visit in visits[[0, -1]])
 
     def is_retry(self, address: int) -> bool:
         """If a branch has gone both ways by itself, other calls count only with other visits."""

@@ -22,6 +22,7 @@ from kembench_x86.tracing.translation import CannotTrace, Kind, Translator
 
 BUFFERS, MOST_EVENTS, MOST_REPLACEMENTS = 0x18000000, 1 << 23, 1 << 15
 EVENT = np.dtype([("value", "<u8"), ("probe", "<u4")])
+_PROBE = np.dtype([("address", "<u8"), ("kind", "U9"), ("bits", "<u8")])
 _REPLY = struct.Struct("<QQQqQQ")
 _NEEDS_BLOCK, _FINISHED, _STOPPED, _HAS_THREADS = range(4)
 _SLOWDOWN = 50
@@ -96,7 +97,8 @@ class Tracer:
     call_timeout: float
     translator: Translator = field(default_factory=Translator)
     program_start: int = 0
-    _columns: dict[str, np.ndarray] = field(default_factory=dict)
+    probes: np.ndarray = field(default_factory=lambda: np.empty(0, _PROBE))
+    """The translator's as a table, to be indexed by a log's."""
 
     def trace(
         self,
@@ -125,15 +127,14 @@ class Tracer:
         while (head := _REPLY.unpack_from(reply))[0] == _NEEDS_BLOCK:
             _, self.program_start, address, *_ = head
             draws = address - self.program_start == generator
-            reply = self._ask(
-                call, self.translator.copy(address, reply[_REPLY.size :], draws=draws)
-            )
-            self._columns.clear()
+            block = self.translator.copy(address, reply[_REPLY.size :], draws=draws)
+            reply = self._ask(call, block)
+        if new := [probe[:3] for probe in self.translator.probes[len(self.probes) :]]:
+            self.probes = np.append(self.probes, np.array(new, _PROBE))
         state, _, _, code, is_as_reference, left_out = head
         end = _REPLY.size + len(memory)
-        log = (
-            reference.log if reference and is_as_reference else np.frombuffer(reply, EVENT, -1, end)
-        )
+        own = np.frombuffer(reply, EVENT, -1, end)
+        log = reference.log if reference and is_as_reference else own
         if state == _HAS_THREADS:
             raise CannotTrace("it starts threads")
         if not reference and state == _STOPPED:
@@ -142,26 +143,17 @@ class Tracer:
         return Trace(call, replaced, code, reply[_REPLY.size : end], log, events)
 
     def _ask(self, call: Call, payload: bytes) -> bytes:
-        patience = _SLOWDOWN * self.call_timeout
+        ask, patience = self.conversation.ask, _SLOWDOWN * self.call_timeout
         try:
-            return self.conversation.ask(
-                call.function, Command.TRACE, payload, None, None, patience
-            )
+            return ask(call.function, Command.TRACE, payload, None, None, patience)
         except KemDied as death:
             raise CannotTrace(str(death).replace("\n", " ").rstrip(".")) from None
 
-    def column(self, name: str) -> np.ndarray:
-        """Give a field of all probes, to be indexed by a log's."""
-        if name not in self._columns:
-            values = [getattr(probe, name) for probe in self.translator.probes]
-            self._columns[name] = np.array(values, None if name == "kind" else np.uint64)
-        return self._columns[name]
-
     def events(self, trace: Trace, kind: Kind, address: int | None = None) -> np.ndarray:
         """Give the positions of the events of a kind, or of those at one address of the file."""
-        chosen = self.column("kind") == kind
+        chosen = self.probes["kind"] == kind
         if address is not None:
-            chosen &= self.column("address") == self.program_start + address
+            chosen &= self.probes["address"] == self.program_start + address
         return np.flatnonzero(chosen[trace.log["probe"]])
 
     def drawn(self, trace: Trace) -> int:

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 import iced_x86 as iced
 from iced_x86 import FlowControl, Instruction, MemorySizeExt, OpKind, Register, RegisterExt
 
+from kembench_core.errors import Unsupported
 from kembench_x86.tracing import emitting as emit
 from kembench_x86.tracing.emitting import RegisterId
 
@@ -37,8 +38,9 @@ _SIGNS = {"VTESTPS": 0x8000000080000000, "VTESTPD": 1 << 63}
 _STRAIGHT = (FlowControl.NEXT, FlowControl.INTERRUPT, FlowControl.EXCEPTION)
 
 
-class CannotTrace(Exception):
-    """The message completes "The timed program could not be traced, because ..."."""
+class CannotTrace(Unsupported):
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"The timed program could not be traced, because {reason}.")
 
 
 class Probe(NamedTuple):
@@ -95,9 +97,8 @@ class Translator:
             info, end = self._factory.info(this), this.next_ip - address
             parts += self._accesses(this, info, logged)
             parts += self._divisors(this)
-            used = [
-                (RegisterExt.full_register(r.register), r.access) for r in info.used_registers()
-            ]
+            registers = info.used_registers()
+            used = [(RegisterExt.full_register(r.register), r.access) for r in registers]
             logged -= {register for register, access in used if access in _WRITES}
             before, after = self._condition(this, info, last) if this.ip in deciding else ([], [])
             body = code[end - this.len : end]
@@ -109,24 +110,18 @@ class Translator:
                 body = emit.relocated(this, next(r for r in _SPARE if r not in dict(used)))
             parts += [*before, body, *after]
         if last.flow_control in _STRAIGHT or last.mnemonic == iced.Mnemonic.SYSCALL:
-            parts += [
-                self._log(Probe(last.ip, "jump", 0), b""),
-                emit.jump(emit.constant(last.next_ip)),
-            ]
+            parts.append(self._log(Probe(last.ip, "jump", 0), b""))
+            parts.append(emit.jump(emit.constant(last.next_ip)))
         return b"".join(parts)
 
     def _log(self, probe: Probe, loading: bytes) -> bytes:
         self.probes.append(probe)
         return emit.log(len(self.probes) - 1, loading)
 
-    def _register(
-        self, at: int, kind: Kind, register: RegisterId, size: int = 0
-    ) -> Iterator[bytes]:
+    def _register(self, at: int, kind: Kind, register: RegisterId, size: int = 0) -> list[bytes]:
         size = size or RegisterExt.size(register)
-        for word in range(-(-size // 8)):
-            yield self._log(
-                Probe(at, kind, _low_bits(8 * size)), emit.register_word(register, word)
-            )
+        probe, words = Probe(at, kind, _low_bits(8 * size)), range(-(-size // 8))
+        return [self._log(probe, emit.register_word(register, word)) for word in words]
 
     def _operand(self, at: int, kind: Kind, this: Instruction, operand: int) -> Iterator[bytes]:
         if this.op_kind(operand) in (OpKind.REGISTER, OpKind.MEMORY):
@@ -193,7 +188,7 @@ class Translator:
         """Give the probes before and after an instruction that sets a branch's flags."""
         name, at = _NAMES[this.mnemonic], branch.ip
         if this.is_string_instruction:
-            return [], list(self._register(at, "condition", Register.RCX))
+            return [], self._register(at, "condition", Register.RCX)
         if this.op_count and info.op0_access in _WRITES:
             return [], list(self._operand(at, "condition", this, 0))
         if "TEST" in name and name != "XTEST" and not name.startswith("KOR"):

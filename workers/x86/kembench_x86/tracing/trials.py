@@ -37,12 +37,16 @@ class Trials:
     """Calls of one function with the same public data and other secrets."""
 
     operation: str
-    """The one that findings are reported for. Only key generation may retry."""
+    """The one that findings are reported for."""
     calls: Sequence[Call]
     public_variation: Sequence[Call] = ()
     """Calls with the same secrets and other public data. Where these differ, `calls` may too."""
-    same_key: Sequence[Call] | None = None
+    same_key: Sequence[Call] = ()
     """If `calls` differ in their keys, calls with one key. A check of the key cannot tell them."""
+
+    @property
+    def may_retry(self) -> bool:
+        return exchange_step(self.operation) == "keygen"
 
 
 def kem_trials(
