@@ -49,6 +49,12 @@ def checks_of(name, command=COMMANDS[0], spoil=lambda name, output: output):
         return {check.name: check for check in check_ring(harness, implementation, seed=1)}
 
 
+def test_the_primes_are_prime():
+    primes = [str(p) for bits in (16, 32, 64) for p in ring_primes(bits)]
+    factored = subprocess.check_output(["factor", *primes], text=True)
+    assert factored.splitlines() == [f"{p}: {p}" for p in primes]
+
+
 def test_the_primes_are_the_papers():
     assert (ring_primes(16)[0], ring_primes(32)[0]) == (15361, 1073479681)
     assert [ring_primes(64)[i] for i in (0, 1, 9, 99)] == [

@@ -8,8 +8,8 @@ from kembench_core.checking import kat, kernels
 from kembench_core.errors import InputError, KembenchError
 from kembench_core.files import replace_files
 from kembench_core.jobs.plan import JobSpec, plan_job
-from kembench_core.schemes.catalog import Catalog, fingerprint_path, kernel_digest_path
-from kembench_worker.host.scratch import scratch_folder
+from kembench_core.schemes.catalog import FINGERPRINTS, KERNEL_DIGESTS, Catalog
+from kembench_worker.host.cache import scratch_folder
 from kembench_worker.runner import load_runner
 from kembench_worker.settings import RunnerSettings
 from kembench_worker.subjects import DeviceRunner
@@ -46,13 +46,13 @@ def _record(device: Device, family: Path) -> None:
         records = kat.generate(kem)
     if not answers or kat.digest(answers.title, records) != answers.sha256:
         raise KembenchError(f"{code.name} does not give the known answers of its set.")
-    texts = {fingerprint_path(family, code.set_name): kat.render_fingerprints(records)}
+    texts = {family / FINGERPRINTS.format(code.set_name): kat.render_fingerprints(records)}
     if names := [name for name, kernel in code.kernels.items() if not kernel.computes]:
         device.load(kernels=True)
         with device.running_kernels() as table:
             found = {name: kernels.output_digest(table, name) for name in names}
         # Another variant may have recorded kernels that this one lacks.
         known = Catalog.load().implementation(code.name).kernel_digests
-        texts[kernel_digest_path(family, code.set_name)] = kernels.render_digests(known | found)
+        texts[family / KERNEL_DIGESTS.format(code.set_name)] = kernels.render_digests(known | found)
     replace_files({path: text.encode() for path, text in texts.items()})
     device.control.log(f"Wrote {' and '.join(map(str, texts))}.")

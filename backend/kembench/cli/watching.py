@@ -13,11 +13,10 @@ from kembench.cli.options import BasicOptions
 from kembench.cli.verdict import save_artifacts
 from kembench.report.answer import answer, build_of
 from kembench.sdk.display import note, print_tables, say
+from kembench.sdk.git import read_at
 from kembench.sdk.local import measure
 from kembench.sdk.paths import Place, place_of, plan
-from kembench_core.custom.surroundings import watched_paths
 from kembench_core.errors import InputError, KembenchError
-from kembench_core.functions.finding import is_source, read_function
 from kembench_core.vocabulary.results import Run
 
 _POLL_SECONDS = 0.1
@@ -31,12 +30,6 @@ def _stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int]]:
         with suppress(OSError):  # an editor is replacing it
             found[path] = ((status := path.stat()).st_mtime_ns, status.st_size)
     return found
-
-
-def _paths_of(place: Place) -> Iterable[Path]:
-    if is_source(place.path):
-        return read_function(place.path, place.choice).origins.values()
-    return watched_paths(place.path, place.choice)
 
 
 def watch_code(
@@ -58,11 +51,12 @@ def _watch(code: list[str], places: list[Place], given: BasicOptions, sandbox: b
     planned = partial(plan, code, quick=True, **given.keywords)
     looked_at = planned().runs[:0]  # wrong usage ends it here
     passed: dict[object, Run] = {}
-    paths = set[Path]()
+    paths = {place.path for place in places}
     while True:
         began = time.monotonic()
         with suppress(KembenchError):  # the look says what is wrong
-            paths = paths.union(*map(_paths_of, places))
+            files = [file for place in places for file in read_at(*place).origins.values()]
+            paths |= {*files, *(file.parent for file in files)}  # a folder shows a new file
         seen = _stamps(paths)
         try:
             if (latest := planned()).runs != looked_at:

@@ -4,19 +4,17 @@ import glob
 import posixpath
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 
 from kembench.sdk.git import git
 from kembench_core.custom import needs
 from kembench_core.custom.archives import MAX_ARCHIVE_BYTES, MAX_ENTRIES
-from kembench_core.custom.manifests import MANIFEST
-from kembench_core.custom.patterns import FileIndex
+from kembench_core.custom.manifests import MANIFEST, stated_keys
 from kembench_core.custom.uploads import GIVEN, find_uploads
 from kembench_core.errors import InputError
 from kembench_core.functions.finding import WANTED
-from kembench_core.schemes.sources import SourceTree, parse_toml
+from kembench_core.schemes.sources import FileIndex, SourceTree
 
 IGNORED, LINKED = "git ignores it", "a link leads to it, out of the project or to a hidden file"
 
@@ -78,21 +76,17 @@ def _manifests(tree: SourceTree, private: dict[str, str]) -> list[str]:
     return [name for name in every if name == MANIFEST or name not in private]
 
 
-def _stated_paths(tree: SourceTree, manifest: str) -> Iterator[tuple[str, str]]:
-    """Give each key of a manifest that has paths, with each of those."""
-    with suppress(ValueError, TypeError, AttributeError):  # its reader says why
-        keys = parse_toml(tree.files[manifest])
-        for table in (keys, *keys.get("variants", {}).values(), *keys.get("designs", {}).values()):
-            for key in ("files", "sources", "kernel_sources", "headers", "include_dirs"):
-                paths = (posixpath.join(posixpath.dirname(manifest), p) for p in table.get(key, ()))
-                yield from ((key, posixpath.normpath(path)) for path in paths)
-
-
-def _listed(tree: SourceTree, manifests: list[str]) -> set[str]:
-    """Give what the manifests' key `files` asks for."""
-    stated = (pair for manifest in manifests for pair in _stated_paths(tree, manifest))
-    index = FileIndex(tree.files)
-    return {name for key, path in stated if key == "files" for name in index.matches(path)}
+def _stated_paths(tree: SourceTree, manifests: list[str]) -> tuple[set[str], list[str]]:
+    """Give the files that the manifests' key `files` asks for, and every path that they state."""
+    listed, paths = list[str](), list[str]()
+    for manifest in manifests:
+        keys, folder = stated_keys(tree.files[manifest]), posixpath.dirname(manifest)
+        own = [path for one in keys.designs.values() for path in one.sources + one.include_dirs]
+        for one in keys.variants.values():
+            own += one.sources + one.kernel_sources + one.headers + one.include_dirs
+        listed += [posixpath.normpath(posixpath.join(folder, path)) for path in keys.files]
+        paths += [posixpath.normpath(posixpath.join(folder, path)) for path in own]
+    return FileIndex(tree.files).matching(listed), listed + paths
 
 
 def _is_named(name: str, origin: Path, paths: list[str]) -> bool:
@@ -108,10 +102,8 @@ def _within_limits(tree: SourceTree, label: str) -> SourceTree:
     if len(tree.files) <= MAX_ENTRIES and sum(map(len, tree.files.values())) <= MAX_ARCHIVE_BYTES:
         return tree
     inputs = (needs.inputs(tree.files, one.implementation) for one in find_uploads(tree, label))
-    kept = {GIVEN, *_listed(tree, _manifests(tree, {}))}.union(*inputs)
-    kept |= needs.papers(tree.files, kept)
-    files = {name: content for name, content in tree.files.items() if name in kept}
-    return SourceTree(files, {name: path for name, path in tree.origins.items() if name in files})
+    kept = {GIVEN, *_stated_paths(tree, _manifests(tree, {}))[0]}.union(*inputs)
+    return tree.only(kept | needs.papers(tree.files, kept))
 
 
 def shareable(tree: SourceTree, label: str) -> tuple[SourceTree, dict[str, str]]:
@@ -124,8 +116,8 @@ def shareable(tree: SourceTree, label: str) -> tuple[SourceTree, dict[str, str]]
             raise InputError(f"The function needs {name}, but {LINKED}. Copy it in.")
         return tree, {}
     files, manifests = tree.files, _manifests(tree, private)
-    stated = [pair for manifest in manifests for pair in _stated_paths(tree, manifest)]
-    public = files.keys() - private.keys() | _listed(tree, manifests) | {*manifests}
+    listed, stated = _stated_paths(tree, manifests)
+    public = files.keys() - private.keys() | listed | {*manifests}
     seen = {name for name in files if posixpath.basename(name) != MANIFEST} | {*manifests}
     if not manifests:  # so that nothing is guessed from an ignored folder
         code = {name for name in public if name.endswith(needs.CODE) or needs.is_recipe(name)}
@@ -142,7 +134,7 @@ def shareable(tree: SourceTree, label: str) -> tuple[SourceTree, dict[str, str]]
     )
     for name in sorted(needed - public):
         origin = tree.origins[name]
-        if private[name] == LINKED and not _is_named(name, origin, [path for _, path in stated]):
+        if private[name] == LINKED and not _is_named(name, origin, stated):
             raise InputError(
                 f"The build needs {name}, but a link leads from there to {origin.resolve()}, "
                 f"which is not part of the project. Copy it in, give a folder that holds both, "

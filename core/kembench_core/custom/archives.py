@@ -12,7 +12,6 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -21,10 +20,10 @@ import tomli_w
 
 from kembench_core.custom.conventions import LIBRARY, METADATA, SOURCE_SUFFIXES
 from kembench_core.custom.layouts import is_program
-from kembench_core.custom.patterns import FileIndex, upwards
+from kembench_core.custom.manifests import MANIFEST, stated_keys
 from kembench_core.custom.projects import CARGO_CONFIG, rustflags
 from kembench_core.errors import InputError
-from kembench_core.schemes.sources import SourceTree, parse_toml
+from kembench_core.schemes.sources import FileIndex, SourceTree, upwards
 
 MAX_ARCHIVE_BYTES, MAX_TREE_BYTES, MAX_ENTRIES = 32 << 20, 96 << 20, 10_000
 """These limit an upload."""
@@ -92,13 +91,12 @@ def without_products(tree: SourceTree) -> SourceTree:
     if products and all(is_program(text.decode("latin-1")) for text in sources):
         products = set()
     index = FileIndex(products)
-    for name in (name for name in files if products and name.endswith("impl.toml")):
-        with suppress(ValueError, TypeError, AttributeError):  # its reader says why
-            for keys in parse_toml(files[name]).get("variants", {}).values():
-                pattern = posixpath.join(posixpath.dirname(name), keys.get("library", "?"))
-                products -= set(() if keys.get("build") else index.matches(pattern))
-    kept = {name: content for name, content in files.items() if name not in products}
-    return SourceTree(kept, {name: path for name, path in tree.origins.items() if name in kept})
+    for name in (name for name in files if products and name.endswith(MANIFEST)):
+        folder = posixpath.dirname(name)
+        for variant in stated_keys(files[name]).variants.values():
+            if variant.library and variant.is_prebuilt:
+                products -= index.matching([posixpath.join(folder, variant.library)])
+    return SourceTree(files, tree.origins).only(files.keys() - products)
 
 
 def read_path(top: Path, only: Iterable[str] = ("",)) -> SourceTree:

@@ -14,9 +14,9 @@ import yaml
 from kembench_core.custom import conventions, interfaces, projects
 from kembench_core.custom.conventions import COMMON, LIBRARY, METADATA, SOURCE_SUFFIXES, VENDORED
 from kembench_core.custom.needs import Files, included_paths, reached, with_definitions
-from kembench_core.custom.patterns import is_within, upwards
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import CUSTOM, ENTRY_POINTS, Implementation
+from kembench_core.schemes.sources import is_within, upwards
 from kembench_core.vocabulary.manifest import ParameterSet, Part, Variant
 from kembench_core.vocabulary.targets import targets_on
 

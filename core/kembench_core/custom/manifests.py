@@ -11,7 +11,6 @@ from typing import Any
 
 from kembench_core.bundled import bundled
 from kembench_core.custom.conventions import COMMON
-from kembench_core.custom.patterns import FileIndex
 from kembench_core.custom.projects import in_folder
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import (
@@ -21,8 +20,8 @@ from kembench_core.schemes.catalog import (
     check_design_paths,
     read_family,
 )
-from kembench_core.schemes.sources import SourceTree
-from kembench_core.vocabulary.manifest import MAX_KEY_BYTES, Part, Variant
+from kembench_core.schemes.sources import FileIndex, SourceTree, parse_toml
+from kembench_core.vocabulary.manifest import MAX_KEY_BYTES, Manifest, Part, Variant
 
 MANIFEST = "impl.toml"
 MAX_OPTION_BYTES = 100_000
@@ -43,6 +42,14 @@ def _common_files() -> dict[str, bytes]:
 @cache
 def _known_targets() -> list[str]:
     return sorted({*Catalog.load().targets, *entry_points(group="kembench.runners").names})
+
+
+def stated_keys(content: bytes) -> Manifest:
+    """Look at a manifest early. A faulty one has no keys here, and `read_uploaded` says why."""
+    try:
+        return Manifest.model_validate(parse_toml(content))
+    except ValueError:
+        return Manifest()
 
 
 def check_paths(implementation: Implementation) -> None:

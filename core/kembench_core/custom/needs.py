@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Mapping
 
 from kembench_core.custom.conventions import METADATA, SOURCE_SUFFIXES, VENDORED, is_aside
 from kembench_core.custom.manifests import MANIFEST
-from kembench_core.custom.patterns import FileIndex, is_within
 from kembench_core.custom.projects import BUILD_FILES, CARGO_CONFIG
 from kembench_core.schemes.catalog import ESTIMATES, HEADER_SUFFIXES, Implementation
+from kembench_core.schemes.sources import FileIndex, is_within
 from kembench_core.vocabulary.manifest import Variant
 
 Files = Mapping[str, bytes]

@@ -6,9 +6,8 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from kembench_core.custom.patterns import is_within
 from kembench_core.errors import InputError
-from kembench_core.schemes.sources import parse_toml
+from kembench_core.schemes.sources import is_within, parse_toml
 
 CARGO_MANIFEST = "Cargo.toml"
 CARGO_CONFIG = ".cargo/config.toml"

@@ -3,19 +3,17 @@
 import os
 import posixpath
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from kembench_core.custom.archives import MAX_LOCAL_BYTES, read_archive, read_path, without_products
 from kembench_core.custom.conventions import COMMON, METADATA, SOURCE_SUFFIXES
 from kembench_core.custom.layouts import COLLECTION, included_names
-from kembench_core.custom.manifests import MANIFEST
+from kembench_core.custom.manifests import MANIFEST, stated_keys
 from kembench_core.custom.uploads import GIVEN, is_chosen
 from kembench_core.errors import InputError
-from kembench_core.schemes.sources import SourceTree, parse_toml
+from kembench_core.schemes.sources import SourceTree
 
-T = TypeVar("T")
 _LEVELS_TO_SHARED_FOLDERS = 3
 _MOST_ANSWER_BYTES = 24 << 20
 _CODE_SUFFIXES = (*SOURCE_SUFFIXES, ".h", ".hpp")
@@ -45,7 +43,7 @@ def _with_its_checkout(path: Path) -> SourceTree:
     own = read_path(path) if path.is_dir() else SourceTree({MANIFEST: path.read_bytes()})
     if not (code := checkout_of(path)):
         return own
-    only = [str(name) for name in _key_of(path, "only", list) or [""]]
+    only = stated_keys(own.files[MANIFEST]).only or [""]
     if missing := next((name for name in only if not (code / name).exists()), None):
         raise InputError(f"{MANIFEST} has {missing} in `only`, and {code} lacks it.")
     below = read_path(code, only)
@@ -53,27 +51,14 @@ def _with_its_checkout(path: Path) -> SourceTree:
     return SourceTree({**below.files, **own.files}, {**origins, **own.origins})
 
 
-def _key_of(path: Path, key: str, kind: type[T]) -> T | None:
-    with suppress(ValueError):  # the manifest's reader says what is wrong
-        value = parse_toml((path / MANIFEST if path.is_dir() else path).read_bytes()).get(key)
-        return value if isinstance(value, kind) else None
-    return None
-
-
 def checkout_of(path: Path) -> Path | None:
     """Find the code that lies apart from a manifest. A lone manifest's is in its own folder."""
     manifest = path / MANIFEST if path.is_dir() else path
     if manifest.suffix != ".toml" or not manifest.is_file():
         return None
-    if (checkout := _key_of(path, "checkout", str)) is not None:
-        return manifest.parent / Path(checkout).expanduser()
-    return None if path.is_dir() else path.parent
-
-
-def watched_paths(path: Path, choice: str | None = None) -> set[Path]:
-    """List every file that a build can read, and their folders, which show a new file."""
-    files = read_code(path, choice).origins.values()
-    return {path, *files, *(file.parent for file in files)}
+    if (keys := stated_keys(manifest.read_bytes())).checkout is not None:
+        return manifest.parent / Path(keys.checkout).expanduser()
+    return None if path.is_dir() or not keys.model_fields_set else path.parent
 
 
 @_naming_the_file()

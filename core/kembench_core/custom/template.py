@@ -10,14 +10,13 @@ import tomli_w
 from kembench_core.bundled import bundled
 from kembench_core.checking.kernels import render_digests
 from kembench_core.custom.archives import read_path
-from kembench_core.custom.discovery import Kem, discover, kem_folders
 from kembench_core.custom.layouts import Folder, Interface
 from kembench_core.custom.manifests import MANIFEST
 from kembench_core.custom.projects import build_command, has_build_file
 from kembench_core.custom.surroundings import read_folder
-from kembench_core.custom.uploads import given_in, is_chosen
+from kembench_core.custom.uploads import Kem, discover, given_in, is_chosen, kem_folders
 from kembench_core.errors import InputError, unknown_name
-from kembench_core.schemes.catalog import Catalog, Implementation
+from kembench_core.schemes.catalog import FINGERPRINTS, KERNEL_DIGESTS, Catalog, Implementation
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.targets import DEFAULT_TARGET
 
@@ -64,28 +63,19 @@ def template(catalog: Catalog, original: Implementation, head: str | None = None
             },
         }
         if original.kat_fingerprints:
-            files[f"kat/{set_name}.txt"] = original.kat_fingerprints.encode()
-        if original.kernel_digests:
-            files[f"kat/{set_name}.kernels.txt"] = render_digests(original.kernel_digests).encode()
+            files[FINGERPRINTS.format(set_name)] = original.kat_fingerprints.encode()
+        if digests := original.kernel_digests:
+            files[KERNEL_DIGESTS.format(set_name)] = render_digests(digests).encode()
     head = head or _HEAD.format(name=original.name, options=target_option(original))
     return SourceTree(files | {MANIFEST: (head + tomli_w.dumps(manifest)).encode()})
 
 
-def crate_template(name: str) -> SourceTree:
-    """Give a crate that wraps another's KEM in the three calls. `name` is such as rust/ml-kem."""
-    return _bundled_folder("crate", name, "rust/*/Cargo.toml")
-
-
-def adapter_template(name: str) -> SourceTree:
-    """Give RTL that fits another's core to our ports. `name` is such as adapter/kem."""
-    return _bundled_folder("adapter", name, f"adapter/*/{MANIFEST}")
-
-
-def _bundled_folder(kind: str, name: str, pattern: str) -> SourceTree:
-    root = bundled("impls")
-    folders = {path.parent.relative_to(root).as_posix(): path.parent for path in root.glob(pattern)}
+def bundled_template(name: str) -> SourceTree:
+    """Give what fits another's code to our calls or ports, such as rust/ml-kem or adapter/kem."""
+    root, kind = bundled("impls"), name.partition("/")[0]
+    folders = {f"{kind}/{path.name}": path for path in root.glob(f"{kind}/*/")}
     if name not in folders:
-        raise unknown_name(kind, name, folders)
+        raise unknown_name("crate" if kind == "rust" else kind, name, folders)
     return read_path(folders[name])
 
 

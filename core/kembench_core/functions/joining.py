@@ -13,86 +13,38 @@ from kembench_core.vocabulary.manifest import Kernel
 from kembench_core.vocabulary.signatures import ALL, MOST_BYTES, Argument, Contract, Signature
 
 CALLER = "kembench_run"
-"""It does nothing but call a user's function, so a figure leaves it out where it can."""
+"""In kembench_function.h, it only calls a user's function, so a figure leaves it out if it can."""
 TABLE_FILE = "kembench-kernel.c"
 
 T = TypeVar("T")
-_TABLE = """\
-#include "kembench_kernel.h"
-{declaration}
-{confirmations}
-#pragma GCC optimize("O2") /* so that the call is a jump, and takes no stack of its own */
-typedef {result} (*kembench_type)({types});
-/* The compiler cannot look through this, so it neither inlines nor specialises the function. */
-static const volatile kembench_type kembench_function = (kembench_type){symbol};
-
-static {result} {caller}(uint8_t *kembench_work)
-{{
-#ifdef __thumb__ /* assembly may not say that its function is Thumb code */
-  {give}((kembench_type)((uintptr_t)kembench_function | 1))({arguments});
-#else
-  {give}kembench_function({arguments});
-#endif
-}}
-
-static void kembench_copy(void *kembench_to, const void *kembench_from)
-{{
-  for (size_t kembench_i = 0; kembench_i < {size} / 8; kembench_i++) {{
-    ((volatile uint64_t *)kembench_to)[kembench_i] = ((const uint64_t *)kembench_from)[kembench_i];
-  }}
-}}
-
-static _Alignas(64) uint64_t kembench_kept[{size} / 8];
-
-static void kembench_load(void *kembench_work, const uint8_t *kembench_input)
-{{
-  kembench_copy(kembench_work, kembench_input);
-  {keep}
-}}
-
-/* The timed call drops any result, so the function is called again for that. */
-static void kembench_store(uint8_t *kembench_work, void *kembench_done)
-{{
-  kembench_copy(kembench_work, kembench_done);
-  {add_result}
-}}
-
-static const char kembench_name[] = "{symbol}";
-const kembench_kernel kembench_kernels[] = {{
-    {{kembench_name, {size}, {size}, kembench_load, (void (*)(void *)){caller}, kembench_store}},
-    {{0}}}};
-"""
+_MISREAD = "kembench has misread the length of {0}. Give it with --length {0}=N."
 
 
 def _table(kernel: Kernel, signature: Signature) -> bytes:
-    """Write the table of kembench_kernel.h for one function. C is included, as it may be static."""
+    """Describe one function to kembench_function.h. C is included, as it may be static."""
     offsets, size = fenced_offsets(signature)
-    given = [one for one in signature.arguments if one.role != "result"]
-    result = next((one for one in signature.arguments if one.role == "result"), None)
+    symbol, given = kernel.symbol, [one for one in signature.arguments if one.role != "result"]
 
     def place(one: Argument) -> str:
         return f"({one.type} *)((uint8_t *)kembench_work + {offsets[one.name]})"
 
-    symbol, is_c = kernel.symbol, str(kernel.file).endswith(".c")
     included = f'#include "{kernel.file}"\nextern __typeof__({symbol}) {symbol};'
-    advice = "kembench has misread the length of {0}. Give it with --length {0}=N."
-    return _TABLE.format(
-        declaration=included if is_c else f"void {symbol}(void);",
-        confirmations="\n".join(
-            f'_Static_assert({one.size} == {one.count * one.width}, "{advice.format(one.name)}");'
-            for one in given
-            if one.size
-        ),
-        result=result.type if result else "void",
-        types=", ".join(one.type if one.role == "value" else "void *" for one in given),
-        arguments=", ".join("*" * (one.role == "value") + place(one) for one in given),
-        give="return " * bool(result),
-        keep="kembench_copy(kembench_kept, kembench_input);" * bool(result),
-        add_result=f"*{place(result)} = {CALLER}((uint8_t *)kembench_kept);" if result else "",
-        symbol=symbol,
-        caller=CALLER,
-        size=size,
-    ).encode()
+    declared = included if str(kernel.file).endswith(".c") else f"void {symbol}(void);"
+    lines = ['#include "kembench_kernel.h"', declared]
+    for one in (one for one in given if one.size):
+        advice = _MISREAD.format(one.name)
+        lines.append(f'_Static_assert({one.size} == {one.count * one.width}, "{advice}");')
+    macros = {
+        "FUNCTION": symbol,
+        "NAME": f'"{symbol}"',
+        "BYTES": size,
+        "TYPES": ", ".join(one.type if one.role == "value" else "void *" for one in given),
+        "ARGUMENTS": ", ".join("*" * (one.role == "value") + place(one) for one in given),
+    }
+    for result in signature.arguments[len(given) :]:
+        macros |= {"RESULT_TYPE": result.type, "RESULT": place(result)}
+    lines += [f"#define KEMBENCH_{name} {value}" for name, value in macros.items()]
+    return "\n".join([*lines, '#include "kembench_function.h"', ""]).encode()
 
 
 def _first(values: Iterable[T | None]) -> T | None:

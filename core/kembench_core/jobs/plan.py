@@ -141,13 +141,9 @@ class RunRequest(Strict):
 
     def result(self, status: Outcome, **fields: object) -> RunResult:
         """Make this run's result. Without `facts`, it has the request's."""
-        identity = {
-            "position": self.position,
-            "implementation": self.implementation.name,
-            "target": self.target,
-            "toolchain": self.toolchain,
-        }
-        return RunResult.model_validate(identity | {"status": status, "facts": self.facts} | fields)
+        known = self.model_dump(include={"position", "target", "toolchain"})
+        known |= {"implementation": self.implementation.name, "status": status, "facts": self.facts}
+        return RunResult.model_validate(known | fields)
 
 
 @dataclass(frozen=True)
@@ -201,7 +197,7 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
         if spec.baseline not in (None, spec.implementations[0]):
             raise InputError("The first function is the reference, and so the baseline.")
         job, trees = join_functions(job, trees, spec.contract or Contract())
-    own = [at for at, code in enumerate(job) if code.facts(with_kernels=False).own_code]
+    own = [at for at, code in enumerate(job) if not code.trusted]
     cells = [(t, toolchain, at) for t in places for toolchain in toolchains for at in places[t]]
     runs: list[RunRequest] = []
     for position, (target, toolchain, at) in enumerate(cells):

@@ -43,6 +43,8 @@ ENTRY_POINTS = ("crypto_kem_keypair", "crypto_kem_enc", "crypto_kem_dec")
 
 ESTIMATES = "impl.estimates.toml"
 """The generated file beside a manifest that has its sets' security and failure rates."""
+FINGERPRINTS, KERNEL_DIGESTS = "kat/{}.txt", "kat/{}.kernels.txt"
+"""The files beside a manifest that record a set's correct outputs."""
 
 _RECORDED = TypeAdapter(dict[str, Security])
 _MOST_IN_A_FAMILY = 1000
@@ -244,14 +246,6 @@ def _bundled_sets() -> dict[str, Implementation]:
     return {one.set_name: one for one in every if one.kind == "kem"}
 
 
-def fingerprint_path(family_folder: Path, set_name: str) -> Path:
-    return family_folder / "kat" / f"{set_name}.txt"
-
-
-def kernel_digest_path(family_folder: Path, set_name: str) -> Path:
-    return family_folder / "kat" / f"{set_name}.kernels.txt"
-
-
 def _check_names(manifest: Manifest) -> None:
     """Refuse unknown names. Every name that one part of a manifest uses for another must exist."""
     kernels = manifest.kernels.values()
@@ -294,6 +288,8 @@ def read_family(where: str, family: str, read: Callable[[str], str | None]) -> l
     """Expand a family's manifest. `read` gives the text of a file in its folder, or None."""
     try:
         manifest = Manifest.model_validate(parse_toml(read("impl.toml") or ""))
+        if not manifest.designs and "variants" not in manifest.model_fields_set:
+            raise InputError("a manifest needs variants, or designs")
         if manifest.variants and "sets" not in manifest.model_fields_set:
             manifest = manifest.model_copy(update={"sets": {"kem": ParameterSet()}})
         _check_names(manifest)
@@ -315,7 +311,7 @@ def _expand(
     for name in (name for name, design in designs.items() if not design.sets):
         yield _as_design(checking_kem(), f"{family}/{name}", family, designs[name])
     for set_name, stated in manifest.sets.items():
-        digests = (read(str(kernel_digest_path(Path(), set_name))) or "").splitlines()
+        digests = (read(KERNEL_DIGESTS.format(set_name)) or "").splitlines()
         rows = (line.split() for line in digests if not line.startswith("#"))
         security = stated.security or estimates.get(set_name)
         kem = Implementation(
@@ -324,7 +320,7 @@ def _expand(
             parameters=stated.model_copy(update={"security": security}),
             variant=Variant(),
             rejection=stated.rejection or manifest.rejection,
-            kat_fingerprints=read(str(fingerprint_path(Path(), set_name))),
+            kat_fingerprints=read(FINGERPRINTS.format(set_name)),
             kernel_digests={row[0]: row[-1] for row in rows if row},
         )
         for name, variant in manifest.variants.items():
@@ -359,11 +355,12 @@ def _as_variant(
     if variant.finds_its_sizes:
         parameters = parameters.model_copy(update={"known_sizes": None})
     kernels = kernels if variant.kernel_sources or not is_kem else {}
+    kernels = {key: one for key, one in kernels.items() if not one.sets or kem.name in one.sets}
     update = {
         "name": f"{kem.name}/{name}",
         "parameters": parameters,
         "variant": variant.model_copy(update=paths | names),
-        "kernels": {key: one for key, one in kernels.items() if one.applies_to(kem.name, name)},
+        "kernels": {key: one for key, one in kernels.items() if name in (one.variants or [name])},
     }
     return kem.model_copy(update=update)
 
@@ -373,10 +370,13 @@ def _as_design(kem: Implementation, name: str, family: str, design: Design) -> I
     if not kem.parameters.known_sizes:
         raise InputError(f"The set of the design {name} needs `sizes`.")
     files = design.model_dump(include={"description", "sources", "include_dirs"})
+    if design.sets:
+        parameters = design.parameters | design.sets[kem.set_name]
+        design = design.model_copy(update={"sets": {kem.set_name: {}}, "parameters": parameters})
     update = {
         "name": name,
         "family": family,
         "variant": Variant(tuning="tuned", targets=targets_for("fpga"), hash_backend="", **files),
-        "design": design.for_set(kem.set_name) if design.sets else design,
+        "design": design,
     }
     return kem.model_copy(update=update | {"kernels": {}, "kernel_digests": {}})

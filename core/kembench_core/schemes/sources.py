@@ -1,12 +1,16 @@
-"""A set of source files, addressed by its content."""
+"""A set of source files, addressed by its content, and the paths and patterns that lead into it."""
 
+import glob
 import hashlib
 import io
+import posixpath
 import re
 import tomllib
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -27,6 +31,52 @@ def parse_toml(content: str | bytes) -> dict[str, Any]:
         return tomllib.loads(text)
     except RecursionError as error:
         raise ValueError(error) from None
+
+
+def is_within(name: str, folder: str) -> bool:
+    return not folder or name.startswith(f"{folder}/")
+
+
+def upwards(path: str) -> list[str]:
+    """List a path and the folders above it. The top is ""."""
+    parts = path.split("/") if path else []
+    return ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
+
+
+class FileIndex:
+    """Matches patterns as a shell does, in a time that grows with the folders they lead into."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.files = set(names)
+        self._children: dict[str, set[str]] = defaultdict(set)
+        for name in self.files:
+            while name and name not in self._children[parent := posixpath.dirname(name)]:
+                self._children[parent].add(name)
+                name = parent
+
+    def is_folder(self, path: str) -> bool:
+        return path in self._children
+
+    def matches(self, pattern: str) -> list[str]:
+        """Give the files in order of name. `**` stands for any number of folders, or for none."""
+        reached = {""}
+        for part in pattern.split("/"):
+            if part == "**":
+                unvisited = list(reached)
+                while unvisited:
+                    further = self._children.get(unvisited.pop(), set()) - reached
+                    reached |= further
+                    unvisited += further
+            elif glob.has_magic(part):
+                children = (child for path in reached for child in self._children.get(path, ()))
+                reached = {c for c in children if fnmatchcase(posixpath.basename(c), part)}
+            else:
+                named = (posixpath.join(path, part) for path in reached)
+                reached = {path for path in named if path in self.files or self.is_folder(path)}
+        return sorted(reached & self.files)
+
+    def matching(self, patterns: Iterable[str]) -> set[str]:
+        return {name for pattern in patterns for name in self.matches(pattern)}
 
 
 def matching_files(folder: Path, patterns: Iterable[str]) -> list[str]:
@@ -55,6 +105,10 @@ class SourceTree:
             for name in sorted(self.files)
         )
         return hashlib.sha256(listing.encode()).hexdigest()
+
+    def only(self, names: Container[str]) -> "SourceTree":
+        files = {name: content for name, content in self.files.items() if name in names}
+        return SourceTree(files, {n: path for n, path in self.origins.items() if n in files})
 
     def write(self, folder: Path) -> None:
         for name, content in self.files.items():

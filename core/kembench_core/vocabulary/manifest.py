@@ -39,7 +39,7 @@ MAX_KEY_BYTES = 4 << 20
 class Strict(BaseModel):
     """An immutable value that refuses fields it does not know."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", serialize_by_alias=True)
 
 
 def optional(default: object, description: str) -> Any:
@@ -67,13 +67,6 @@ class KnownAnswers(Strict):
     origin: str
 
 
-def _digest(name: HashName, data: bytes, xof_length: int) -> bytes:
-    if name in ("shake_128", "shake_256"):
-        xof = hashlib.shake_128 if name == "shake_128" else hashlib.shake_256
-        return xof(data).digest(xof_length)
-    return hashlib.new(name, data).digest()
-
-
 class RejectionPart(Strict):
     """A slice of one input. Negative positions count from the end."""
 
@@ -99,7 +92,9 @@ class RejectionRule(Strict):
     def secret(self, pk: bytes, sk: bytes, ct: bytes, length: int) -> bytes:
         inputs = {"pk": pk, "sk": sk, "ct": ct}
         data = b"".join(part.take(inputs) for part in self.parts)
-        return _digest(self.hash, data, length)[:length]
+        if self.hash in ("shake_128", "shake_256"):
+            return bytes(getattr(hashlib, self.hash)(data).digest(length))
+        return hashlib.new(self.hash, data).digest()[:length]
 
 
 class Security(Strict):
@@ -161,8 +156,6 @@ class Ring(Strict):
 
 
 class ParameterSet(Strict):
-    model_config = ConfigDict(serialize_by_alias=True)
-
     scheme: str = "unknown"
     level: int = Field(0, ge=0, le=5, description="The NIST security level that is claimed, or 0.")
     known_sizes: Sizes | None = Field(None, alias="sizes", description="A build may find them.")
@@ -295,11 +288,6 @@ class Kernel(Strict):
     file: str | None = optional(None, "It is a function of this file, and has no table.")
     signature: Signature | None = optional(None, "Without one, its operands are plain bytes.")
 
-    def applies_to(self, set_name: str, variant_name: str) -> bool:
-        return set_name in (self.sets or [set_name]) and variant_name in (
-            self.variants or [variant_name]
-        )
-
 
 HdlValues = dict[HdlName, Annotated[int, Field(ge=-(1 << 31), lt=1 << 31)]]
 
@@ -335,10 +323,6 @@ class Design(Strict):
                 raise ValueError(f"only a design with sets, which is a whole KEM, has {name}")
         return self
 
-    def for_set(self, name: str) -> "Design":
-        update = {"sets": {name: {}}, "parameters": self.parameters | self.sets[name]}
-        return self.model_copy(update=update)
-
 
 class Manifest(Strict):
     sets: dict[Name, ParameterSet] = {}
@@ -350,9 +334,3 @@ class Manifest(Strict):
     checkout: str | None = Field(None, description="The folder of the code, if it lies elsewhere.")
     only: tuple[str, ...] = Field((), description="The parts of a large checkout to read.")
     files: tuple[str, ...] = Field((), description="They travel even if ignored or behind a link.")
-
-    @model_validator(mode="after")
-    def _describes_something(self) -> Self:
-        if not self.designs and "variants" not in self.model_fields_set:
-            raise ValueError("a manifest needs variants, or designs")
-        return self

@@ -4,7 +4,6 @@ import re
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
-from pydantic_core import PydanticCustomError
 
 from kembench_core.vocabulary.manifest import Strict
 
@@ -24,13 +23,9 @@ _REFUSED_FLAG = re.compile(
 )
 
 
-def _refuse(message: str) -> PydanticCustomError:
-    return PydanticCustomError("toolchain", "{message}", {"message": message})
-
-
 def _check_compiler(name: str) -> str:
     if not COMPILER_NAME.fullmatch(name):
-        raise _refuse(f"Unknown compiler {name!r}. Use gcc or clang, or a version such as gcc-13.")
+        raise ValueError(f"Unknown compiler {name!r}. Use gcc, clang or a version such as gcc-13.")
     return name
 
 
@@ -38,7 +33,7 @@ def _check_flags(flags: str) -> str:
     words = flags.split()
     for word in words:
         if not _ALLOWED_FLAG.fullmatch(word) or _REFUSED_FLAG.match(word):
-            raise _refuse(
+            raise ValueError(
                 f"The flag {word!r} is not allowed. Flags may only shape the generated code: "
                 "-O, -m, -f, -g, -W, -D, -U and -std=, with no path."
             )

@@ -14,8 +14,7 @@ from kembench_worker.build.workspace import UNKNOWN
 from kembench_worker.control import Control
 from kembench_worker.findings import Findings
 from kembench_worker.host import disk
-from kembench_worker.host.cache import using_cache
-from kembench_worker.host.scratch import scratch_folder
+from kembench_worker.host.cache import scratch_folder, using_cache
 from kembench_worker.sandbox import REMEDY, sandbox_problem
 from kembench_worker.sandbox.process import tool_version
 from kembench_worker.settings import RunnerSettings

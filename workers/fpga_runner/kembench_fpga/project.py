@@ -6,8 +6,7 @@ from functools import cache, cached_property
 from itertools import product
 from pathlib import Path, PurePosixPath
 
-from kembench_core.custom.patterns import FileIndex
-from kembench_core.schemes.sources import SourceTree, matching_files
+from kembench_core.schemes.sources import FileIndex, SourceTree, matching_files
 from kembench_core.vocabulary.manifest import Design
 from kembench_fpga.link import MOST_RANDOM_BYTES, Streams
 from kembench_worker.host.cache import cache_key

@@ -15,8 +15,8 @@ from kembench_fpga.flow import Flow
 from kembench_fpga.link import Link, Outcome, Wire
 from kembench_fpga.project import Project
 from kembench_fpga.verilator import SIMULATOR, Purpose, build_simulator
+from kembench_worker.host.cache import scratch_folder
 from kembench_worker.host.hostlock import host_share
-from kembench_worker.host.scratch import scratch_folder
 from kembench_worker.sandbox import MEMORY_BYTES, PROCESSES, Sandbox
 from kembench_worker.sandbox.process import CommandFailed, converse
 

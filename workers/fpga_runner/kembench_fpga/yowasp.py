@@ -10,7 +10,7 @@ from pathlib import Path
 from kembench_core.errors import KembenchError
 from kembench_core.schemes.sources import SourceTree
 from kembench_fpga.flow import Flow
-from kembench_worker.host.scratch import scratch_folder
+from kembench_worker.host.cache import scratch_folder
 from kembench_worker.sandbox import python_paths
 from kembench_worker.sandbox.process import CommandFailed
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kembench_core.bundled import bundled
 from kembench_worker.build.spec import BuildSpec
 from kembench_worker.harness.kem_harness import size_defines
-from kembench_worker.host.scratch import scratch_folder
+from kembench_worker.host.cache import scratch_folder
 from kembench_worker.sandbox.process import CommandFailed
 from kembench_x86.build import library_options
 

@@ -13,7 +13,7 @@ from kembench_worker.build.spec import BuildSpec
 from kembench_worker.control import Control
 from kembench_worker.harness.kem_harness import KemHarness
 from kembench_worker.harness.protocol import Conversation
-from kembench_worker.host.scratch import scratch_folder
+from kembench_worker.host.cache import scratch_folder
 from kembench_worker.sandbox import MEMORY_BYTES, Sandbox, is_confined
 from kembench_worker.sandbox.process import converse
 from kembench_x86 import host

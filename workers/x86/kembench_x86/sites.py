@@ -6,26 +6,23 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from elftools.elf.elffile import ELFFile
 from iced_x86 import Decoder, Instruction
 
-from kembench_worker.build.elf import symbols_of
+from kembench_worker.build.elf import ObjectFile
 
 
 class Functions:
     """The symbols among a program's instructions."""
 
     def __init__(self, program: Path) -> None:
-        with program.open("rb") as file:
-            elf = ELFFile(file)
-            section = elf.get_section_by_name(".text")
-            assert section
-            self.text = range(section["sh_addr"], section["sh_addr"] + section["sh_size"])
-            found = [s for s in symbols_of(elf) if s.name and s["st_value"] in self.text]
-            self._code, self.file_offset = section.data(), section["sh_offset"] - self.text.start
-            stubs = (s for s in elf.iter_sections() if s.name.startswith(".plt"))
-            self.imports = [s["sh_addr"] + at for s in stubs for at in range(0, s["sh_size"], 8)]
-            """Where calls of other libraries' functions lead."""
+        file = ObjectFile(program)
+        section = next(s for s in file.sections if s.name == ".text")
+        self.text = range(section["sh_addr"], section["sh_addr"] + section["sh_size"])
+        found = [s for s in file.symbols if s.name and s["st_value"] in self.text]
+        self._code, self.file_offset = section.data(), section["sh_offset"] - self.text.start
+        stubs = (s for s in file.sections if s.name.startswith(".plt"))
+        self.imports = [s["sh_addr"] + at for s in stubs for at in range(0, s["sh_size"], 8)]
+        """Where calls of other libraries' functions lead."""
         self._tables = {s["st_value"] for s in found if s["st_info"]["type"] == "STT_OBJECT"}
         self._addresses: dict[str, list[int]] = defaultdict(list)
         self._names: dict[int, list[str]] = defaultdict(list)

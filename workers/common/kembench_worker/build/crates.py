@@ -10,10 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from kembench_core.custom.conventions import VENDORED
-from kembench_core.custom.patterns import is_within
 from kembench_core.custom.projects import CARGO_CONFIG, CARGO_MANIFEST, rustflags
 from kembench_core.errors import InputError
-from kembench_core.schemes.sources import SourceTree
+from kembench_core.schemes.sources import SourceTree, is_within
 from kembench_worker.control import Control
 from kembench_worker.host.cache import cache_key, cached_folder
 from kembench_worker.sandbox.process import CommandFailed, run_command, tool_version

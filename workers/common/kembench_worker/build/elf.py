@@ -1,6 +1,7 @@
 """Reads objects and programs. The emulator loads this, so it imports little."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 
@@ -13,24 +14,19 @@ from elftools.elf.sections import Symbol, SymbolTableSection
 _NOT_CODE = (".eh_frame", ".ARM.ex", ".note")
 
 
-def symbols_of(elf: ELFFile) -> list[Symbol]:
-    """Give them all, in the order by which relocations number them."""
-    table = elf.get_section_by_name(".symtab")
-    return list(table.iter_symbols()) if isinstance(table, SymbolTableSection) else []
-
-
-def _read(path: Path) -> ELFFile:
-    return ELFFile(BytesIO(path.read_bytes()))
-
-
 class ObjectFile:
-    """An object's sections, and what they refer to."""
+    """An object's sections and symbols, and what they refer to."""
 
     def __init__(self, path: Path) -> None:
-        elf = _read(path)
-        self.is_thumb = elf["e_machine"] == "EM_ARM"
-        self.sections, self.symbols = list(elf.iter_sections()), symbols_of(elf)
+        elf = ELFFile(BytesIO(path.read_bytes()))
+        self.is_thumb, self.sections = elf["e_machine"] == "EM_ARM", list(elf.iter_sections())
         self._links = {s["sh_info"]: s for s in self.sections if isinstance(s, RelocationSection)}
+
+    @cached_property
+    def symbols(self) -> list[Symbol]:
+        """In the order by which relocations number them."""
+        tables = (s for s in self.sections if isinstance(s, SymbolTableSection))
+        return [one for table in tables if table.name == ".symtab" for one in table.iter_symbols()]
 
     def references(self, section: int) -> Iterator[tuple[Relocation, Symbol]]:
         for link in self._links[section].iter_relocations() if section in self._links else ():
@@ -39,7 +35,7 @@ class ObjectFile:
 
 def read_symbols(path: Path) -> list[Symbol]:
     """Give those that have a name."""
-    return [symbol for symbol in symbols_of(_read(path)) if symbol.name]
+    return [symbol for symbol in ObjectFile(path).symbols if symbol.name]
 
 
 def undefined_symbols(path: Path) -> set[str]:
@@ -65,7 +61,7 @@ def symbol_sizes(path: Path) -> dict[str, int]:
 def value_of(path: Path, name: str) -> bytes:
     """Give the initial value of a variable that an object defines."""
     symbol = next(s for s in read_symbols(path) if s.name == name)
-    section = _read(path).get_section(symbol["st_shndx"]).data()
+    section = ObjectFile(path).sections[symbol["st_shndx"]].data()
     return bytes(section[symbol["st_value"] :][: symbol["st_size"]])
 
 
@@ -84,7 +80,7 @@ def called_outside(path: Path) -> set[str]:
 def footprint(kem_object: Path) -> dict[str, int]:
     """`code_size` is code, constants and initial data. `static_ram` is all writable data."""
     code_size = static_ram = 0
-    for section in _read(kem_object).iter_sections():
+    for section in ObjectFile(kem_object).sections:
         flags, size = section["sh_flags"], section["sh_size"]
         if not flags & SH_FLAGS.SHF_ALLOC or section.name.startswith(_NOT_CODE):
             continue

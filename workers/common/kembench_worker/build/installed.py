@@ -12,9 +12,8 @@ from pathlib import Path
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from kembench_core.custom.patterns import FileIndex
 from kembench_core.errors import Unsupported
-from kembench_core.schemes.sources import SourceTree
+from kembench_core.schemes.sources import FileIndex, SourceTree
 from kembench_core.vocabulary.manifest import Variant
 from kembench_worker.build.spec import X86, BuildError, BuildSpec, Linkage
 from kembench_worker.build.workspace import read_files

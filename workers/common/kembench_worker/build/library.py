@@ -6,6 +6,7 @@ import struct
 from dataclasses import replace
 from pathlib import Path
 
+from kembench_core.custom.interfaces import SIZE_MACROS
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import Implementation
 from kembench_worker.build import elf
@@ -13,62 +14,10 @@ from kembench_worker.build.linking import DERANDOMISED, NEEDS, system_libraries
 from kembench_worker.build.pipeline import build_object
 from kembench_worker.build.resolving import resolve
 from kembench_worker.build.spec import X86, BuildSpec
-from kembench_worker.host.scratch import scratch_folder
+from kembench_worker.host.cache import scratch_folder
 
-_API_HEADER = """\
-#ifndef KEMBENCH_API_H
-#define KEMBENCH_API_H
-
-#include <stddef.h>
-#include <stdint.h>
-
-#define CRYPTO_ALGNAME "{set_name}"
-#define CRYPTO_PUBLICKEYBYTES {public_key}
-#define CRYPTO_SECRETKEYBYTES {secret_key}
-#define CRYPTO_CIPHERTEXTBYTES {ciphertext}
-#define CRYPTO_BYTES {shared_secret}
-
-#ifdef __cplusplus
-extern "C" {{
-#endif
-
-/* Each returns 0 on success. */
-int crypto_kem_keypair(uint8_t *pk, uint8_t *sk);
-int crypto_kem_enc(uint8_t *ct, uint8_t *ss, const uint8_t *pk);
-int crypto_kem_dec(uint8_t *ss, const uint8_t *ct, const uint8_t *sk);
-
-/* For tests only: FIPS 203 forbids offering these to applications. They are the same calls, with
- * the random bytes given as coins. */
-#define CRYPTO_KEYPAIRCOINBYTES {0}
-#define CRYPTO_ENCCOINBYTES {1}
-int crypto_kem_keypair_derand(uint8_t *pk, uint8_t *sk, const uint8_t *coins);
-int crypto_kem_enc_derand(uint8_t *ct, uint8_t *ss, const uint8_t *pk, const uint8_t *coins);
-
-/* `count` operations on contiguous arrays, each with its own key, and with the bytes of as many
- * single calls. They return how many failed. A failed operation's shared secret is all zeros. */
-int crypto_kem_keypair_batch(uint8_t *pk, uint8_t *sk, size_t count);
-int crypto_kem_enc_batch(uint8_t *ct, uint8_t *ss, const uint8_t *pk, size_t count);
-int crypto_kem_dec_batch(uint8_t *ss, const uint8_t *ct, const uint8_t *sk, size_t count);
-
-/* For a key that is used many times. Preparing makes the key's checks, and returns 0 if it is
- * good. A prepared key needs no alignment, and a prepared secret key is a secret. */
-size_t crypto_kem_prepared_pk_bytes(void);
-int crypto_kem_prepare_pk(void *prepared, const uint8_t *pk);
-int crypto_kem_enc_prepared(uint8_t *ct, uint8_t *ss, const void *prepared);
-size_t crypto_kem_prepared_sk_bytes(void);
-int crypto_kem_prepare_sk(void *prepared, const uint8_t *sk);
-int crypto_kem_dec_prepared(uint8_t *ss, const uint8_t *ct, const void *prepared);
-
-/* You supply this. It fills the buffer with random bytes and returns 0. */
-int randombytes(uint8_t *out, size_t length);
-
-#ifdef __cplusplus
-}}
-#endif
-
-#endif
-"""
-"""Of its calls, a library's own header has those that the code defines."""
+_API_HEADER = Path(__file__).with_name("api.h").read_text()
+"""Of its calls, a library's own header has those that the code defines. Its macros get values."""
 _DECLARATION = re.compile(r"\w+ (crypto_kem_\w+).*\n")
 _JUMP = (
     '__asm__(".text; .globl __wrap_{0}; .hidden __wrap_{0}\\n"\n'
@@ -113,9 +62,11 @@ def _header(about: Implementation, code: Path, libraries: list[str], prefix: str
         calls, coins = {*calls, *DERANDOMISED}, struct.unpack_from("<2I", elf.value_of(code, NEEDS))
     warning = about.parameters.warning and f"\n * Warning: {about.parameters.warning}."
     link = " -l".join(["libkem.a", *libraries])
+    values = dict(zip(SIZE_MACROS, about.parameters.sizes.model_dump().values(), strict=True))
+    values |= {"CRYPTO_KEYPAIRCOINBYTES": coins[0], "CRYPTO_ENCCOINBYTES": coins[1]}
+    values["CRYPTO_ALGNAME"] = f'"{about.set_name}"'
+    whole = re.sub(r"(CRYPTO_\w+) .*", lambda macro: f"{macro[1]} {values[macro[1]]}", _API_HEADER)
     paragraphs = []
-    sizes = about.parameters.sizes.model_dump()
-    whole = _API_HEADER.format(*coins, set_name=about.set_name, **sizes)
     for text in re.split("(?<=\n\n)", whole):
         if not _DECLARATION.search(text) or calls.intersection(_DECLARATION.findall(text)):
             paragraphs.append(_DECLARATION.sub(lambda line: line[0] * (line[1] in calls), text))

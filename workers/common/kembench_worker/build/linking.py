@@ -9,8 +9,8 @@ from typing import NamedTuple
 from kembench_core.custom.conventions import VENDORED
 from kembench_core.custom.interfaces import returns_nothing
 from kembench_core.custom.needs import own_files
-from kembench_core.custom.patterns import is_within
 from kembench_core.schemes.catalog import ENTRY_POINTS
+from kembench_core.schemes.sources import is_within
 from kembench_core.vocabulary.subjects import BATCHES, OPTIONAL_FUNCTIONS
 from kembench_worker.build import elf, supplied
 from kembench_worker.build.compiling import SHARED, compile_archive
@@ -94,10 +94,8 @@ def link_object(spec: BuildSpec, tree: Path, inputs: Sequence[str], output: Path
 
 def _supplied(spec: BuildSpec, tree: Path, lacking: set[str], defined: set[str]) -> list[str]:
     """Give an archive of the supplied functions. The code's own of the same names win."""
-    files, options = (
-        supplied.files_to_compile(lacking, spec.platform),
-        supplied.options(spec.platform),
-    )
+    files = supplied.files_to_compile(lacking, spec.platform)
+    options = supplied.options(spec.platform)
     archives = compile_archive(spec, tree, options, files, f"{SHARED}-supplied", spare=False)
     ours = spec.read_units(tree, archives).values() if archives else ()
     if weak := sorted(f"--weaken-symbol={n}" for unit in ours for n in unit.functions & defined):
@@ -120,10 +118,8 @@ def _usual_calls(
     ]
     exports, source = {}, ""
     for export, name in zip(ENTRY_POINTS, spec.symbols, strict=True):
-        is_void, is_outside = (
-            returns_nothing(name, texts),
-            spec.linkage.files and name not in defined,
-        )
+        is_void = returns_nothing(name, texts)
+        is_outside = spec.linkage.files and name not in defined
         if is_void or (is_outside and name != export):
             result, instead = ("void", ", 0") if is_void else ("int", "")
             source += _WRAPPER.format(name=name, export=export, result=result, instead=instead)

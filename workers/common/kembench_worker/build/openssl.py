@@ -43,9 +43,7 @@ def openssl_template() -> SourceTree:
         sets[key] = {"scheme": name, **notion, "defines": defines}
     if not sets:
         raise InputError(f"The OpenSSL in {prefix} has no KEM with keys of plain bytes. {_REMEDY}")
-    head, quoted = (
-        (folder / "variant.toml").read_text(),
-        json.dumps(str(prefix), ensure_ascii=False),
-    )
+    head = (folder / "variant.toml").read_text()
+    quoted = json.dumps(str(prefix), ensure_ascii=False)
     manifest = head.replace('"/usr"', quoted) + tomli_w.dumps({"sets": sets})
     return SourceTree({MANIFEST: manifest.encode(), "kem.h": (folder / "kem.h").read_bytes()})

@@ -24,7 +24,7 @@ from kembench_worker.sandbox.process import CommandFailed, run_command, tool_ver
 from kembench_worker.settings import RunnerSettings
 
 SECTION_FLAGS = ("-ffunction-sections", "-fdata-sections")
-KERNEL_HEADERS, SUPPLIED_HEADERS = "kembench-include", "kembench-supplied/include"
+SUPPLIED_HEADERS = "kembench-supplied/include"
 DOES_NOT_LINK = "The code does not link"
 
 _REMEDIES = {"make": "apt install make", "cmake": "apt install cmake", "cargo": CARGO_REMEDY}
@@ -129,7 +129,7 @@ class BuildSpec:
     def options(self, *, include: bool = True) -> list[str]:
         """Give the macros and the include folders of the KEM's own code."""
         shared = (folder for part in self.parts if part.shared for folder in part.include_dirs)
-        folders = [*self.variant.include_dirs, *shared, KERNEL_HEADERS, SUPPLIED_HEADERS]
+        folders = [*self.variant.include_dirs, *shared, SUPPLIED_HEADERS]
         defines = {**self.platform.defines, **self.implementation.defines}
         return [
             "-ffile-prefix-map={tree}=.",  # or no two builds would be identical

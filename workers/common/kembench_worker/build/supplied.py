@@ -7,8 +7,7 @@ from functools import cache
 from kembench_core.bundled import bundled
 from kembench_core.schemes.sources import SourceTree, matching_files
 from kembench_core.vocabulary.manifest import Variant
-from kembench_worker.build.spec import KERNEL_HEADERS, SUPPLIED_HEADERS, X86, BuildPlatform
-from kembench_worker.harness.kernel_harness import kernel_header
+from kembench_worker.build.spec import SUPPLIED_HEADERS, X86, BuildPlatform
 
 FOLDER = "kembench-supplied"
 GENERATORS = (
@@ -27,13 +26,13 @@ def supplied_sources() -> SourceTree:
     for name in matching_files(root, ("supplied/**/*.[ch]", "common/*.h", "common/keccak/*.*")):
         files[name.removeprefix("supplied/")] = (root / name).read_bytes()
     files["include/randombytes.h"] = files.pop("common/randombytes.h")
-    files["include/kembench_memcheck.h"] = files["common/kembench_memcheck.h"]
+    for name in ("kembench_memcheck.h", "kembench_kernel.h"):
+        files[f"include/{name}"] = files[f"common/{name}"]
     for name in (f"crypto_{sign}int{bits}.h" for sign in ("", "u") for bits in (8, 16, 32, 64)):
         files[f"include/{name}"] = b'#include "kembench_integers.h"\n'
     for name in ("crypto_sort_int32.h", "crypto_sort_uint32.h"):
         files[f"include/{name}"] = b'#include "kembench_sort.h"\n'
-    table = {f"{KERNEL_HEADERS}/{name}": content for name, content in kernel_header().items()}
-    return SourceTree({f"{FOLDER}/{name}": content for name, content in files.items()} | table)
+    return SourceTree({f"{FOLDER}/{name}": content for name, content in files.items()})
 
 
 def options(platform: BuildPlatform) -> list[str]:

@@ -16,7 +16,7 @@ from kembench_core.checking.calls import FUNCTIONS
 from kembench_core.vocabulary.results import Finding
 from kembench_worker.build.elf import read_symbols
 from kembench_worker.build.spec import CORTEX_M4, BuildError, BuildSpec
-from kembench_worker.host.scratch import scratch_folder
+from kembench_worker.host.cache import scratch_folder
 
 _OWN_LINE = re.compile(r"(?:\./)*([^/?].*?):(\d+)\b.*")  # a library's file has an absolute path
 

@@ -1,18 +1,51 @@
-"""Folders that are named after what went into them, and that appear whole or not at all."""
+"""The cache: folders that are named after what went into them, and appear whole or not at all.
+
+They are made in scratch folders, which do not pile up when their owners are killed.
+"""
 
 import fcntl
 import hashlib
 import json
 import os
+import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from kembench_worker.host.scratch import is_scratch, locked, remove_abandoned, scratch_folder
-
 _SHELVES = ("work", "builds", "objects", "crates", "artifacts", "fpga/*")
 _TRIM_SECONDS = 600
+_SCRATCH = "scratch-*"
+_YOUNG_SECONDS = 10  # a folder is made a moment before it is locked
+
+
+@contextmanager
+def _locked(folder: Path, operation: int = fcntl.LOCK_EX | fcntl.LOCK_NB) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, operation)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _remove_abandoned(root: Path) -> None:
+    """Remove the work folders that no living process holds."""
+    for other in root.glob(_SCRATCH):
+        with suppress(OSError):
+            if time.time() - other.stat().st_mtime > _YOUNG_SECONDS:
+                with _locked(other):
+                    shutil.rmtree(other)
+
+
+@contextmanager
+def scratch_folder(root: Path) -> Iterator[Path]:
+    root.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(root)
+    made = tempfile.TemporaryDirectory(dir=root.resolve(), prefix=_SCRATCH.rstrip("*"))
+    with made as name, _locked(folder := Path(name)):
+        yield folder
 
 
 def cache_key(*inputs: object) -> str:
@@ -37,14 +70,12 @@ def cached_folder(root: Path, key: str, fill: Callable[[Path], None]) -> Path:
     return entry
 
 
-def _shelves(cache: Path) -> list[Path]:
-    return [shelf for pattern in _SHELVES for shelf in cache.glob(pattern) if shelf.is_dir()]
-
-
-def sweep(cache: Path) -> None:
-    """Remove the work folders of processes that were killed."""
-    for shelf in _shelves(cache):
-        remove_abandoned(shelf)
+def sweep(cache: Path) -> list[Path]:
+    """Remove the work folders of processes that were killed, and give the cache's shelves."""
+    shelves = [shelf for pattern in _SHELVES for shelf in cache.glob(pattern) if shelf.is_dir()]
+    for shelf in shelves:
+        _remove_abandoned(shelf)
+    return shelves
 
 
 def _size(entry: Path) -> int:
@@ -57,9 +88,8 @@ def trim(cache: Path, limit: int) -> tuple[int, int]:
     Raises `BlockingIOError` while a batch uses the cache.
     """
     cache.mkdir(parents=True, exist_ok=True)
-    with locked(cache):
-        sweep(cache)
-        entries = [e for shelf in _shelves(cache) for e in shelf.iterdir() if not is_scratch(e)]
+    with _locked(cache):
+        entries = [e for shelf in sweep(cache) for e in shelf.iterdir() if not e.match(_SCRATCH)]
         sizes = {entry: _size(entry) for entry in sorted(entries, key=os.path.getmtime)}
         before = kept = sum(sizes.values())
         for entry, size in sizes.items():
@@ -82,5 +112,5 @@ def using_cache(cache: Path, limit: int) -> Iterator[None]:
         if not stamp.exists() or time.time() - stamp.stat().st_mtime > _TRIM_SECONDS:
             trim(cache, limit)
             stamp.touch()
-    with locked(cache, fcntl.LOCK_SH):
+    with _locked(cache, fcntl.LOCK_SH):
         yield
