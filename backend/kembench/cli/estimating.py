@@ -18,8 +18,8 @@ from kembench_core.estimates.estimate import Estimate
 from kembench_core.estimates.sets import Candidate
 from kembench_core.estimates.sweep import Sweep, run_sweep
 from kembench_core.files import replace_files
-from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_core.schemes.known import known_catalog
+from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_worker.control import Control
 
 _POWER = re.compile(r"(?:2\^|2\*\*)?(-\d{1,6}(?:\.\d{1,6})?)", re.ASCII)
@@ -39,6 +39,7 @@ def _log2(text: str | None) -> float | None:
 def _count(sweep: Sweep, sets: list[Estimate], variant: str, count: int, control: Control) -> None:
     """Build each set, and add the failures that it has in so many exchanges."""
     from kembench_core.custom.uploads import find_uploads
+    from kembench_worker.build.spec import BuildSpec
     from kembench_worker.settings import TrustingSettings
     from kembench_x86.standalone import failures_of
 
@@ -48,11 +49,9 @@ def _count(sweep: Sweep, sets: list[Estimate], variant: str, count: int, control
     settings = TrustingSettings(share_objects=True)
     for done, (one, tree) in enumerate(zip(sets, trees, strict=True)):
         (own,) = find_uploads(tree, one.name)
-        catalog = known_catalog().including({own.reference: (own.implementation, own.sources)})
-        plan = plan_job(JobSpec(implementations=[own.reference]), catalog)
         part = control.part(done / len(sets), (done + 1) / len(sets), f"{one.name}: ")
-        failures = failures_of(plan.runs[0], plan.sources, count, sweep.seed, settings, part)
-        one.counted = counted(variant, count, failures, sweep.seed)
+        spec = BuildSpec(own.implementation, own.sources, Toolchain(), settings, part)
+        one.counted = counted(variant, count, failures_of(spec, count, sweep.seed), sweep.seed)
 
 
 def estimate(

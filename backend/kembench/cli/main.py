@@ -22,7 +22,7 @@ _COMMANDS = {
     "up": ("serve.up", "Start the server, its database and its workers."),
     "submit": ("running.submit", "Queue a job on a server."),
     "import": ("importing.import_results", "Store another tool's results on a server."),
-    "token": ("tokens.app", "Manage a server's tokens."),
+    "token": ("upkeep.token", "Manage a server's tokens."),
     "worker": ("serve.worker", "Work for a server."),
     "serve": ("serve.serve", "Run only the API and the web UI."),
     "migrate": ("upkeep.migrate", "Bring a database up to date."),

@@ -5,12 +5,16 @@ from pathlib import Path
 import typer
 
 from kembench.cli.options import DATA, flag, option
-from kembench.sdk.display import say
+from kembench.report.table import Table
+from kembench.schemas import NewToken, Role, Token, TokenCreate
+from kembench.sdk.display import print_tables, say
 from kembench.settings import ServerSettings, default_data_dir
 from kembench_core.errors import InputError, KembenchError
 from kembench_worker.host.cache import trim
 from kembench_worker.service.client import Client, ClientSettings
 from kembench_worker.settings import RunnerSettings
+
+token = typer.Typer(help="Manage a server's tokens. Needs an admin's token.", no_args_is_help=True)
 
 
 def migrate(
@@ -73,3 +77,31 @@ def clean(
         raise KembenchError(f"A job is using {cache}. Try again when it has ended.") from None
     print(f"Removed {removed >> 20:,} MiB from {cache}, and kept {kept >> 20:,} MiB.")
     return None
+
+
+@token.command()
+def create(name: str, role: Role = "submit") -> None:
+    """Print a new token. The server keeps only its hash."""
+    reply = Client(ClientSettings()).request("POST", "/tokens", TokenCreate(name=name, role=role))
+    new = NewToken.model_validate_json(reply.content)
+    say(f"Token {new.id} has the role {role}. It is shown only this once.")
+    print(new.token)
+
+
+@token.command("list")
+def list_tokens() -> None:
+    """Show all tokens, without their secrets."""
+    every = map(Token.model_validate, Client(ClientSettings()).request("GET", "/tokens").json())
+    rows = []
+    for one in every:
+        days = (one.created_at, one.revoked_at, one.last_used_at)
+        rows.append([str(one.id), one.name, one.role, *(f"{d:%F}" if d else "-" for d in days)])
+    header = ["Id", "Name", "Role", "Created", "Revoked", "Last used"]
+    print_tables([Table("Tokens", header, rows, len(header))])
+
+
+@token.command()
+def revoke(token_id: int = typer.Argument(metavar="ID")) -> None:
+    """End a token and its browser sessions."""
+    Client(ClientSettings()).request("DELETE", f"/tokens/{token_id}")
+    say(f"Token {token_id} is revoked.")

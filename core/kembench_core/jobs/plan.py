@@ -192,7 +192,9 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
     if (count := len(toolchains) * sum(map(len, places.values()))) > MAX_RUNS:
         raise InputError(f"This matrix has {count} runs; a job can have at most {MAX_RUNS}.")
 
-    trees = [_sources(catalog, code) for code in job]
+    trees = list(map(catalog.sources, job))
+    for at in (at for at, code in enumerate(job) if code.design):  # each file changes its digest
+        trees[at] = SourceTree(as_built(trees[at].files, job[at], None))
     if spec.contract or any(map(is_single, job)):
         if spec.baseline not in (None, spec.implementations[0]):
             raise InputError("The first function is the reference, and so the baseline.")
@@ -229,12 +231,6 @@ def plan_job(spec: JobSpec, catalog: Catalog, *, quick: bool = False) -> Plan:
         runs.append(request)
     seed = secrets.randbelow(SEED_LIMIT) if spec.seed is None else spec.seed
     return Plan(spec, runs, {tree.digest: tree for tree in trees}, seed)
-
-
-def _sources(catalog: Catalog, code: Implementation) -> SourceTree:
-    """Leave out what a design does not need, since each file changes its digest."""
-    tree = catalog.sources(code)
-    return SourceTree(as_built(tree.files, code, None)) if code.design else tree
 
 
 def _places(

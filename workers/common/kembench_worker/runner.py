@@ -1,5 +1,8 @@
 """The interface of a platform's runner. Runners register as `kembench.runners` entry points."""
 
+import errno
+import os
+import shutil
 from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -13,7 +16,6 @@ from kembench_core.vocabulary.results import FILES_READ, RunResult
 from kembench_worker.build.workspace import UNKNOWN
 from kembench_worker.control import Control
 from kembench_worker.findings import Findings
-from kembench_worker.host import disk
 from kembench_worker.host.cache import scratch_folder, using_cache
 from kembench_worker.sandbox import REMEDY, sandbox_problem
 from kembench_worker.sandbox.process import tool_version
@@ -23,6 +25,8 @@ ATTEMPTS = 3
 
 _GROUP = "kembench.runners"
 _PAUSE_SECONDS = 0.5
+_LEAST_FREE_BYTES = 32 << 20
+_NO_ROOM = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT)))
 
 
 @dataclass(frozen=True)
@@ -109,8 +113,8 @@ def _attempt(
     runner: Runner, request: BatchRequest, settings: RunnerSettings, control: Control
 ) -> list[RunResult]:
     cache = settings.cache_dir
-    if disk.is_full(cache):
-        return list(map(disk.without_room, request.runs))
+    if _is_full(cache):
+        return list(map(_without_room, request.runs))
     first = Findings(request.runs[0])
     with (
         first.ending_on_error(replace(control, log=lambda line: None)),
@@ -139,8 +143,19 @@ def _list_opened(run: RunRequest, result: RunResult, control: Control) -> None:
 
 def _unless_full(request: BatchRequest, results: list[RunResult], cache: Path) -> list[RunResult]:
     return [
-        disk.without_room(run, result.error)
-        if (result.status == "failed" or result.host_fault) and disk.is_full(cache, result.error)
+        _without_room(run, result.error)
+        if (result.status == "failed" or result.host_fault) and _is_full(cache, result.error)
         else result
         for run, result in zip(request.runs, results, strict=True)
     ]
+
+
+def _is_full(folder: Path, error: str | None = None) -> bool:
+    """A tool may say so, and then remove its files. Or it may have had no room to say it."""
+    said_so = any(symptom in (error or "") for symptom in _NO_ROOM)
+    return said_so or (folder.exists() and shutil.disk_usage(folder).free < _LEAST_FREE_BYTES)
+
+
+def _without_room(run: RunRequest, cause: str | None = None) -> RunResult:
+    reason = "The work disk is full. Free some space, or run `kembench clean` on that machine."
+    return run.result("unsupported", error=f"{reason}\n{cause or ''}".strip())

@@ -131,9 +131,8 @@ def _harness_objects(spec: BuildSpec, words: list[str]) -> list[Path]:
 def _link_harness(spec: BuildSpec, main: list[str], code: Path, program: Path) -> None:
     platform = sorted({path.name for path in PLATFORM_FOLDER.glob("*.c")} - {_START, _END})
     sizes = [] if "kernels.c" in main else size_defines(spec.implementation.parameters.sizes)
-    objects = _harness_objects(spec, main + sizes) + _harness_objects(
-        spec, [*platform, _START, _END]
-    )
+    objects = _harness_objects(spec, main + sizes)
+    objects += _harness_objects(spec, [*platform, _START, _END])
     with tempfile.TemporaryDirectory(dir=program.parent) as scratch:
         *before, end = (Path(shutil.copy(path, scratch)).name for path in objects)
         command = [spec.toolchain.compiler, "-pie", *before, str(code), end]

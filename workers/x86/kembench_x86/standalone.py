@@ -33,13 +33,9 @@ def obstacle(implementation: Implementation) -> str | None:
     return missing_tool(implementation)
 
 
-def _build(
-    run: RunRequest, sources: Mapping[str, SourceTree], settings: RunnerSettings, control: Control
-) -> tuple[BuildSpec, Build]:
-    parts = run.implementation, sources[run.source_digest], run.toolchain
-    with host_share(settings.host_lock, control):
-        spec = resolve(BuildSpec(*parts, settings, control, run.kernels))
-        return spec, build_harness(spec)
+def _build(given: BuildSpec) -> tuple[BuildSpec, Build]:
+    with host_share(given.settings.host_lock, given.control):
+        return (spec := resolve(given)), build_harness(spec)
 
 
 @contextmanager
@@ -47,7 +43,8 @@ def running_harness(
     run: RunRequest, sources: Mapping[str, SourceTree], settings: RunnerSettings, control: Control
 ) -> Iterator[Conversation]:
     """Build and start the KEM, or with `run.kernels` its kernels."""
-    spec, build = _build(run, sources, settings, control)
+    parts = run.implementation, sources[run.source_digest], run.toolchain
+    spec, build = _build(BuildSpec(*parts, settings, control, run.kernels))
     with launcher_for(spec) as launcher, launcher.launch(build.harness) as conversation:
         yield conversation
 
@@ -78,22 +75,15 @@ def reference(
     yield None, []
 
 
-def failures_of(
-    run: RunRequest,
-    sources: Mapping[str, SourceTree],
-    exchanges: int,
-    seed: int,
-    settings: RunnerSettings,
-    control: Control,
-) -> int:
+def failures_of(given: BuildSpec, exchanges: int, seed: int) -> int:
     """Build code that kembench has written, and count. It pauses while another job times."""
-    if reason := obstacle(run.implementation):
+    if reason := obstacle(given.implementation):
         raise Unsupported(reason)
 
     def progress(done: int, failed: int) -> None:
-        control.checkpoint()
-        control.progress(done / exchanges, f"{failed:,} of {done:,} exchanges failed")
+        given.control.checkpoint()
+        given.control.progress(done / exchanges, f"{failed:,} of {done:,} exchanges failed")
 
-    spec, build = _build(run, sources, settings, control)
-    with host_share(settings.host_lock, control), lanes(spec, build) as started:
+    spec, build = _build(given)
+    with host_share(spec.settings.host_lock, spec.control), lanes(spec, build) as started:
         return count_failures([lane.exchanges for lane in started], exchanges, seed, progress)

@@ -1,1 +1,1 @@
-"""Shares one machine among workers: its lock, its disk and its build cache."""
+"""Shares one machine among workers: its lock and its build cache."""
