@@ -116,3 +116,10 @@ def test_a_draft_of_one_part_of_a_project_takes_the_projects_build(tmp_path):
     tree_of(files).write(tmp_path)
     text = draft(tmp_path, "a", tmp_path / "mine").files["impl.toml"].decode()
     assert tomllib.loads(text)["variants"]["a"]["build"].startswith("cmake ")
+
+
+def test_a_faulty_manifest_is_named_before_its_checkout_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "MAX_LOCAL_ENTRIES", 0)
+    tree_of({"mine.toml": 'checkout = "."\n[variants.mine]\nsorces = []'}).write(tmp_path)
+    with pytest.raises(InputError, match=r"variants\.mine\.sorces"):
+        find_uploads(read_code(tmp_path / "mine.toml"), "mine")
