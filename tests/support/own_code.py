@@ -19,7 +19,7 @@ from kembench_core.schemes.catalog import Catalog
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_m4.build import GCC
-from kembench_worker.build.resolving import resolve
+from kembench_worker.build.pipeline import resolve
 from kembench_worker.build.spec import BuildSpec
 from kembench_worker.control import Control
 from kembench_worker.runner import load_runner, run_batch

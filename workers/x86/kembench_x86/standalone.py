@@ -11,7 +11,7 @@ from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.known import known_catalog, known_set_of
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.toolchain import Toolchain
-from kembench_worker.build.resolving import resolve
+from kembench_worker.build.pipeline import resolve
 from kembench_worker.build.spec import BuildSpec
 from kembench_worker.control import Control
 from kembench_worker.harness.kem_harness import KemHarness

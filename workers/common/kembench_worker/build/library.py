@@ -11,8 +11,7 @@ from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import Implementation
 from kembench_worker.build import elf
 from kembench_worker.build.linking import DERANDOMISED, NEEDS, system_libraries
-from kembench_worker.build.pipeline import build_object
-from kembench_worker.build.resolving import resolve
+from kembench_worker.build.pipeline import build_object, resolve
 from kembench_worker.build.spec import X86, BuildSpec
 from kembench_worker.host.cache import scratch_folder
 

@@ -16,7 +16,7 @@ from kembench_core.vocabulary.manifest import Sizes
 from kembench_core.vocabulary.results import Check, Provenance
 from kembench_worker.build.elf import footprint, reached_size
 from kembench_worker.build.inspecting import inspect
-from kembench_worker.build.resolving import resolve
+from kembench_worker.build.pipeline import resolve
 from kembench_worker.build.spec import BuildPlatform, BuildSpec
 from kembench_worker.checks.leaks import Suspect
 from kembench_worker.checks.places import Locator
