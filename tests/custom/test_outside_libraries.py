@@ -5,11 +5,13 @@ import tomllib
 
 import pytest
 
+from kembench.cli.watching import watched_paths
+from kembench.sdk.paths import Place
 from kembench.sdk.sharing import shareable
 from kembench_core.checking import kat
 from kembench_core.custom import archives
 from kembench_core.custom.projects import rustflags
-from kembench_core.custom.surroundings import read_code, watched_paths
+from kembench_core.custom.surroundings import read_code
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError
 from kembench_worker.build import crates
@@ -320,7 +322,7 @@ def test_watching_reaches_linked_folders_and_common_code(tmp_path):
     files = {"kem/api.h": API, "kem/kem.c": '#include "mix.h"', "common/mix.h": "", "far/x.c": ""}
     tree_of(files | {".git/HEAD": ""}).write(tmp_path)
     (tmp_path / "kem/linked").symlink_to(tmp_path / "far")
-    watched = {path.resolve() for path in watched_paths(tmp_path / "kem")}
+    watched = {path.resolve() for path in watched_paths(Place(tmp_path / "kem"))}
     assert watched >= {tmp_path / name for name in (*files, "far", "common", "kem")}
 
 

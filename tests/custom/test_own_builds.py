@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from kembench_core.custom.template import crate_template
+from kembench_core.custom.template import adapter_template
 from kembench_core.statistics.gate import judge
 from kembench_worker.build.crates import rustc_flags, with_dependencies
 from kembench_worker.control import Control
@@ -143,7 +143,7 @@ def test_the_jobs_flags_reach_rustc():
 
 def run_crate(name, **options):
     needs("cargo")
-    tree = with_dependencies(crate_template(f"rust/{name}"), RunnerSettings(), Control())
+    tree = with_dependencies(adapter_template(f"rust/{name}"), RunnerSettings(), Control())
     return run_own(tree.files, expect="ml-kem-768", **options)[0]
 
 
@@ -152,7 +152,7 @@ def test_a_crate_is_built_offline_from_what_the_client_vendors():
     assert (result.status, result.setup["compiler"][:5]) == ("passed", "rustc"), result.error
     counts = {(one.operation, one.metric): one.value for one in result.measurements}
     assert counts.get(("keygen", "keccak_permutations"), 43) < 50, "none is counted four times"
-    (alone,) = run_own(crate_template("rust/ml-kem").files, quick=True)
+    (alone,) = run_own(adapter_template("rust/ml-kem").files, quick=True)
     assert "The sandbox has no network" in alone.error.partition("\n")[0]
 
 

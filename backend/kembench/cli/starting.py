@@ -7,7 +7,7 @@ import typer
 from kembench.cli.options import option
 from kembench.sdk.display import progress_display, say
 from kembench.sdk.paths import place_of
-from kembench_core.custom.template import bundled_template, draft, target_option, template
+from kembench_core.custom.template import adapter_template, draft, target_option, template
 from kembench_core.errors import InputError
 from kembench_core.estimates.code import CHECKS_MEET_FAILURES, changed_code, generated_files
 from kembench_core.estimates.estimate import estimate
@@ -71,9 +71,9 @@ def init(
         files = draft(place.path, place.choice, folder)
         what = f"a manifest for {original}, to check"
     elif original.startswith("rust/"):
-        files, what = bundled_template(original), f"a wrapper of the crate {original[5:]}"
+        files, what = adapter_template(original), f"a wrapper of the crate {original[5:]}"
     elif original.startswith("adapter/"):
-        files, what = bundled_template(original), "an adapter around an example core"
+        files, what = adapter_template(original), "an adapter around an example core"
         hint = " --target fpga-sim"
     else:
         files = template(catalog, catalog.implementation(original))

@@ -32,6 +32,12 @@ def _stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int]]:
     return found
 
 
+def watched_paths(place: Place) -> set[Path]:
+    """List every file that a build can read, and their folders, which show a new file."""
+    files = read_at(*place).origins.values()
+    return {*files, *(file.parent for file in files)}
+
+
 def watch_code(
     code: list[str], given: BasicOptions, sandbox: bool, writes: bool = False
 ) -> NoReturn:
@@ -55,8 +61,7 @@ def _watch(code: list[str], places: list[Place], given: BasicOptions, sandbox: b
     while True:
         began = time.monotonic()
         with suppress(KembenchError):  # the look says what is wrong
-            files = [file for place in places for file in read_at(*place).origins.values()]
-            paths |= {*files, *(file.parent for file in files)}  # a folder shows a new file
+            paths = paths.union(*map(watched_paths, places))
         seen = _stamps(paths)
         try:
             if (latest := planned()).runs != looked_at:

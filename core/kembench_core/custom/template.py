@@ -70,7 +70,7 @@ def template(catalog: Catalog, original: Implementation, head: str | None = None
     return SourceTree(files | {MANIFEST: (head + tomli_w.dumps(manifest)).encode()})
 
 
-def bundled_template(name: str) -> SourceTree:
+def adapter_template(name: str) -> SourceTree:
     """Give what fits another's code to our calls or ports, such as rust/ml-kem or adapter/kem."""
     root, kind = bundled("impls"), name.partition("/")[0]
     folders = {f"{kind}/{path.name}": path for path in root.glob(f"{kind}/*/")}
