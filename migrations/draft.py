@@ -6,7 +6,7 @@ from pathlib import Path
 
 from alembic import command
 
-from kembench.stack.postgres import start_postgres
+from kembench.stack.servers import start_postgres
 from kembench.stack.supervisor import supervising
 from kembench.store.engine import alembic_config, connect, migrate
 

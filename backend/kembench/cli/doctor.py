@@ -6,7 +6,7 @@ from kembench.listing import Listing, list_catalog
 from kembench.report.table import Table
 from kembench.sdk.display import print_tables
 from kembench.settings import ServerSettings
-from kembench.stack import postgres, redis_server
+from kembench.stack import servers
 from kembench_core.bundled import bundled
 from kembench_core.schemes.catalog import Catalog
 from kembench_worker.runner import Requirement, describe_runner, installed_targets, load_runner
@@ -21,13 +21,13 @@ def listing_here() -> Listing:
 
 def _server_requirements() -> list[Requirement]:
     settings = ServerSettings()
-    versions = ", ".join(f"version {version}" for version in postgres.installations()) or None
+    versions = ", ".join(f"version {version}" for version in servers.postgres_folders()) or None
     database = "KEMBENCH_DATABASE_URL" if settings.database_url else versions
-    broker = "KEMBENCH_REDIS_URL" if settings.redis_url else redis_server.installation()
+    broker = "KEMBENCH_REDIS_URL" if settings.redis_url else servers.redis_program()
     pages = "built" if bundled("frontend/dist/index.html").exists() else None
     return [
-        Requirement("PostgreSQL", database, "jobs and results", postgres.REMEDY, True),
-        Requirement("Redis", broker, "the queues", redis_server.REMEDY, True),
+        Requirement("PostgreSQL", database, "jobs and results", servers.POSTGRES_REMEDY, True),
+        Requirement("Redis", broker, "the queues", servers.REDIS_REMEDY, True),
         Requirement("Front end", pages, "the web UI", "./run builds it"),
     ]
 

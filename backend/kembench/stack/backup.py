@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import Engine, inspect
 
 from kembench.settings import ServerSettings
-from kembench.stack.postgres import REMEDY, URL_FILE, installations, start_postgres
+from kembench.stack.servers import POSTGRES_REMEDY, URL_FILE, postgres_folders, start_postgres
 from kembench.stack.supervisor import FolderInUse, supervising
 from kembench.store.engine import connect, explained, migrate
 from kembench_core.errors import InputError, KembenchError
@@ -37,9 +37,9 @@ def _run(engine: Engine, tool: str, *options: str) -> None:
     An older tool refuses the server, and a newer one may write commands that it lacks.
     """
     major = int((engine.dialect.server_version_info or [0])[0])
-    suited = {v: f / tool for v, f in installations(tool).items() if v >= major}
+    suited = {v: f / tool for v, f in postgres_folders(tool).items() if v >= major}
     if not suited:
-        raise KembenchError(f"This needs the {tool} of PostgreSQL {major} or later. {REMEDY}")
+        raise KembenchError(f"This needs {tool} {major} or later. {POSTGRES_REMEDY}")
     address = engine.url._replace(drivername="postgresql", password=None).render_as_string()
     result = subprocess.run(
         [suited[min(suited)], f"--dbname={address}", "--no-password", *_PORTABLE, *options],

@@ -13,8 +13,7 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from kembench.schemas import Role
 from kembench.settings import ServerSettings
-from kembench.stack import network, redis_server
-from kembench.stack.postgres import start_postgres
+from kembench.stack import network, servers
 from kembench.stack.supervisor import Service, Supervisor, supervising
 from kembench.store import access
 from kembench.store.engine import connect, migrate
@@ -63,9 +62,9 @@ def run_stack(
     """Enter once the API answers and a worker of each target has reported to it."""
     settings, catalog, began = ServerSettings(), Catalog.load(), now()
     with supervising(folder) as supervisor, network.listen(host, port) as listener:
-        database_url = str(settings.database_url or start_postgres(supervisor))
-        redis_url = str(settings.redis_url or redis_server.start_redis(supervisor))
-        if complaint := redis_server.complaint(redis_url):
+        database_url = str(settings.database_url or servers.start_postgres(supervisor))
+        redis_url = str(settings.redis_url or servers.start_redis(supervisor))
+        if complaint := servers.redis_complaint(redis_url):
             raise KembenchError(f"Cannot use the Redis in KEMBENCH_REDIS_URL: {complaint}")
         migrate(engine := connect(database_url))
         sessions = sessionmaker(engine, expire_on_commit=False)

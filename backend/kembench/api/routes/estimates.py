@@ -12,7 +12,7 @@ from kembench.report.table import Table
 from kembench.schemas import Job
 from kembench.store import jobs, leases, queue, sweeps, uploads
 from kembench_core.errors import InputError
-from kembench_core.estimates.rivals import Pairing, pairing
+from kembench_core.estimates.code import Pairing, pairing
 from kembench_core.estimates.sets import StandardSet, describe_standard_set, standard_sets
 from kembench_core.estimates.sweep import Sweep, SweepResult
 from kembench_core.jobs.plan import JobSpec

@@ -1,4 +1,4 @@
-"""A private PostgreSQL, on a free loopback port and behind a password."""
+"""A private PostgreSQL and a private Redis, each on a free loopback port and behind a password."""
 
 import os
 import pwd
@@ -11,17 +11,19 @@ from contextlib import suppress
 from pathlib import Path
 
 import psycopg
+from redis import Redis, RedisError
 
 from kembench.stack.network import LOOPBACK, free_port
 from kembench.stack.supervisor import Service, Supervisor
 from kembench_core.errors import KembenchError
 
-REMEDY = "./run installs it, or: apt install postgresql"
+POSTGRES_REMEDY = "./run installs it, or: apt install postgresql"
+REDIS_REMEDY = "./run installs it, or: apt install redis-server"
 URL_FILE = "postgres.url"
 _ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C"}
 
 
-def installations(name: str = "postgres") -> dict[int, Path]:
+def postgres_folders(name: str = "postgres") -> dict[int, Path]:
     """Give the folder that has this program, for each major version on this machine."""
     # Debian's own folders come first, because what it puts on PATH is a wrapper.
     folders = [*Path("/usr/lib/postgresql").glob("*/bin"), *map(Path, os.get_exec_path())]
@@ -35,14 +37,14 @@ def installations(name: str = "postgres") -> dict[int, Path]:
 
 def start_postgres(supervisor: Supervisor) -> str:
     """Return the database's URL once it accepts connections."""
-    cluster, found = supervisor.folder / "postgres", installations()
+    cluster, found = supervisor.folder / "postgres", postgres_folders()
     if (version := supervisor.read("postgres/PG_VERSION")) and int(version) not in found:
         raise KembenchError(
             f"This data folder needs PostgreSQL {version}, which is not installed. "
             f"Install it, for example with: apt install postgresql-{version}"
         )
     if not found:
-        raise KembenchError(f"PostgreSQL is not installed. {REMEDY}")
+        raise KembenchError(f"PostgreSQL is not installed. {POSTGRES_REMEDY}")
     programs, port = found[int(version or max(found))], free_port()
     if not cluster.exists():  # it gets its name only when it is complete
         _initialise(supervisor, programs / "initdb").rename(cluster)
@@ -88,3 +90,33 @@ def _answers(url: str) -> bool:
     with suppress(psycopg.OperationalError), psycopg.connect(url, connect_timeout=2):
         return True
     return False
+
+
+def redis_program() -> str | None:
+    return shutil.which("redis-server") or shutil.which("valkey-server")
+
+
+def start_redis(supervisor: Supervisor) -> str:
+    """Return the broker's URL once it answers. It saves nothing."""
+    if not (program := redis_program()):
+        raise KembenchError(f"Redis is not installed. {REDIS_REMEDY}")
+    # With the same port and password, a worker that was started by hand finds the broker again.
+    earlier = dict(line.split(maxsplit=1) for line in supervisor.read("redis.conf").splitlines())
+    port = free_port(int(earlier.get("port", 0)))
+    password = earlier.get("requirepass") or secrets.token_hex(24)
+    options = {"bind": LOOPBACK, "port": port, "requirepass": password, "save": '""'}
+    config = supervisor.write("redis.conf", "\n".join(f"{k} {v}" for k, v in options.items()))
+    supervisor.start(Service("redis", [program, config, "--dir", config.parent], {}))
+    url = f"redis://:{password}@{LOOPBACK}:{port}/0"
+    supervisor.wait_until(lambda: redis_complaint(url) is None, "redis")
+    return url
+
+
+def redis_complaint(url: str) -> str | None:
+    """Say why the Redis at `url` cannot be used, if it cannot."""
+    try:
+        with Redis.from_url(url, retry=None, socket_timeout=2, socket_connect_timeout=2) as client:
+            client.ping()
+    except RedisError as error:
+        return str(error)
+    return None
