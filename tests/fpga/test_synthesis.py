@@ -8,13 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kembench_core.custom.template import adapter_template
+from kembench_core.custom.template import bundled_template
 from kembench_core.errors import KembenchError
+from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_fpga import ecp5, synthesis, xc7
+from kembench_fpga.bench import Bench
 from kembench_fpga.project import Clock
 from kembench_fpga.synthesis import YOSYS
 from kembench_worker.control import Cancelled, Control
 from kembench_worker.host.hostlock import quiet_host
+from kembench_worker.readings import Readings
 from support import designs
 from support.builds import CATALOG
 from support.designs import artifact, figures, run_designs, toy_catalog, verdicts
@@ -26,7 +29,7 @@ SMALL, LARGE = "kyber-polymul/k2red-2", "kyber-polymul/k2red-16"
 
 def adapter(folder, *edits):
     needs_sandbox()
-    return designs.catalog_of(adapter_template("adapter/kem"), folder, *edits)
+    return designs.catalog_of(bundled_template("adapter/kem"), folder, *edits)
 
 
 def whole(run):
@@ -147,6 +150,17 @@ def test_missed_timing_gives_no_bitstream():
     assert (run.status, verdicts(run)["timing"], run.measurements) == ("failed", "failed", [])
     assert "below its clock of 400 MHz" in run.error
     assert [a.name for a in run.artifacts] == ["vivado.zip", "yosys.log", "nextpnr.log"]
+
+
+def test_missed_timing_has_one_verdict_if_it_is_measured_anyway(tmp_path, monkeypatch):
+    for name in (ecp5.BITSTREAM, ecp5.SVF):
+        (tmp_path / name).touch()
+    monkeypatch.setattr(ecp5, "pack", lambda *_: tmp_path)
+    spec = JobSpec(implementations=["ml-kem-768/rtl"], targets=["fpga-ecp5"], measure_anyway=True)
+    run = Readings(plan_job(spec, CATALOG).runs[0])
+    bench = Bench(run, None, designs.project_of(CATALOG, "ml-kem-768/rtl"), designs.new_flow())
+    bench.bitstream(ecp5.Placement(1, "heap", 5.0, "from a to b", {}, tmp_path))
+    assert [(check.name, check.status) for check in run.checks] == [("timing", "failed")]
 
 
 @pytest.mark.slow

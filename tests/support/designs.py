@@ -53,7 +53,8 @@ def with_design(catalog, name, **changes):
 
 def project_of(catalog, name):
     entry = catalog.implementation(name)
-    return Project(entry.design, catalog.sources(entry), SUBJECTS[entry.kind].streams(entry))
+    streams, _ = SUBJECTS[entry.kind]
+    return Project(entry.design, catalog.sources(entry), streams(entry))
 
 
 def linted(project, flow):

@@ -1,11 +1,11 @@
 """The check `residue`: what a call leaves on the stack that depends on secrets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from kembench_core.checking.calls import CT, PK, SK, SS, Caller, Locate, exchange_step
 from kembench_core.checking.public_parts import Stretches, with_public_part
 from kembench_core.vocabulary.checks import conclude
-from kembench_core.vocabulary.results import Check, Finding
+from kembench_core.vocabulary.results import Check
 
 _WINDOW = 8
 
@@ -24,8 +24,8 @@ def _differing(one: bytes, other: bytes, fill: int) -> set[int]:
     return {at for at, (a, b) in enumerate(zip(one, aligned, strict=True)) if a != b}
 
 
-def _findings(caller: Caller, locate: Locate, public: Stretches) -> Iterator[Finding]:
-    own, other = caller.exchange(0), caller.exchange(1)
+def check_residue(caller: Caller, locate: Locate, public: Stretches) -> Check:
+    own, other, findings = caller.exchange(0), caller.exchange(1), []
     secret_part = with_public_part(own[SK], bytes(len(own[SK])), public)
     for operation in (name for name in caller.operations if name != "prepare_pk"):
         has_key, manner = exchange_step(operation) == "decaps", caller.manner(operation)
@@ -39,17 +39,14 @@ def _findings(caller: Caller, locate: Locate, public: Stretches) -> Iterator[Fin
         copies = {name: len(_copied(stack, [data]) & varying) for name, data in secrets.items()}
         if named := [f"{count:,} of the {name}" for name, count in copies.items() if count]:
             what = f"{len(varying):,} bytes left on the stack, with {' and '.join(named)},"
-            yield locate(what, operation, ())
+            findings.append(locate(what, operation, ()))
         elif varying:
             # What a call derives from its random bytes may be as public as its outputs.
             source = "the secret key" if has_key else "the random bytes"
             what = f"{len(varying):,} bytes left on the stack that depend on {source}"
-            yield locate(what, operation, ()).model_copy(update={"judged": has_key})
-
-
-def check_residue(caller: Caller, locate: Locate, public: Stretches) -> Check:
+            findings.append(locate(what, operation, ()).model_copy(update={"judged": has_key}))
     method = (
         "The stack was compared after calls that differ only in their secrets. Registers and the "
         "heap were not looked at."
     )
-    return conclude("residue", _findings(caller, locate, public), method)
+    return conclude("residue", findings, method)

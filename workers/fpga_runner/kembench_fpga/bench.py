@@ -1,43 +1,35 @@
 """One run of a design: the steps from which each target puts its flow together."""
 
 import gzip
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Self
 
+from kembench_core.checking.kem import in_turn
 from kembench_core.errors import KembenchError
-from kembench_core.schemes.catalog import Implementation
 from kembench_core.statistics import stats
 from kembench_core.vocabulary.checks import skipped
 from kembench_core.vocabulary.results import Check, Provenance
 from kembench_fpga import ecp5
 from kembench_fpga.flow import Flow
-from kembench_fpga.link import Link, Outcome, Streams
+from kembench_fpga.link import Link, Outcome
 from kembench_fpga.project import Project
 from kembench_fpga.simulation import check_netlist, check_power_up, simulated, trace
 from kembench_fpga.synthesis import YOSYS, Netlist, synthesise
 from kembench_worker.readings import Readings
 
 
-class Subject(Protocol):
-    """The module of one kind of design."""
-
-    def streams(self, implementation: Implementation) -> Streams: ...
-
-    def examine(self, bench: "Bench", link: Link) -> list[Outcome]:
-        """Check the design and add its cycles. The seed is the build's, so that replies repeat.
-
-        Gives a checked outcome of each operation, to which other forms of the design are held.
-        """
-
-
 @dataclass(frozen=True)
 class Bench:
     run: Readings
-    subject: Subject
+    examine: Callable[["Bench", Link], list[Outcome]]
+    """Checks the design and adds its cycles. The seed is the build's, so that replies repeat.
+
+    Gives a checked outcome of each operation, to which other forms of the design are held.
+    """
     project: Project
     flow: Flow
     provenance: Provenance = "simulated"
@@ -48,6 +40,10 @@ class Bench:
 
     def accept(self, *checks: Check) -> None:
         self.run.accept(list(checks), self.flow.control)
+
+    def check(self, name: str, make: Callable[[], str]) -> None:
+        """Make a check that says why it passes, or raises `KemFault`."""
+        self.accept(*in_turn({name: make}))
 
     def keep(self, path: Path, description: str) -> None:
         self.run.keep(path.name, description, path.read_bytes(), self.flow.control)
@@ -69,20 +65,17 @@ class Bench:
 
     def simulate(self) -> list[Outcome]:
         """A failed check ends the run, which keeps the waveform of the first fault."""
-        project, flow = self.project, self.flow
+        project, flow, control = self.project, self.flow, self.flow.control
         with simulated(project, flow.part(0, 0.2)) as link:
             try:
-                answers = self.subject.examine(self.part(0.2, 0.95), link)
+                answers = self.examine(self.part(0.2, 0.95), link)
             except KembenchError:
-                flow.control.progress(1, "recording a waveform")
+                control.progress(1, "recording a waveform")
                 if link.up_to_fault and (vcd := trace(project, link.up_to_fault, flow.part(1, 1))):
-                    about, packed = (
-                        "The waveform of the first fault",
-                        gzip.compress(vcd, 6, mtime=0),
-                    )
-                    self.run.keep("fault.vcd.gz", about, packed, flow.control)
+                    about = "The waveform of the first fault"
+                    self.run.keep("fault.vcd.gz", about, gzip.compress(vcd, 6, mtime=0), control)
                 raise
-        self.accept(check_power_up(project, answers, flow))
+        self.check("power-up", lambda: check_power_up(project, answers, flow))
         return answers
 
     @contextmanager
@@ -99,7 +92,7 @@ class Bench:
         with ThreadPoolExecutor() as pool:
             check = pool.submit(check_netlist, project, netlist.as_project, answers, flow.silent)
             yield netlist
-        self.accept(check.result())
+        self.check("netlist", check.result)
 
     def place(self, netlist: Netlist, mapped: Path) -> tuple[ecp5.Placement, list[ecp5.Placement]]:
         """Give the median placement, so that more seeds cannot flatter a design, and all."""
@@ -121,15 +114,13 @@ class Bench:
         mhz = self.project.clock.mhz
         self.run.setup["clock"] = clock = f"{mhz:g} MHz"
         found = f"With seed {chosen.seed} it routes at {chosen.fmax:.2f} MHz"
-        if chosen.fmax < mhz:
+        detail = f"{found}, and its clock is {clock}."
+        if is_slow := chosen.fmax < mhz:
             detail = (
                 f"{found}, below its clock of {clock}. Lower clock_mhz in impl.toml, "
                 f"or shorten the critical path.\nIt runs {chosen.critical_path}."
             )
-            self.accept(Check(name="timing", status="failed", detail=detail))
-        detail = f"{found}, and its clock is {clock}."
-        self.accept(Check(name="timing", status="passed", detail=detail))
-
+        self.accept(Check(name="timing", status="failed" if is_slow else "passed", detail=detail))
         packed = ecp5.pack(chosen, self.flow)
         self.keep(packed / ecp5.BITSTREAM, "The bitstream for a ULX3S 85F")
         self.keep(packed / ecp5.SVF, "The same bitstream, for OpenOCD")

@@ -14,7 +14,7 @@ import serial
 from kembench_core.errors import HostFault
 from kembench_fpga.ecp5 import SVF
 from kembench_fpga.flow import Flow
-from kembench_fpga.link import Link, Wire
+from kembench_fpga.link import Link
 from kembench_fpga.project import BAUD, Project
 from kembench_worker.control import Control
 from kembench_worker.harness.protocol import ChannelClosed
@@ -134,4 +134,4 @@ def connected(port: Path, project: Project, flow: Flow) -> Iterator[Link]:
         with suppress(OSError):  # the first request reports it
             channel.write(bytes(2 + (streams.beat_bytes << streams.buffer_bits)))
             channel.read(1 << 16)
-        yield Link(Wire(channel, streams, project.build_id, "The board", patience), streams)
+        yield Link(lambda: channel, streams, project.build_id, "The board", patience)

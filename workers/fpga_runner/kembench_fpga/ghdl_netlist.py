@@ -200,12 +200,10 @@ class _Module:
             joined = ", ".join(f".{port}({self._value(net)})" for port, net in ports)
             label = re.sub(r"\W+", "_", gate.name, flags=re.ASCII).strip("_")
             yield f"{_escaped(gate.kind)} \\{label} ({joined});"
-        else:
-            for port, net in ports:
-                target, source = (
-                    (net.name, port) if net in gate.outputs else (port, self._value(net))
-                )
-                yield f"assign {target} = {source};"
+            return
+        for port, net in ports:
+            target, source = (net.name, port) if net in gate.outputs else (port, self._value(net))
+            yield f"assign {target} = {source};"
 
     def _chain(self, port: _Gate) -> list[_Gate]:
         """Give a memory, and its ports up to this one in the order in which they take effect."""

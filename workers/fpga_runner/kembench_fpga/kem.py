@@ -10,7 +10,7 @@ from kembench_core.checking.kem_checks import QUICK_COUNTS
 from kembench_core.checking.key_checks import check_keys
 from kembench_core.errors import Unsupported
 from kembench_core.schemes.catalog import Implementation
-from kembench_core.vocabulary.results import Check, Finding, ModuleUsage
+from kembench_core.vocabulary.results import Finding, ModuleUsage
 from kembench_fpga.bench import Bench
 from kembench_fpga.kem_calls import CoreKem, Exchange
 from kembench_fpga.kem_leaks import check_constant_time, check_residue
@@ -41,7 +41,7 @@ def examine(bench: Bench, link: Link) -> list[Outcome]:
         run.check_kem(kem, project.sources, seed, control)
     control.progress(0.8, "counting cycles")
     timed = timed_exchanges(kem, QUICK_COUNTS if run.request.quick else EXCHANGES)
-    bench.accept(_check_streams(link, timed, design.marks_busy))
+    bench.check("streams", lambda: _check_streams(link, timed, design.marks_busy))
     _add_figures(bench, link, timed)
 
     def locate(what: str, operation: str, addresses: object) -> Finding:
@@ -68,25 +68,21 @@ def timed_exchanges(kem: CoreKem, count: int) -> list[Exchange]:
     return exchanges
 
 
-def _check_streams(link: Link, timed: list[Exchange], marks_busy: bool) -> Check:
+def _check_streams(link: Link, timed: list[Exchange], marks_busy: bool) -> str:
     """Repeat calls back to back with gaps in every stream, where a reset came between some."""
     outcomes = [outcome for one in timed[:_THROTTLED] for outcome in one.outcomes.values()]
-    try:
-        for first in (*outcomes, *reversed(outcomes)):
-            if link.run(first.call, throttled=True).output != first.output:
-                raise KemFault(
-                    f"Repeated after other operations, and with gaps in its streams, "
-                    f"{first.call.operation} gave another result."
-                )
-            if marks_busy and not first.watched:
-                raise KemFault(f"`busy_o` was never high in {first.call.operation}.")
-    except KemFault as fault:
-        return Check(name="streams", status="failed", detail=str(fault))
-    detail = (
+    for first in (*outcomes, *reversed(outcomes)):
+        if link.run(first.call, throttled=True).output != first.output:
+            raise KemFault(
+                f"Repeated after other operations, and with gaps in its streams, "
+                f"{first.call.operation} gave another result."
+            )
+        if marks_busy and not first.watched:
+            raise KemFault(f"`busy_o` was never high in {first.call.operation}.")
+    return (
         f"{2 * len(outcomes)} operations gave the same results with gaps and back-pressure on "
         "every stream, and kept to the handshake."
     )
-    return Check(name="streams", status="passed", detail=detail)
 
 
 def busy_cycles(link: Link, outcomes: list[Outcome], bit: int) -> int:

@@ -3,7 +3,8 @@
 import struct
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -107,50 +108,41 @@ class Streams:
         return b"".join(packets) + bytes([_WATCH | watch, command])
 
 
-Transport = Callable[[bytes, str], bytes]
-"""Gives a request's whole reply, or raises `KemDied` with the request's name."""
-
-
 @dataclass
-class Wire:
-    """A `Transport` to the host interface of one build."""
+class Link:
+    """Makes calls on one build of a core. It raises `KemDied` if that or the connection is lost."""
 
-    channel: Channel
+    channel: Callable[[], Channel]
     streams: Streams
     build_id: int
     peer: str
     timeout: float
+    up_to_fault: bytes = b""
+    """Every request up to the first that went wrong, from which its waveform can be made."""
+    _sent: list[bytes] = field(default_factory=list)
 
-    def __call__(self, request: bytes, subject: str) -> bytes:
+    def ask(self, request: bytes, subject: str) -> bytes:
+        """Give a request's whole reply. `subject` names the request in an error."""
+        channel = self.channel()
         try:
-            self.channel.send(request, time.monotonic() + self.timeout)
-            registers = self.channel.receive(_REGISTERS.size, time.monotonic() + self.timeout)
+            channel.send(request, time.monotonic() + self.timeout)
+            registers = channel.receive(_REGISTERS.size, time.monotonic() + self.timeout)
             identity, build_id, *_, beats, _ = _REGISTERS.unpack(registers)
             if identity != _IDENTITY:
                 raise KemDied(f"{self.peer} answered {identity!r}, and so is no host interface.")
             if build_id != self.build_id:
                 raise KemDied(f"{self.peer} holds build {build_id:08x}, not {self.build_id:08x}.")
             length = beats * self.streams.beat_bytes
-            return registers + self.channel.receive(length, time.monotonic() + self.timeout)
+            return registers + channel.receive(length, time.monotonic() + self.timeout)
         except TimeoutError:
             raise KemDied(f"{self.peer} did not answer {subject} in {self.timeout:g} s.") from None
         except ChannelClosed as closed:
             raise KemDied(f"In {subject}, {self.peer.lower()} {closed}") from None
 
-
-class Link:
-    """Makes calls on a core. It raises `KemDied` if the core or the connection is lost."""
-
-    def __init__(self, transport: Transport, streams: Streams) -> None:
-        self._transport, self._streams = transport, streams
-        self._sent: list[bytes] = []
-        self.up_to_fault = b""
-        """Every request up to the first that went wrong, from which its waveform can be made."""
-
     def is_simulated(self) -> bool:
         """Ask the host interface, which is ours. If it does not answer, the bench is at fault."""
         try:
-            reply = self._transport(READ_REGISTERS, "a first request")
+            reply = self.ask(READ_REGISTERS, "a first request")
         except KemDied as fault:
             raise HostFault(str(fault)) from None
         return bool(_REGISTERS.unpack(reply)[2] & _SIMULATED)
@@ -158,15 +150,13 @@ class Link:
     def note_fault(self) -> None:
         self.up_to_fault = self.up_to_fault or b"".join(self._sent)
 
-    def run(
-        self, call: Call, *, throttled: bool = False, watch: int = BUSY, hurried: bool = False
-    ) -> Outcome:
-        request = self._streams.request(call, throttled=throttled, watch=watch, hurried=hurried)
-        self._sent.append(request)
+    def run(self, call: Call, **manner: Any) -> Outcome:
+        """`manner` has the options of `Streams.request`."""
+        self._sent.append(request := self.streams.request(call, **manner))
         try:
-            reply = self._transport(request, call.operation)
+            reply = self.ask(request, call.operation)
             _, _, status, total, moved, watched, recovery, _, wanted = _REGISTERS.unpack_from(reply)
-            output = self._streams.kept_bytes(reply[_REGISTERS.size :])
+            output = self.streams.kept_bytes(reply[_REGISTERS.size :])
             if fault := _FAULTS.get(status & 7):
                 raise KemDied(f"In {call.operation}, the core {fault.format(moved, len(output))}.")
         except KemDied:

@@ -2,19 +2,18 @@
 
 import hashlib
 import json
-from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 
 from kembench_core.errors import HostFault
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.schemes.catalog import Implementation
-from kembench_core.schemes.sources import SourceTree
 from kembench_core.statistics import stats
 from kembench_core.vocabulary.checks import skipped
+from kembench_core.vocabulary.fpga import is_vhdl
 from kembench_core.vocabulary.toolchain import DEFAULT_COMPILER
 from kembench_fpga import board, ecp5, kem, multiplier, verilator, vhdl, vivado, xc7
-from kembench_fpga.bench import Bench, Subject
+from kembench_fpga.bench import Bench
 from kembench_fpga.flow import Flow
 from kembench_fpga.link import Link
 from kembench_fpga.project import Project, harness_sources
@@ -28,29 +27,23 @@ from kembench_worker.runner import Requirement, sandbox_requirement
 from kembench_worker.sandbox import is_confined
 from kembench_worker.sandbox.process import tool_version
 
-SUBJECTS: dict[str, Subject] = {"kem": kem, "fpga": multiplier}
+SUBJECTS = {"kem": (kem.streams, kem.examine), "fpga": (multiplier.streams, multiplier.examine)}
+_TOOLS = {
+    verilator.VERILATOR: "lint and simulation",
+    verilator.CXX: "the simulator",
+    DEFAULT_COMPILER: "the ML-KEM that checks a multiplier",
+}
 
 
-def _tool(name: str, needed_for: str, *, essential: bool = True) -> Requirement:
-    return Requirement(name, tool_version(name), needed_for, f"apt install {name}", essential)
+class SimulationRunner(BatchRunner[Readings]):
+    """The other targets share its setup and its lint, and then `_examine` in their own way."""
 
-
-class FpgaRunner(BatchRunner[Readings]):
     _GIVES_AREA = False
     """Where a clock or an area is the point, a ratio of cycles would mislead."""
 
-    @abstractmethod
-    def _examine(self, bench: Bench) -> None:
-        """Check a design that has passed the linter, and then measure it."""
-
     def requirements(self) -> list[Requirement]:
-        return [
-            _tool(verilator.VERILATOR, "lint and simulation"),
-            _tool(verilator.CXX, "the simulator"),
-            _tool(DEFAULT_COMPILER, "the ML-KEM that checks a multiplier"),
-            _tool(vhdl.GHDL, "designs in VHDL", essential=False),
-            sandbox_requirement(),
-        ]
+        needed = (Requirement.tool(name, why, essential=True) for name, why in _TOOLS.items())
+        return [*needed, Requirement.tool(vhdl.GHDL, "designs in VHDL"), sandbox_requirement()]
 
     def compilers(self) -> list[str]:
         return [] if self._lack else [DEFAULT_COMPILER]
@@ -66,30 +59,16 @@ class FpgaRunner(BatchRunner[Readings]):
         return self._lack
 
     def examine(self, run: Readings, request: BatchRequest, control: Control) -> None:
-        confined = is_confined(run.request.implementation, self._settings)
-        flow = Flow(self._settings, control, confined)
-        bench = self._open(run, request.sources[run.request.source_digest], flow)
-        verdict, warnings = verilator.lint(bench.project, flow)
-        if warnings:
-            run.keep(verilator.LOG, "Verilator's warnings", warnings.encode(), control)
-        bench.accept(verdict)
-        self._examine(bench)
-
-    def interval(
-        self, run: Readings, operation: str, baseline: Readings, against: str
-    ) -> Mapping[str, object] | None:
-        return None if self._GIVES_AREA else super().interval(run, operation, baseline, against)
-
-    def _open(self, run: Readings, sources: SourceTree, flow: Flow) -> Bench:
-        code = run.request.implementation
-        design, subject = code.design, SUBJECTS[code.kind]
+        code, sources = run.request.implementation, request.sources[run.request.source_digest]
+        flow = Flow(self._settings, control, is_confined(code, self._settings))
+        design, (streams, examine) = code.design, SUBJECTS[code.kind]
         assert design
-        project = original = Project(design, sources, subject.streams(code))
+        project = original = Project(design, sources, streams(code))
         if design.marks_busy:
             run.setup["cycles"] = "those that the design itself marks as busy"
         if design.core:
             run.setup["area"] = f"that of the module {design.core}"
-        if vhdl.has_vhdl(project):
+        if design.vhdl_top or any(map(is_vhdl, design.sources)):
             project = vhdl.translated(project, flow)
             run.setup["ghdl"] = tool_version(vhdl.GHDL) or ""
         run.setup |= {
@@ -103,16 +82,24 @@ class FpgaRunner(BatchRunner[Readings]):
             run.setup["synthesis"] = YOSYS.version
             files = vivado.archive(code.name, original, project.digest)
             about = "The sources with a script for Vivado, which has not been tried"
-            run.keep("vivado.zip", about, files, flow.control)
-        return Bench(run, subject, project, flow)
+            run.keep("vivado.zip", about, files, control)
+        verdict, warnings = verilator.lint(project, flow)
+        if warnings:
+            run.keep(verilator.LOG, "Verilator's warnings", warnings.encode(), control)
+        run.accept([verdict], control)
+        self._examine(Bench(run, examine, project, flow))
 
+    def interval(
+        self, run: Readings, operation: str, baseline: Readings, against: str
+    ) -> Mapping[str, object] | None:
+        return None if self._GIVES_AREA else super().interval(run, operation, baseline, against)
 
-class SimulationRunner(FpgaRunner):
     def _examine(self, bench: Bench) -> None:
+        """Check a design that has passed the linter, and then measure it."""
         bench.simulate()
 
 
-class Xc7Runner(FpgaRunner):
+class Xc7Runner(SimulationRunner):
     _GIVES_AREA = True
 
     def _examine(self, bench: Bench) -> None:
@@ -131,7 +118,7 @@ class Xc7Runner(FpgaRunner):
         run.modules = [*modules, *timed.values()]
 
 
-class Ecp5Runner(FpgaRunner):
+class Ecp5Runner(SimulationRunner):
     _GIVES_AREA = True
 
     def _examine(self, bench: Bench) -> None:
@@ -151,10 +138,9 @@ class Ecp5Runner(FpgaRunner):
         bench.add_area(chosen.resources, "routed")
         if not chosen.fmax:
             return
-        run.add(None, "fmax", round(chosen.fmax, 2), "mhz", "routed")
+        fmax = run.add(None, "fmax", round(chosen.fmax, 2), "mhz", "routed")
         if len(placements) > 1:
             q1, _, q3 = stats.quartiles([round(100 * p.fmax) for p in placements])
-            fmax = run.measurements[-1]
             fmax.q1, fmax.q3, fmax.sample_count = q1 / 100, q3 / 100, len(placements)
         luts, flip_flops = chosen.resources["lut"], chosen.resources["ff"]
         for operation, latency in bench.add_latencies(chosen.fmax, "routed").items():
@@ -164,7 +150,7 @@ class Ecp5Runner(FpgaRunner):
             run.add(None, "up_score", score, "khz_per_cell", "routed")
 
 
-class BoardRunner(FpgaRunner):
+class BoardRunner(SimulationRunner):
     def requirements(self) -> list[Requirement]:
         port = str(self._settings.fpga_port) if self._settings.fpga_port else None
         remedy = "set KEMBENCH_FPGA_PORT to its serial port, under /dev/serial/by-id"
@@ -196,7 +182,7 @@ def _examine_on_board(bench: Bench, link: Link) -> None:
     run.setup["machine"] = "simulated ULX3S" if simulated else "ULX3S"
     earlier_checks = list(run.checks)
     try:
-        bench.subject.examine(bench, link)
+        bench.examine(bench, link)
     finally:  # a lost connection is no verdict on the design
         checks, run.checks = run.checks, earlier_checks
         link.is_simulated()

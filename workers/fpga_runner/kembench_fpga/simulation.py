@@ -10,9 +10,8 @@ from itertools import product
 from pathlib import Path
 
 from kembench_core.checking.kem import KemFault
-from kembench_core.vocabulary.results import Check
 from kembench_fpga.flow import Flow
-from kembench_fpga.link import Link, Outcome, Wire
+from kembench_fpga.link import Link, Outcome
 from kembench_fpga.project import Project
 from kembench_fpga.verilator import SIMULATOR, Purpose, build_simulator
 from kembench_worker.host.cache import scratch_folder
@@ -20,7 +19,7 @@ from kembench_worker.host.hostlock import host_share
 from kembench_worker.sandbox import MEMORY_BYTES, PROCESSES, Sandbox
 from kembench_worker.sandbox.process import CommandFailed, converse
 
-_PATIENCE_SECONDS = 120  # for one operation, which may run into the watchdog
+_PATIENCE = 120  # seconds for one operation, which may run into the watchdog
 _STARTS = ("zeros", "ones", *(f"the arbitrary values of seed {seed}" for seed in range(1, 7)))
 """What registers start with, and what an 'x is, by the simulator's first argument."""
 _USUAL_START = 2
@@ -42,28 +41,25 @@ def simulated(
     program = converse(command, cwd=folder, control=flow.control, sandbox=sandbox)
     history, unsent, fresh = hashlib.sha256(bytes([start])), [], dict[bytes, bytes]()
 
-    @cache
-    def wire() -> Wire:
-        channel = stack.enter_context(program)
-        return Wire(channel, project.streams, project.build_id, "The simulator", _PATIENCE_SECONDS)
-
-    def transport(request: bytes, subject: str) -> bytes:
-        flow.control.checkpoint()
-        history.update(request)
-        unsent.append(request)
-        key = history.digest()
-        if known := db.execute("SELECT reply FROM replies WHERE key = ?", (key,)).fetchone():
-            return bytes(known[0])
-        while unsent:
+    class Remembering(Link):
+        def ask(self, request: bytes, subject: str) -> bytes:
             flow.control.checkpoint()
-            fresh[key] = wire()(unsent.pop(0), subject)
-        return fresh[key]
+            history.update(request)
+            unsent.append(request)
+            key = history.digest()
+            if known := db.execute("SELECT reply FROM replies WHERE key = ?", (key,)).fetchone():
+                return bytes(known[0])
+            while unsent:
+                flow.control.checkpoint()
+                fresh[key] = super().ask(unsent.pop(0), subject)
+            return fresh[key]
 
     with ExitStack() as stack:
         stack.enter_context(host_share(flow.settings.host_lock, flow.control))
-        db = stack.enter_context(closing(sqlite3.connect(store, _PATIENCE_SECONDS)))
+        db = stack.enter_context(closing(sqlite3.connect(store, _PATIENCE)))
         db.execute("CREATE TABLE IF NOT EXISTS replies (key PRIMARY KEY, reply)")
-        yield Link(transport, project.streams)
+        started = cache(lambda: stack.enter_context(program))
+        yield Remembering(started, project.streams, project.build_id, "The simulator", _PATIENCE)
         with db:
             db.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?)", fresh.items())
 
@@ -80,7 +76,7 @@ def trace(project: Project, requests: bytes, flow: Flow, purpose: Purpose = "wav
         return vcd.read_bytes() if vcd.exists() else b""
 
 
-def check_power_up(project: Project, answers: list[Outcome], flow: Flow) -> Check:
+def check_power_up(project: Project, answers: list[Outcome], flow: Flow) -> str:
     """Make each operation the first after a reset, from every start."""
     for (start, values), first in product(enumerate(_STARTS), range(len(answers))):
         try:
@@ -90,19 +86,17 @@ def check_power_up(project: Project, answers: list[Outcome], flow: Flow) -> Chec
                     if (found.output, found.refused) != (right.output, right.refused):
                         raise KemFault(f"Then {right.call.operation} gave a wrong result.")
         except KemFault as fault:
-            detail = (
+            raise KemFault(
                 f"The registers started with {values}, and so did every 'x. {fault} "
                 "Look for a register that lacks a reset, or for an 'x that is used."
-            )
-            return Check(name="power-up", status="failed", detail=detail)
-    detail = (
+            ) from None
+    return (
         "Each operation gave the same result when the registers and every 'x started as zeros, "
         f"as ones, and from {len(_STARTS) - 2} seeds."
     )
-    return Check(name="power-up", status="passed", detail=detail)
 
 
-def check_netlist(project: Project, netlist: Project, answers: list[Outcome], flow: Flow) -> Check:
+def check_netlist(project: Project, netlist: Project, answers: list[Outcome], flow: Flow) -> str:
     """Hold what synthesis has made of a design to the results and the cycles of its RTL."""
     calls = [(one.call, throttled) for throttled in (False, True) for one in answers]
     try:
@@ -113,13 +107,11 @@ def check_netlist(project: Project, netlist: Project, answers: list[Outcome], fl
                     what = "other cycles" if found.output == right.output else "another result"
                     raise KemFault(f"It gave {what} in {call.operation}.")
     except KemFault as fault:
-        detail = (
+        raise KemFault(
             f"The synthesised logic differs from the RTL. {fault} Look for code that only "
             "simulation or only synthesis sees, such as under `ifdef SYNTHESIS`."
-        )
-        return Check(name="netlist", status="failed", detail=detail)
-    detail = (
+        ) from None
+    return (
         f"Yosys's netlist gave the RTL's results and cycles in {len(calls)} operations. It was "
         "simulated before its cells were mapped to the device's."
     )
-    return Check(name="netlist", status="passed", detail=detail)

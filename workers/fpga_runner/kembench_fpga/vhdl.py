@@ -19,10 +19,6 @@ _QUIET = ("DECLFILENAME", "UNUSED", "UNDRIVEN", "WIDTH", "UNOPTFLAT", "UNSIGNED"
 _PREAMBLE = "".join(f"/* verilator lint_off {warning} */\n" for warning in _QUIET)
 
 
-def has_vhdl(project: Project) -> bool:
-    return any(map(is_vhdl, project.design.sources)) or bool(project.design.vhdl_top)
-
-
 def translated(project: Project, flow: Flow) -> Project:
     """Replace the VHDL files. The design's parameters become the generics of a VHDL top."""
     design = project.design

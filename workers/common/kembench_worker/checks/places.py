@@ -18,6 +18,7 @@ from kembench_worker.build.elf import read_symbols
 from kembench_worker.build.spec import CORTEX_M4, BuildError, BuildSpec
 from kembench_worker.host.cache import scratch_folder
 
+_NOWHERE = ("SHN_UNDEF", "SHN_ABS")
 _OWN_LINE = re.compile(r"(?:\./)*([^/?].*?):(\d+)\b.*")  # a library's file has an absolute path
 
 
@@ -44,19 +45,13 @@ class Locator:
 
     @cached_property
     def _symbols(self) -> list[tuple[int, str]]:
-        every, is_thumb = read_symbols(self.program), self.spec.platform is CORTEX_M4
-        placed = (s for s in every if s["st_shndx"] not in ("SHN_UNDEF", "SHN_ABS"))
-        # Of several names for one address, one with a size comes last. Thumb sets bit 0.
-        ranked = sorted(
-            (
-                s["st_value"] & ~(is_thumb and s["st_info"]["type"] == "STT_FUNC"),
-                s["st_size"],
-                s.name,
-            )
-            for s in placed
-            if not s.name.startswith(("$", "kembench_public"))
-        )
-        return [(address, name) for address, _, name in ranked]
+        """Of several names for one address, one with a size comes last."""
+        ranked, is_thumb = [], self.spec.platform is CORTEX_M4
+        for s in read_symbols(self.program):
+            if s["st_shndx"] not in _NOWHERE and not s.name.startswith(("$", "kembench_public")):
+                thumb_bit = is_thumb and s["st_info"]["type"] == "STT_FUNC"
+                ranked.append((s["st_value"] & ~thumb_bit, s["st_size"], s.name))
+        return [(address, name) for address, _, name in sorted(ranked)]
 
     def symbol_at(self, address: int) -> str:
         return next((name for start, name in reversed(self._symbols) if start <= address), "?")
