@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kembench_core.custom.template import bundled_template
+from kembench_core.custom.template import adapter_template
 from kembench_core.errors import KembenchError
 from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_fpga import ecp5, synthesis, xc7
@@ -29,7 +29,7 @@ SMALL, LARGE = "kyber-polymul/k2red-2", "kyber-polymul/k2red-16"
 
 def adapter(folder, *edits):
     needs_sandbox()
-    return designs.catalog_of(bundled_template("adapter/kem"), folder, *edits)
+    return designs.catalog_of(adapter_template("adapter/kem"), folder, *edits)
 
 
 def whole(run):
