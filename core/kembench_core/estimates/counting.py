@@ -2,37 +2,24 @@
 
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from threading import Event
 
-from kembench_core.checking.soak import MOST_EXCHANGES, Exchanges
+from kembench_core.checking.soak import Exchanges, first_seed, shared_out
 from kembench_core.estimates.estimate import Count
-
-_AT_ONCE = 500
 
 
 def count_failures(
     lanes: Sequence[Exchanges], exchanges: int, seed: int, progress: Callable[[int, int], None]
 ) -> int:
     """Share the exchanges among `lanes`. Each has a fresh key, and follows from its number."""
-    done, failed, stop = [0] * len(lanes), [0] * len(lanes), Event()
 
-    def work(lane: int) -> None:
-        for first in range(lane * _AT_ONCE, exchanges, len(lanes) * _AT_ONCE):
-            if stop.is_set():
-                return
-            first_seed = (seed * MOST_EXCHANGES + first) % (1 << 63)
-            rows = lanes[lane](first_seed, min(_AT_ONCE, exchanges - first), True)
-            done[lane] += len(rows)
-            failed[lane] += int((rows[:, 2] != rows[:, 3]).sum())
-            progress(sum(done), sum(failed))
+    def failures(numbers: range, lane: Exchanges) -> int:
+        rows = lane(first_seed(seed, numbers), len(numbers), True)
+        return int((rows[:, 2] != rows[:, 3]).sum())
 
-    with ThreadPoolExecutor(len(lanes)) as pool:
-        try:
-            list(pool.map(work, range(len(lanes))))
-        finally:
-            stop.set()
-    return sum(failed)
+    failed = 0
+    for done, more in shared_out(exchanges, lanes, failures):
+        progress(done, failed := failed + more)
+    return failed
 
 
 def counted(implementation: str, exchanges: int, failures: int, seed: int) -> Count:
