@@ -20,8 +20,7 @@ from ml_kem_edges import boundary_keys
 from kembench_core.checking.edge_cases import Case, EdgeCases, Edit, random_from
 from kembench_core.checking.kem import Kem
 from kembench_core.jobs.plan import JobSpec, plan_job
-from kembench_core.schemes.catalog import Implementation
-from kembench_core.schemes.known import edge_case_path, known_catalog, known_sets
+from kembench_core.schemes.catalog import Implementation, edge_case_path, known_catalog, known_sets
 from kembench_worker.control import Control
 from kembench_worker.harness.kem_harness import KemHarness
 from kembench_worker.settings import RunnerSettings

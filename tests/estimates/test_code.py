@@ -10,7 +10,7 @@ from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import KembenchError
 from kembench_core.estimates.code import VariantRefused, changed_code
 from kembench_core.estimates.sweep import Sweep
-from kembench_core.schemes.known import known_sets
+from kembench_core.schemes.catalog import known_sets
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_m4.kem import FirmwareKem

@@ -14,7 +14,7 @@ from kembench_core.estimates.estimate import estimate
 from kembench_core.estimates.families import Ctru
 from kembench_core.estimates.laws import Coins, Law, tail_log2
 from kembench_core.estimates.sets import Candidate, standard_sets
-from kembench_core.schemes.known import known_sets
+from kembench_core.schemes.catalog import known_sets
 from support import ctru_model
 
 

@@ -18,7 +18,7 @@ from kembench_core.estimates.estimate import Estimate
 from kembench_core.estimates.sets import Candidate
 from kembench_core.estimates.sweep import Sweep, run_sweep
 from kembench_core.files import replace_files
-from kembench_core.schemes.known import known_catalog
+from kembench_core.schemes.catalog import known_catalog
 from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_worker.control import Control
 

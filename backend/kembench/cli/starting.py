@@ -13,8 +13,7 @@ from kembench_core.estimates.code import CHECKS_MEET_FAILURES, changed_code, gen
 from kembench_core.estimates.estimate import estimate
 from kembench_core.estimates.sweep import Sweep
 from kembench_core.files import make_folder, replace_files
-from kembench_core.schemes.catalog import Catalog
-from kembench_core.schemes.known import known_catalog
+from kembench_core.schemes.catalog import Catalog, known_catalog
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.metrics import power
 

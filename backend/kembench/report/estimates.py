@@ -6,7 +6,7 @@ from kembench.report.cells import Cell, Figure, Words, count
 from kembench.report.table import Table, table
 from kembench_core.estimates.estimate import Count, Estimate
 from kembench_core.estimates.sweep import SweepResult
-from kembench_core.schemes.known import known_catalog
+from kembench_core.schemes.catalog import known_catalog
 from kembench_core.statistics.groups import unique
 from kembench_core.vocabulary.metrics import power
 

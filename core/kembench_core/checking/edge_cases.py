@@ -12,8 +12,7 @@ from typing import Literal
 import numpy as np
 
 from kembench_core.checking.kem import OPERATIONS, Kem, KemFault, RandomBytes, decapsulation
-from kembench_core.schemes.catalog import Implementation
-from kembench_core.schemes.known import edge_case_path, known_set_of, known_sets
+from kembench_core.schemes.catalog import Implementation, edge_case_path, known_set_of, known_sets
 from kembench_core.vocabulary.checks import skipped
 from kembench_core.vocabulary.manifest import Strict
 from kembench_core.vocabulary.results import Check

@@ -2,8 +2,7 @@
 
 import re
 
-from kembench_core.schemes.catalog import Implementation
-from kembench_core.schemes.known import known_catalog
+from kembench_core.schemes.catalog import Implementation, known_catalog
 from kembench_core.vocabulary.targets import can, target_named
 from kembench_core.vocabulary.toolchain import Toolchain
 

@@ -8,8 +8,7 @@ from kembench_core.checking.alterations import altered
 from kembench_core.checking.calls import Locate
 from kembench_core.checking.edge_cases import Edit
 from kembench_core.checking.kem import ErrorCode, Exchange, Kem
-from kembench_core.schemes.catalog import Implementation
-from kembench_core.schemes.known import known_set_of
+from kembench_core.schemes.catalog import Implementation, known_set_of
 from kembench_core.vocabulary.checks import conclude, skipped
 from kembench_core.vocabulary.results import Check
 

@@ -26,7 +26,7 @@ from kembench_core.checking.calls import (
 )
 from kembench_core.checking.edge_cases import edge_cases_of, random_from
 from kembench_core.checking.kem import KemDied, KemFault
-from kembench_core.schemes.known import known_sets
+from kembench_core.schemes.catalog import known_sets
 from kembench_core.vocabulary.checks import conclude
 from kembench_core.vocabulary.results import Check, Finding
 from kembench_core.vocabulary.subjects import BATCH, BATCHES, PREPARATIONS, single_call

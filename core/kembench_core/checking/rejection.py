@@ -14,8 +14,7 @@ from kembench_core.checking.edge_cases import edge_cases_of
 from kembench_core.checking.kem import Exchange, Kem, KemFault, RandomBytes, Start, decapsulation
 from kembench_core.checking.public_parts import public_stretches
 from kembench_core.checking.rejection_key import find_rejection_key
-from kembench_core.schemes.catalog import Implementation
-from kembench_core.schemes.known import known_set_of
+from kembench_core.schemes.catalog import Implementation, known_set_of
 from kembench_core.vocabulary.results import Check
 
 KEYS = 8

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from kembench_core.checking import kat
 from kembench_core.checking.drbg import SEED_BYTES, Drbg
 from kembench_core.checking.kem import Kem, KemFault
-from kembench_core.schemes.catalog import Implementation
-from kembench_core.schemes.known import known_sets
+from kembench_core.schemes.catalog import Implementation, known_sets
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.manifest import CHANGED_SET
 from kembench_core.vocabulary.results import Check

@@ -10,8 +10,7 @@ from kembench_core.custom.uploads import Upload, find_uploads
 from kembench_core.errors import InputError, KembenchError, unknown_name
 from kembench_core.estimates.estimate import Estimate
 from kembench_core.estimates.sets import Candidate, describe
-from kembench_core.schemes.catalog import Implementation
-from kembench_core.schemes.known import known_catalog, known_sets
+from kembench_core.schemes.catalog import Implementation, known_catalog, known_sets
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.manifest import CHANGED_SET
 from kembench_core.vocabulary.metrics import power

@@ -5,7 +5,7 @@ from pydantic import Field
 from kembench_core.estimates.failure import Progress
 from kembench_core.estimates.primal import CLASSICAL_EXPONENT, QUANTUM_EXPONENT
 from kembench_core.estimates.sets import Candidate
-from kembench_core.schemes.known import known_sets
+from kembench_core.schemes.catalog import known_sets
 from kembench_core.vocabulary.manifest import Security, Sizes
 from kembench_core.vocabulary.model import Model
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from kembench_core.errors import InputError, unknown_name
 from kembench_core.estimates.families import FAMILIES, Scheme
-from kembench_core.schemes.known import known_catalog, known_sets
+from kembench_core.schemes.catalog import known_catalog, known_sets
 from kembench_core.vocabulary.manifest import Security
 from kembench_core.vocabulary.model import Model
 

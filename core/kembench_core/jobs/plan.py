@@ -13,8 +13,7 @@ from kembench_core.custom.needs import as_built
 from kembench_core.errors import InputError, unknown_name
 from kembench_core.functions.joining import is_single, join_functions
 from kembench_core.jobs.baselines import default_baseline
-from kembench_core.schemes.catalog import Catalog, Implementation
-from kembench_core.schemes.known import known_sets
+from kembench_core.schemes.catalog import Catalog, Implementation, known_sets
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.statistics.gate import gated_metrics
 from kembench_core.vocabulary.facts import Facts

@@ -1,4 +1,4 @@
-"""The built-in implementations, read from the manifests under `impls/`."""
+"""The implementations that the manifests under `impls/` describe, and the sets that they know."""
 
 import os
 import re
@@ -49,6 +49,8 @@ FINGERPRINTS, KERNEL_DIGESTS = "kat/{}.txt", "kat/{}.kernels.txt"
 _RECORDED = TypeAdapter(dict[str, Security])
 _MOST_IN_A_FAMILY = 1000
 _PLAIN_PATH = re.compile(r"\w[\w./-]*", re.ASCII)
+_SUPERSEDED = "ml-kem/draft"
+"""A family that is recognised, but is not in the catalog, since nobody should choose it."""
 
 
 class Implementation(Strict):
@@ -241,9 +243,29 @@ def checking_kem() -> Implementation:
 
 
 @cache
-def _bundled_sets() -> dict[str, Implementation]:
-    every = Catalog.load(bundled("impls")).implementations.values()
-    return {one.set_name: one for one in every if one.kind == "kem"}
+def known_catalog() -> Catalog:
+    """Give the bundled code, whatever catalog the user has chosen."""
+    catalog = Catalog.load(bundled("impls"))
+    drafts = read_manifest(catalog.root / _SUPERSEDED / "impl.toml", _SUPERSEDED)
+    return Catalog(catalog.root, {**catalog.implementations, **{i.name: i for i in drafts}})
+
+
+@cache
+def known_sets() -> dict[str, Implementation]:
+    """Give our portable code for each set."""
+    every = known_catalog().implementations.values()
+    return {i.set_name: i for i in every if i.kind == "kem" and i.name.endswith("/ref")}
+
+
+def known_set_of(implementation: Implementation) -> Implementation | None:
+    """Find the set whose known answers this code is held to."""
+    answers = implementation.parameters.kat
+    digests = {i.parameters.kat.sha256: i for i in known_sets().values() if i.parameters.kat}
+    return digests.get(answers.sha256) if answers else None
+
+
+def edge_case_path(known: Implementation) -> Path:
+    return known_catalog().root / known.family / "kat" / f"{known.set_name}.edges.json"
 
 
 def _check_names(manifest: Manifest) -> None:
@@ -330,8 +352,8 @@ def _expand(
             yield _as_design(kem, f"{set_name}/{name}", family, designs[name])
     for set_name, name in of_designs:  # a design can also name a set of the bundled catalog
         if set_name not in manifest.sets:
-            if not (known := _bundled_sets().get(set_name)):
-                raise unknown_name("set", set_name, [*manifest.sets, *_bundled_sets()])
+            if not (known := known_sets().get(set_name)):
+                raise unknown_name("set", set_name, [*manifest.sets, *known_sets()])
             yield _as_design(known, f"{set_name}/{name}", family, designs[name])
 
 

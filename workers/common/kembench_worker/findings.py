@@ -17,8 +17,7 @@ from kembench_core.custom.recognition import ANSWERS_FILE, Recognition
 from kembench_core.errors import HostFault, KembenchError, Unsupported
 from kembench_core.jobs.plan import DEFAULT_TARGET, RunRequest
 from kembench_core.jobs.work import MAX_UPLOAD_BYTES
-from kembench_core.schemes.catalog import Implementation
-from kembench_core.schemes.known import edge_case_path, known_set_of
+from kembench_core.schemes.catalog import Implementation, edge_case_path, known_set_of
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.checks import CHECKS, FURTHER_CHECKS, SOAK, CheckKind, skipped
 from kembench_core.vocabulary.facts import Facts, core_name

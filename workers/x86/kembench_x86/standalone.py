@@ -7,8 +7,7 @@ from contextlib import ExitStack, contextmanager
 from kembench_core.errors import Unsupported
 from kembench_core.estimates.counting import count_failures
 from kembench_core.jobs.plan import RunRequest
-from kembench_core.schemes.catalog import Implementation
-from kembench_core.schemes.known import known_catalog, known_set_of
+from kembench_core.schemes.catalog import Implementation, known_catalog, known_set_of
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_worker.build.pipeline import resolve
