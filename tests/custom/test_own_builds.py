@@ -1,6 +1,5 @@
 """A project that makes a static library is built by its own tool, with the job's compiler."""
 
-from dataclasses import replace
 
 import pytest
 
@@ -123,7 +122,7 @@ def test_the_same_project_gives_the_same_build_and_cmake_starts_at_its_top():
 
 
 def test_a_projects_flag_that_this_cpu_lacks_is_no_failure(monkeypatch):
-    cpu = replace(host.this_cpu(), features=host.this_cpu().features - {"avx512f"})
+    cpu = host.this_cpu()._replace(features=host.this_cpu().features - {"avx512f"})
     monkeypatch.setattr(host, "this_cpu", lambda: cpu)
     (result,) = run_own(CODE | {"Makefile": MAKEFILE.replace("-march=native", "-mavx512f")}, **JOB)
     assert (result.status, "avx512f" in result.error) == ("unsupported", True)
