@@ -1,6 +1,5 @@
 """A project that makes a static library is built by its own tool, with the job's compiler."""
 
-
 import pytest
 
 from kembench_core.custom.template import adapter_template
