@@ -1,7 +1,7 @@
 """Our FPGA designs through the whole flow. Name `kems`, `multipliers` or `tools` for one part.
 
-`tools` times the runs of someone who edits a core, and needs an idle machine. The multipliers start
-from an empty cache. Further options go to fpga-ecp5.
+`tools` times the runs of someone who edits a core, and needs an idle machine. It and the
+multipliers start from an empty cache. Further options go to fpga-ecp5.
 """
 
 import os
@@ -28,8 +28,8 @@ Cycles are simulated, and the xc7 areas are Yosys's estimates. The ECP5 is an LF
 grade 6. No board has confirmed these figures. Times are those of {}.
 """
 TOOLS_METHOD = """
-Each is the wall time of `kembench run` on a copy of `ml-kem-768/rtl`, with every check. Yosys has
-been compiled for the machine beforehand.
+Each is the wall time of `kembench run` on a copy of `ml-kem-768/rtl`, with every check. The cache
+starts empty, and untimed runs first compile Yosys for the machine and simulate the unedited copy.
 """
 COLUMNS = {
     "total_cycles": ("Cycles with transfers", ",.0f"),
@@ -98,6 +98,10 @@ def tools(_: list[str]) -> tuple[list[Goal], list[Table]]:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "core")
         subprocess.run([*KEMBENCH, "init", copy, "--from", KEMS[1]], check=True)
+        # A comment leaves the netlist as it is, so the usual cache could hold what is made of that.
+        env = os.environ | {"KEMBENCH_CACHE_DIR": str(Path(folder, "cache"))}
+        run_together(DESIGNS[-1], "--target", "fpga-xc7", "--quick", env=env)
+        run_together(str(copy), "--target", "fpga-sim", env=env)
         for subject, target, is_edited, limit in (
             ("fpga-sim after an edit", "fpga-sim", True, 30),
             ("a cached fpga-sim", "fpga-sim", False, 5),
@@ -106,7 +110,7 @@ def tools(_: list[str]) -> tuple[list[Goal], list[Table]]:
             with (copy / "common/rtl/kem_core.sv").open("a") as source:
                 source.write(f"// {time.time()}\n" * is_edited)
             began = time.monotonic()
-            run_together(str(copy), "--target", target)
+            run_together(str(copy), "--target", target, env=env)
             goals.append(_at_most(f"{subject}, seconds", round(time.monotonic() - began, 1), limit))
     renew("FPGA tools", TOOLS_METHOD, findings(goals))
     return goals, []
