@@ -8,7 +8,7 @@ from kembench_worker.control import Control
 from kembench_worker.findings import Findings
 from kembench_worker.settings import RunnerSettings
 from support.builds import CATALOG
-from support.own_code import MANIFEST, check, plain, planned, run_own
+from support.own_code import MANIFEST, check, copy_of, plain, planned, run_own
 
 GCC_OF_CI, NEWER_GCC = "gcc (Debian 12.2.0-14) 12.2.0", "gcc (Ubuntu 13.3.0-6) 13.3.0"
 
@@ -113,3 +113,10 @@ def test_code_with_the_name_of_a_set_and_none_of_its_answers_fails():
     verdicts = [check(run, "kat") for run in run_own(*claiming, *honest, quick=True)]
     assert [one.status for one in verdicts] == ["failed"] * 3 + ["skipped"] * 2
     assert verdicts[0].detail.startswith("It calls itself ML-KEM-512, and gives none")
+
+
+def test_a_wrong_length_of_coins_fails_before_a_library_states_it():
+    wrong = ("ctru/kem.c", "{2 * SEED_BYTES, SEED_BYTES,", "{2 * SEED_BYTES, 31,")
+    (run,) = run_own(copy_of("ctru-512/ref", wrong))
+    assert (run.status, run.measurements) == ("failed", [])
+    assert run.error == "kembench_needs gives encaps 31 bytes of coins. It draws 32."

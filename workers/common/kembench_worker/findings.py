@@ -49,6 +49,7 @@ class Findings:
     host_fault: bool = field(default=False, kw_only=True)
     draws: dict[str, Draws] = field(default_factory=dict, kw_only=True)
     """The random bytes of each operation that draws any, once the KEM has been checked."""
+    fewest_drawn: dict[str, int] = field(default_factory=dict, kw_only=True)
     trials: dict[str, Trial] = field(default_factory=dict, kw_only=True)
     """What its kernels made of their inputs, for the runs that have it as their `baseline`."""
     baseline: "Findings | None" = field(default=None, kw_only=True)
@@ -128,7 +129,7 @@ class Findings:
             quick=quick,
             on_start=observed.start,
         )
-        self.draws = observed.median_draws
+        self.draws, self.fewest_drawn = observed.median_draws, observed.fewest_bytes
         if recognition and any(not draws.length for draws in self.draws.values()):
             recognition.answers = None
             for check in (c for c in checks if c.name != "rejection" and c.status != "passed"):

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import struct
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from kembench_core.custom.interfaces import SIZE_MACROS
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import Implementation
 from kembench_worker.build import elf
-from kembench_worker.build.linking import DERANDOMISED, NEEDS, system_libraries
+from kembench_worker.build.linking import DERANDOMISED, NEEDS, stated_coins, system_libraries
 from kembench_worker.build.pipeline import build_object, resolve
 from kembench_worker.build.spec import X86, BuildSpec
 from kembench_worker.host.cache import scratch_folder
@@ -56,9 +55,10 @@ def build_library(spec: BuildSpec, prefix: str = "") -> dict[str, bytes]:
 
 
 def _header(about: Implementation, code: Path, libraries: list[str], prefix: str) -> str:
+    coins: tuple[int, ...]
     calls, coins = elf.exported_symbols(code) - {*DERANDOMISED}, (0, 0)
     if {NEEDS, *DERANDOMISED} <= elf.symbol_sizes(code).keys():
-        calls, coins = {*calls, *DERANDOMISED}, struct.unpack_from("<2I", elf.value_of(code, NEEDS))
+        calls, coins = {*calls, *DERANDOMISED}, stated_coins(code)
     warning = about.parameters.warning and f"\n * Warning: {about.parameters.warning}."
     link = " -l".join(["libkem.a", *libraries])
     values = dict(zip(SIZE_MACROS, about.parameters.sizes.model_dump().values(), strict=True))

@@ -1,6 +1,7 @@
 """The third step of a build: links one object, which exports the calls under their usual names."""
 
 import re
+import struct
 from collections.abc import Sequence
 from os.path import commonprefix
 from pathlib import Path
@@ -143,6 +144,12 @@ def _optional_calls(spec: BuildSpec, defined: set[str]) -> dict[str, str]:
         elif present:
             spec.control.log(f"Without {' and '.join(lacking)}, {next(iter(present))} is not used.")
     return found
+
+
+def stated_coins(code: Path) -> tuple[int, ...]:
+    """Give the bytes that the two `_derand` calls take, if the code is ours or a copy of it."""
+    is_stated = NEEDS in elf.symbol_sizes(code)
+    return struct.unpack_from("<2I", elf.value_of(code, NEEDS)) if is_stated else ()
 
 
 def system_libraries(spec: BuildSpec, kem_object: Path) -> list[str]:

@@ -36,6 +36,11 @@ class ObservedKem:
         """Those of the known answers' calls, which are the same in every job."""
         return {name: sorted(every)[(len(every) - 1) // 2] for name, every in self._draws.items()}
 
+    @property
+    def fewest_bytes(self) -> dict[str, int]:
+        """Those of a call that does not retry."""
+        return {name: min(every).length for name, every in self._draws.items()}
+
     def keygen(self, random: RandomBytes) -> tuple[bytes, bytes]:
         return self._counted("keygen", self._kem.keygen, random)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
-from kembench_core.checking.kem import Kem
+from kembench_core.checking.kem import OPERATIONS, Kem, KemFault
 from kembench_core.checking.soak import Lane, soak
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.schemes.catalog import Implementation
@@ -16,6 +16,7 @@ from kembench_core.vocabulary.manifest import Sizes
 from kembench_core.vocabulary.results import Check, Provenance
 from kembench_worker.build.elf import footprint, reached_size
 from kembench_worker.build.inspecting import inspect
+from kembench_worker.build.linking import NEEDS, stated_coins
 from kembench_worker.build.pipeline import resolve
 from kembench_worker.build.spec import BuildPlatform, BuildSpec
 from kembench_worker.checks.leaks import Suspect
@@ -72,6 +73,12 @@ class Device(ABC):
         if is_first:
             run.describe(inspect(self.spec, self._object))
             self._note_build()
+
+    def check_coins(self) -> None:
+        """`kembench build` tells callers these lengths, so a wrong one would overrun a buffer."""
+        for name, stated in zip(OPERATIONS, stated_coins(self._object), strict=False):
+            if stated != (drawn := self.run.fewest_drawn.get(name, stated)):
+                raise KemFault(f"{NEEDS} gives {name} {stated} bytes of coins. It draws {drawn}.")
 
     def _add_memory(self, stack: Mapping[str, int], provenance: Provenance) -> None:
         self.run.add_bytes("stack", stack, provenance)

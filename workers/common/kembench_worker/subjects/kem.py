@@ -20,6 +20,8 @@ def examine(device: Device) -> None:
         run.request = run.request.model_copy(update={"measure_anyway": True, "checks": "standard"})
         _examine_kernels(device, anyway=False)
         return
+    if not (run.request.quick or run.request.measure_anyway):
+        device.check_coins()
     device.measure_kem()
     device.check_further()
     if run.request.kernels or (run.gets_all_checks and device.implementation.kernels):
