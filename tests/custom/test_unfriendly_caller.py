@@ -2,8 +2,9 @@
 
 import pytest
 
+from kembench_worker.settings import RunnerSettings
 from kembench_x86.memory import check_memory
-from support.own_code import check, line_of, places, plain, run_own, spec_of
+from support.own_code import check, line_of, needs_sandbox, places, plain, run_own, spec_of
 
 FOLDERS = {
     "careless": ("UNALIGNED", "IN_PLACE", "STATIC_WRITE"),
@@ -53,6 +54,26 @@ def test_each_ignored_failure_of_the_generator_is_found(results):
         ("crypto_kem_keypair", "kem.c"),
         ("crypto_kem_enc", "kem.c"),
     ]
+
+
+@pytest.mark.parametrize("target", ["x86", "m4-emu"])
+def test_waiting_for_the_generator_is_a_hang_and_giving_up_is_none(target):
+    def reacting(name, reaction):
+        files = plain()
+        helper = f"__attribute__((noinline)) static void {name}(uint8_t *to, size_t length)"
+        body = f"{helper} {{ while (randombytes(to, length)) {{ {reaction} }} }}\n"
+        start, rest = files["kem.c"].split("int crypto_kem_keypair")
+        rest = rest.replace("randombytes(sk, 64)", f"{name}(sk, 64)")
+        return files | {"kem.c": f"{start}{body}int crypto_kem_keypair{rest}"}
+
+    needs_sandbox()
+    # A crash's message names the function on the Cortex-M4, and this name has "hung" in it.
+    folders = reacting("wait", ""), reacting("mischung", "__builtin_trap();")
+    runs = run_own(
+        *folders, targets=[target], settings=RunnerSettings(call_timeout=2), checks="all"
+    )
+    found = [{one.what for one in check(run, "generator-failure").findings} for run in runs]
+    assert ["a hang while randombytes fails" in whats for whats in found] == [True, False]
 
 
 def test_a_secret_on_the_stack_is_found(results):

@@ -24,6 +24,10 @@ class KemDied(KemFault):
     """Where it stopped, and then its caller, as far as they are known."""
 
 
+class KemHung(KemDied):
+    """A call did not end in time."""
+
+
 class ErrorCode(KemFault):
     """A call did not return 0. For a decapsulation, `output` is what it left as the secret."""
 

@@ -25,7 +25,7 @@ from kembench_core.checking.calls import (
     Reply,
 )
 from kembench_core.checking.edge_cases import edge_cases_of, random_from
-from kembench_core.checking.kem import KemDied, KemFault
+from kembench_core.checking.kem import KemDied, KemFault, KemHung
 from kembench_core.schemes.catalog import known_sets
 from kembench_core.vocabulary.checks import conclude
 from kembench_core.vocabulary.results import Check, Finding
@@ -182,7 +182,7 @@ class OptionalCalls:
             except _Fault as fault:
                 return self.locate(f"{fault}, with {circumstance},", operation, ())
             except KemDied as death:
-                what = "a hang" if "hung" in str(death) else "a crash"
+                what = "a hang" if isinstance(death, KemHung) else "a crash"
                 return self.locate(f"{what} with {circumstance}", operation, death.addresses)
             except KemFault as fault:
                 return self.locate(f"an unusable size ({fault})", operation, ())

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from kembench_core.checking.kem import KemDied
+from kembench_core.checking.kem import KemDied, KemHung
 from kembench_core.vocabulary.results import Provenance
 from kembench_m4.image import RAM, Image
 from kembench_m4.tracer import Trace, Tracer
@@ -123,6 +123,6 @@ class Mailbox:
         where = f" in {inner}" if inner else ""
         if outer not in ("", inner, "harness_call"):
             where += f", called from {outer}" if inner else f" after a call from {outer}"
-        death = KemDied(f"{activity} {what}{where}.")
+        death = (KemHung if what.startswith("hung") else KemDied)(f"{activity} {what}{where}.")
         death.addresses = tuple(filter(self.image.function_at, (pc, (lr & ~1) - 2)))
         return death

@@ -12,7 +12,7 @@ from typing import Any
 from kembench_core.checking.alterations import altered
 from kembench_core.checking.calls import CT, INPUTS, OUTPUTS, PK, SS, Buffers, Caller, Reply
 from kembench_core.checking.edge_cases import check_edge_cases
-from kembench_core.checking.kem import OPERATIONS, KemDied, Start
+from kembench_core.checking.kem import OPERATIONS, KemDied, KemHung, Start
 from kembench_core.checking.key_checks import check_keys
 from kembench_core.checking.residue import check_residue
 from kembench_core.vocabulary.checks import conclude
@@ -131,7 +131,7 @@ class FurtherChecks:
                 reply = self._call(operation, failing_draw=draw)
             except KemDied as death:
                 draws, aborts = draws + 1, True
-                if "hung" in str(death):
+                if isinstance(death, KemHung):
                     what = "a hang while randombytes fails"
                     findings.append(self.locator.finding(what, operation, death.addresses))
                     break

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from kembench_core.checking.calls import FUNCTIONS
-from kembench_core.checking.kem import ErrorCode, KemDied, RandomBytes
+from kembench_core.checking.kem import ErrorCode, KemDied, KemHung, RandomBytes
 
 HARNESS_FOLDER = Path(__file__).parent
 MAX_CALLS = 16
@@ -126,7 +126,7 @@ class Conversation:
                 # Decapsulation may draw masks, but its result must not depend on them.
                 message = random(wanted) if random else os.urandom(wanted)
         except TimeoutError:
-            raise KemDied(f"{activity} hung: no answer within {self.timeout:g} s.") from None
+            raise KemHung(f"{activity} hung: no answer within {self.timeout:g} s.") from None
         except ChannelClosed as closed:
             raise KemDied(f"{activity} {closed}") from None
 
