@@ -67,6 +67,24 @@ ALWAYS_INLINE pair bottom_and_bits(uint32_t a, unsigned first)
   return bottom_and_top(a, a << (16 - first));
 }
 
+/* An address that waits in an FPU register, in a loop that needs all the others. Fetching it takes
+ * one cycle, and a load from the stack takes two or three. */
+typedef float parked;
+
+ALWAYS_INLINE parked park(uintptr_t value)
+{
+  parked place;
+  __asm__("vmov %0, %1" : "=t"(place) : "r"(value));
+  return place;
+}
+
+ALWAYS_INLINE uintptr_t fetch(parked place)
+{
+  uintptr_t value;
+  __asm__ volatile("vmov %0, %1" : "=r"(value) : "t"(place));
+  return value;
+}
+
 /* `sel` picks by flags that the instruction before it sets, so each such two are one statement. */
 
 ALWAYS_INLINE pair pair_min(pair a, pair b)

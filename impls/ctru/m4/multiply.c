@@ -4,17 +4,20 @@
 void blocks_multiply(pair *a, const pair *b, int first, int count, const prime *field)
 {
   const modulus m = field->m;
-  const uint32_t *gammas = &field->gammas[first];
-  for (const pair *const end = a + count * E; a != end; a += E, b += E) {
+  const parked end = park((uintptr_t)(a + count * E)), to_b = park((uintptr_t)b - (uintptr_t)a);
+  parked gammas = park((uintptr_t)&field->gammas[first]);
+  do {
+    b = (const pair *)((uintptr_t)a + fetch(to_b));
+    const uint32_t *next = (const uint32_t *)fetch(gammas), gamma = *next++;
     ASSERT_BOUND(a, E, BOUND_NTT);
     ASSERT_BOUND(b, E, BOUND_NTT);
-    const uint32_t gamma = *gammas++;
     pair left[E], right[E];
     UNROLL
     for (int s = 0; s < E; s++) {
       left[s] = a[s];
       right[s] = b[s];
     }
+    gammas = park((uintptr_t)next);
     /* From the top down, each pair of b is used for the last time and then wraps round, since
      * x^D = gamma. That takes few enough registers. */
     UNROLL
@@ -31,5 +34,7 @@ void blocks_multiply(pair *a, const pair *b, int first, int count, const prime *
       a[t] = tops(reduce(even, m), reduce(odd, m));
     }
     ASSERT_BOUND(a, E, BOUND_REDUCED);
-  }
+    a += E;
+    __asm__("" : "+r"(a)); /* or gcc keeps two copies of it */
+  } while ((uintptr_t)a != fetch(end));
 }

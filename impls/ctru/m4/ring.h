@@ -53,7 +53,7 @@ ALWAYS_INLINE void poly_intt(pair a[PAIRS], const uint32_t scale[2], const prime
  * Out: |a| <= ETA */
 void runs_sample(pair *a, const uint8_t *noise, int runs);
 
-/* a = -a b / 2^32, for `count` blocks. Both point to block `first`.
+/* a = -a b / 2^32, for `count` blocks, at least one. Both point to block `first`.
  * In:  |a|, |b| <= BOUND_NTT
  * Out: |a| <= BOUND_REDUCED */
 void blocks_multiply(pair *a, const pair *b, int first, int count, const prime *field);
