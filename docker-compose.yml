@@ -94,7 +94,7 @@ services:
     networks: [database, work]
     volumes:
       - database-secret:/secrets/database:ro
-      - redis-secret:/secrets/redis:ro
+      - &redis-secret redis-secret:/secrets/redis:ro
       - admin-secret:/secrets/admin:ro
     depends_on:
       migrate: { condition: service_completed_successfully }
@@ -109,21 +109,25 @@ services:
     image: kembench-x86
     build: { <<: *build, target: x86 }
     command: worker --target x86
-    volumes: [x86-cache:/data, locks:/locks, worker-secret:/secrets/worker:ro]
+    volumes:
+      - x86-cache:/data
+      - locks:/locks
+      - &worker-secret worker-secret:/secrets/worker:ro
+      - *redis-secret
 
   m4: &m4
     <<: *worker
     image: kembench-m4
     build: { <<: *build, target: m4 }
     command: worker --target m4-emu
-    volumes: [m4-cache:/data, locks:/locks, worker-secret:/secrets/worker:ro]
+    volumes: [m4-cache:/data, locks:/locks, *worker-secret, *redis-secret]
 
   fpga: &fpga
     <<: *worker
     image: kembench-fpga
     build: { <<: *build, target: fpga }
     command: worker --target fpga-sim --target fpga-xc7 --target fpga-ecp5
-    volumes: [fpga-cache:/data, locks:/locks, worker-secret:/secrets/worker:ro]
+    volumes: [fpga-cache:/data, locks:/locks, *worker-secret, *redis-secret]
 
   # A probe gets a new device node whenever it is plugged in, so the whole bus is passed through.
   m4-board:
@@ -140,7 +144,8 @@ services:
     volumes:
       - m4-cache:/data
       - locks:/locks
-      - worker-secret:/secrets/worker:ro
+      - *worker-secret
+      - *redis-secret
       - /dev/bus/usb:/dev/bus/usb
 
   fpga-board:
@@ -157,7 +162,8 @@ services:
     volumes:
       - fpga-cache:/data
       - locks:/locks
-      - worker-secret:/secrets/worker:ro
+      - *worker-secret
+      - *redis-secret
       - /dev/bus/usb:/dev/bus/usb
 
 networks:

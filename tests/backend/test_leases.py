@@ -30,19 +30,18 @@ class Batch:
     def __init__(self, stack, queue):
         self.admin, self.worker, self.queue = stack.admin, stack.as_role("worker"), queue
         self.job = self.admin.submit("toy/ok", targets=["bench"])
-        self.id = self.next_message()
+        self.wait_to_be_woken()
 
-    def next_message(self):
-        """Waits to be woken, and gives the batch that is then on offer."""
-        query = {"target": "bench", "protocol": PROTOCOL}
-        offer = wait_for(
-            lambda: self.queue.rpop(QUEUE) and self.worker.json("/batches/next", **query)
-        )
-        return offer["batch_id"]
+    def wait_to_be_woken(self):
+        wait_for(lambda: self.queue.rpop(QUEUE) and self.status == "queued")
 
-    def claim(self, protocol=PROTOCOL):
-        claim = {"worker": "bench@test", "protocol": protocol}
-        return self.worker.post(f"/batches/{self.id}/claim", json=claim)
+    def claim(self):
+        """Gives the attempt, or None if no batch waits."""
+        reply = self.worker.post("/batches/claim", json={"workers": {"bench": "bench@test"}})
+        if taken := reply.raise_for_status().json():
+            assert taken["job_id"] == self.job
+            self.id = taken["batch_id"]
+        return taken and taken["attempt"]
 
     def beat(self, attempt, first_line=0, lines=()):
         body = {"progress": 0.5, "stage": "Half", "first_line": first_line, "lines": lines}
@@ -67,7 +66,7 @@ def batch(stack, queue):
 
 
 def test_a_batch_is_claimed_once_and_its_result_stored_once(batch):
-    assert [batch.claim().status_code, batch.claim().status_code] == [200, 409]
+    assert [batch.claim(), batch.claim()] == [1, None]
     assert batch.report(1, implementation="toy/slow") == 422
     assert batch.report(1, checks=[{"name": "kat", "status": "failed"}]) == 422
     assert [batch.report(1), batch.report(1, status="failed")] == [204, 409]
@@ -109,17 +108,18 @@ def test_an_artifact_is_uploaded_before_its_result_and_comes_back_whole(batch):
 
 def test_a_worker_of_another_protocol_is_refused_and_takes_nothing(batch):
     presence = {"target": "bench", "compilers": [], "unavailable": {}}
+    claim = {"workers": {"bench": "bench@test"}, "protocol": PROTOCOL + 1}
     for reply in (
-        batch.claim(PROTOCOL + 1),
+        batch.worker.post("/batches/claim", json=claim),
         batch.worker.put("/workers/old", json=presence),
-        batch.worker.get("/batches/next", params={"target": "bench", "protocol": 2}),
     ):
         assert (reply.status_code, "Install the same release" in reply.text) == (422, True)
-    assert batch.claim().json()["attempt"] == 1
+    assert batch.claim() == 1
 
 
 def test_a_lost_message_is_sent_again(batch):
-    assert batch.next_message() == batch.id
+    batch.wait_to_be_woken()  # the fixture has taken the first
+    assert batch.claim() == 1
 
 
 def test_a_repeated_heartbeat_logs_each_line_once(batch):
@@ -131,15 +131,14 @@ def test_a_repeated_heartbeat_logs_each_line_once(batch):
 
 def test_only_the_attempt_that_holds_the_lease_counts(batch):
     batch.claim()
-    assert batch.next_message() == batch.id  # after the lease has run out
-    assert batch.status == "queued"
-    assert batch.claim().json()["attempt"] == 2
+    batch.wait_to_be_woken()  # after the lease has run out
+    assert batch.claim() == 2
     assert [batch.beat(1).status_code, batch.report(1), batch.report(2)] == [409, 409, 204]
 
 
 def test_a_batch_that_keeps_losing_its_worker_fails(batch):
     batch.claim()
-    batch.next_message()
+    batch.wait_to_be_woken()
     batch.claim()
     (run,) = batch.admin.wait(batch.job, "failed")["runs"]
     assert run["error"] == "Worker bench@test stopped answering. Gave up after 2 attempts."
@@ -150,7 +149,7 @@ def test_giving_a_batch_back_costs_no_attempt(batch):
     for attempt in (1, 2, 3):
         batch.claim()
         batch.worker.post(f"/batches/{batch.id}/release", json={"attempt": attempt})
-        assert batch.next_message() == batch.id
+        batch.wait_to_be_woken()
     assert batch.status == "queued"
 
 

@@ -1,8 +1,9 @@
 """Tokens share a target in turns. The test plays the workers."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
-from kembench_core.jobs.work import PROTOCOL
 from support.server import running_server
 from support.stack import Api
 
@@ -22,9 +23,8 @@ def user(server):
 
 
 def take_next(server, target="bench"):
-    offer = server.admin.json("/batches/next", target=target, protocol=PROTOCOL)
-    claim = {"worker": "bench@test", "protocol": PROTOCOL}
-    return server.admin.post(f"/batches/{offer['batch_id']}/claim", json=claim).json()["job_id"]
+    claim = {"workers": {target: "bench@test"}}
+    return server.admin.post("/batches/claim", json=claim).json()["job_id"]
 
 
 def test_tokens_take_turns_and_each_job_knows_its_place(server, user):
@@ -44,6 +44,14 @@ def test_tokens_take_turns_and_each_job_knows_its_place(server, user):
     (queue,) = [one for one in server.admin.json("/queues") if one["target"] == "bench"]
     assert list(queue["by_token"].items()) == [("second", 2), ("third", 1), ("eager", 4)]
     assert [take_next(server) for _ in order] == order
+
+
+def test_workers_that_ask_at_once_get_each_batch_once(server, user):
+    eager = user("eager")
+    jobs = [eager.submit("toy/ok", targets=["bench", "x86"]) for _ in range(4)]
+    with ThreadPoolExecutor(8) as pool:
+        taken = pool.map(lambda target: take_next(server, target), ["bench", "x86"] * 4)
+    assert sorted(taken) == sorted(2 * jobs)
 
 
 def test_a_full_queue_holds_up_no_other_token_or_target(user):

@@ -15,11 +15,10 @@ from kembench.errors import Conflict
 from kembench.processes import follow_parent
 from kembench.settings import ServerSettings
 from kembench.store.engine import connect
-from kembench.store.leases import LockedBatch, finish_batch
-from kembench.store.queue import next_offer
-from kembench.store.tables import SweepRow
+from kembench.store.leases import LockedBatch, claim_next, finish_batch
+from kembench.store.tables import JobRow, SweepRow
 from kembench_core.estimates.sweep import Sweep, run_sweep
-from kembench_core.jobs.work import HEARTBEAT_SECONDS, Heartbeat
+from kembench_core.jobs.work import HEARTBEAT_SECONDS, Assignment, Heartbeat
 
 _IDLE_SECONDS = 300
 _PAUSE_SECONDS = 0.2
@@ -27,11 +26,10 @@ _PAUSE_SECONDS = 0.2
 _log = logging.getLogger(__name__)
 
 
-def _compute(sessions: sessionmaker[Session], settings: ServerSettings, batch_id: int) -> None:
-    """Raises Conflict if another has the lease, or the job is cancelled."""
-    with sessions.begin() as db:
-        batch = LockedBatch(db, settings, batch_id)
-        taken, request = batch.claim("server"), batch.job.request
+def _compute(sessions: sessionmaker[Session], settings: ServerSettings, taken: Assignment) -> None:
+    """Raises Conflict if the lease is lost, or the job is cancelled."""
+    with sessions() as db:
+        request = db.get_one(JobRow, taken.job_id).request
     state, wanted = Heartbeat(attempt=taken.attempt), True
 
     def progress(done: float, stage: str) -> None:
@@ -44,11 +42,11 @@ def _compute(sessions: sessionmaker[Session], settings: ServerSettings, batch_id
         try:
             while wanted and not wait([work], HEARTBEAT_SECONDS).done:
                 with sessions.begin() as db:
-                    wanted = LockedBatch(db, settings, batch_id).beat(state)
+                    wanted = LockedBatch(db, settings, taken.batch_id).beat(state)
         finally:
             wanted = False
     with sessions.begin() as db:
-        held = LockedBatch(db, settings, batch_id).held_by(taken)
+        held = LockedBatch(db, settings, taken.batch_id).held_by(taken)
         finish_batch(held, "failed" if work.exception() else "passed")
         if work.exception():
             _log.error("The estimate of job %d failed.", taken.job_id, exc_info=work.exception())
@@ -62,11 +60,11 @@ def serve_estimates(settings: ServerSettings, queue: str) -> None:
     follow_parent()
     sessions, last_work = sessionmaker(connect(str(settings.database_url), 1)), time.monotonic()
     while time.monotonic() < last_work + _IDLE_SECONDS:
-        with sessions() as db:
-            offer = next_offer(db, [queue])
-        if offer:
+        with sessions.begin() as db:
+            taken = claim_next(db, settings, {queue: "server"})
+        if taken:
             with suppress(Conflict):
-                _compute(sessions, settings, offer.batch_id)
+                _compute(sessions, settings, taken)
             last_work = time.monotonic()
         else:
             time.sleep(_PAUSE_SECONDS)

@@ -25,6 +25,7 @@ _SECONDS = Histogram(
     ["route", "status"],
     buckets=(0.01, 0.05, 0.2, 1, 5, 30),
 )
+_ROUTINE = ("renew_lease", "announce_worker", "claim_batch")
 _log = logging.getLogger(__name__)
 
 
@@ -83,7 +84,6 @@ class Monitoring:
             seconds, method = time.monotonic() - began, scope["method"]
             route = getattr(scope.get("route"), "name", "none")
             _SECONDS.labels(route, status).observe(seconds)
-            is_routine = method == "GET" or route in ("renew_lease", "announce_worker")
-            if status >= 400 or seconds > 1 or not is_routine:
+            if status >= 400 or seconds > 1 or not (method == "GET" or route in _ROUTINE):
                 facts = {"route": route, "status": status, "seconds": round(seconds, 3)}
                 _log.info("%s %r: %s", method, scope["path"][:200], status, extra=facts)

@@ -15,7 +15,6 @@ from kembench.settings import ServerSettings, default_data_dir
 from kembench.stack.network import LOOPBACK, listen
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import DEFAULT_TARGET
-from kembench_core.jobs.work import Claim
 from kembench_core.schemes.catalog import Catalog
 from kembench_worker.runner import installed_targets, load_runner, what_is_lacking
 from kembench_worker.service.client import Client, ClientSettings
@@ -107,6 +106,5 @@ def worker(
     names = {one: f"{one}@{name or socket.gethostname()}" for one in targets}
     if name and len(names) == 1:
         names = {targets[0]: name}
-    names = {one: Claim(worker=chosen).worker for one, chosen in names.items()}
     broker = str(settings.redis_url) if settings.redis_url else None
     serve_targets(names, Client(ClientSettings()), broker)

@@ -2,7 +2,6 @@
 
 import errno
 import socket
-from contextlib import suppress
 
 from kembench_core.errors import InputError
 
@@ -26,8 +25,6 @@ def base_url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def free_port(preferred: int = 0) -> int:
-    with suppress(OSError), socket.create_server((LOOPBACK, preferred)) as probe:
-        return int(probe.getsockname()[1])
+def free_port() -> int:
     with socket.create_server((LOOPBACK, 0)) as probe:
         return int(probe.getsockname()[1])

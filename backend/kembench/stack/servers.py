@@ -100,10 +100,7 @@ def start_redis(supervisor: Supervisor) -> str:
     """Return the broker's URL once it answers. It saves nothing."""
     if not (program := redis_program()):
         raise KembenchError(f"Redis is not installed. {REDIS_REMEDY}")
-    # With the same port and password, a worker that was started by hand finds the broker again.
-    earlier = dict(line.split(maxsplit=1) for line in supervisor.read("redis.conf").splitlines())
-    port = free_port(int(earlier.get("port", 0)))
-    password = earlier.get("requirepass") or secrets.token_hex(24)
+    port, password = free_port(), secrets.token_hex(24)
     options = {"bind": LOOPBACK, "port": port, "requirepass": password, "save": '""'}
     config = supervisor.write("redis.conf", "\n".join(f"{k} {v}" for k, v in options.items()))
     supervisor.start(Service("redis", [program, config, "--dir", config.parent], {}))

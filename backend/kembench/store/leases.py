@@ -5,6 +5,7 @@ queued --claim--> running --complete, give up, cancel--> done
 """
 
 import logging
+from collections.abc import Mapping
 from datetime import timedelta
 
 from prometheus_client import Counter
@@ -14,8 +15,9 @@ from sqlalchemy.orm import Session
 from kembench.errors import Conflict, found
 from kembench.settings import ServerSettings
 from kembench.store.jobs import get_job, require_owner
+from kembench.store.queue import lines
 from kembench.store.results import record_results, record_verdict
-from kembench.store.sql import upsert
+from kembench.store.sql import take_turns, upsert
 from kembench.store.tables import BatchRow, JobRow, LogLineRow, RunRow, TokenRow, TurnRow, now
 from kembench_core.errors import InputError
 from kembench_core.jobs.plan import RunRequest
@@ -30,8 +32,8 @@ _LEASES_LOST = Counter("kembench_leases_lost", "Batches taken from silent worker
 _log = logging.getLogger(__name__)
 
 
-def _append_log(job: JobRow, *lines: str) -> None:
-    for line in lines[: MAX_LINES - job.log_length]:
+def _append_log(job: JobRow, *texts: str) -> None:
+    for line in texts[: MAX_LINES - job.log_length]:
         job.log_length += 1
         if job.log_length == MAX_LINES:
             line = f"The log ends here: it has reached {MAX_LINES} lines."
@@ -80,8 +82,6 @@ class LockedBatch:
 
     def claim(self, worker: str) -> Assignment:
         batch, job = self.row, self.job
-        if batch.status != "queued":
-            raise Conflict(f"Batch {batch.id} is already {batch.status}.")
         batch.status, batch.worker, batch.attempt = "running", worker, batch.attempt + 1
         batch.stage, batch.lines_received, batch.position = "Starting", 0, None
         job.status, job.started_at = "running", job.started_at or now()
@@ -96,6 +96,7 @@ class LockedBatch:
         runs = [RunRequest.model_validate(r) for r in batch.requests if r["position"] in asked]
         return Assignment(
             attempt=batch.attempt,
+            batch_id=batch.id,
             job_id=job.id,
             seed=job.seed,
             runs=[r if r.baseline_position in asked else r.model_copy(update=alone) for r in runs],
@@ -185,6 +186,17 @@ class LockedBatch:
             self._requeue()
         else:
             finish_batch(self.row)
+
+
+def claim_next(
+    db: Session, settings: ServerSettings, workers: Mapping[str, str]
+) -> Assignment | None:
+    """Lease the next batch in turn to a worker, which has a name for each of its targets."""
+    take_turns(db, "claims")
+    for line in lines(db, workers):
+        if (batch := LockedBatch(db, settings, line.first)).row.status == "queued":  # not cancelled
+            return batch.claim(workers[line.target])
+    return None
 
 
 def _answers(result: RunResult, run: RunRow | None) -> bool:

@@ -18,7 +18,7 @@ from sqlalchemy.orm import Session
 from kembench.schemas import Waiting
 from kembench.store import tables
 from kembench.store.tables import IS_QUEUED, IS_RUNNING, BatchRow, JobRow, TurnRow, WorkerRow, now
-from kembench_core.jobs.work import Offer, Presence
+from kembench_core.jobs.work import Presence
 from kembench_core.vocabulary.results import Model
 
 QUICK_ESTIMATES, LONG_ESTIMATES = ESTIMATE_QUEUES = ("server:estimates", "server:long-estimates")
@@ -69,10 +69,6 @@ def lines(db: Session, targets: Iterable[str] | None = None) -> list[Line]:
     rows = rows.outerjoin(TurnRow, turn).group_by(own.c.target, own.c.token_id, TurnRow.served_at)
     ordered = rows.order_by(TurnRow.served_at.nulls_first(), func.min(own.c.id))
     return [Line(*row) for row in db.execute(ordered)]
-
-
-def next_offer(db: Session, targets: Sequence[str]) -> Offer | None:
-    return next((Offer(batch_id=one.first, target=one.target) for one in lines(db, targets)), None)
 
 
 def waiting_of(db: Session, jobs: Sequence[JobRow]) -> dict[int, list[Waiting]]:

@@ -19,7 +19,7 @@ MAX_LINES_PER_HEARTBEAT = 50
 MAX_LINE_LENGTH = 2000
 MAX_UPLOAD_BYTES = 64 << 20  # a batch's results with their raw samples, or one artifact
 
-PROTOCOL = 3
+PROTOCOL = 4
 """A server and its workers must speak the same version. Raise it when a message changes."""
 
 ProtocolVersion = Annotated[int, Field(ge=1, lt=1 << 30)]
@@ -36,11 +36,11 @@ def forget_celery_settings() -> None:
         del os.environ[name]
 
 
-def check_protocol(worker: int, server: int = PROTOCOL) -> None:
-    if worker != server:
+def check_protocol(worker: int) -> None:
+    if worker != PROTOCOL:
         raise InputError(
             f"This worker speaks version {worker} of the protocol, and the server version "
-            f"{server}. Install the same release of kembench on both."
+            f"{PROTOCOL}. Install the same release of kembench on both."
         )
 
 
@@ -55,19 +55,9 @@ class Presence(Model):
     protocol: ProtocolVersion = 1
 
 
-class Welcome(Model):
-    broker_url: str
-    protocol: ProtocolVersion = 2
-
-
-class Offer(Model):
-    batch_id: int
-    target: str
-
-
 class Claim(Model):
-    worker: WorkerName
-    protocol: ProtocolVersion = 1
+    workers: dict[Label, WorkerName] = Field(max_length=64, description="Its name for each target.")
+    protocol: ProtocolVersion = PROTOCOL
 
 
 class Lease(Model):
@@ -75,6 +65,7 @@ class Lease(Model):
 
 
 class Assignment(Lease):
+    batch_id: int
     job_id: int
     seed: int
     runs: list[RunRequest]

@@ -892,7 +892,7 @@ export interface paths {
         get?: never;
         /**
          * Announce Worker
-         * @description Like the next two routes, it answers 422 to a worker of another protocol version.
+         * @description Like a claim, it answers 422 to a worker of another protocol version.
          */
         put: operations["announce_worker"];
         post?: never;
@@ -902,27 +902,7 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/batches/next": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * Offer Batch
-         * @description The next batch in turn. Another worker may claim it first.
-         */
-        get: operations["offer_batch"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/batches/{batch_id}/claim": {
+    "/api/v1/batches/claim": {
         parameters: {
             query?: never;
             header?: never;
@@ -933,7 +913,7 @@ export interface paths {
         put?: never;
         /**
          * Claim Batch
-         * @description Answers 409 unless the batch is queued.
+         * @description Gives the lease of the next batch in turn, or null if none waits.
          */
         post: operations["claim_batch"];
         delete?: never;
@@ -1145,6 +1125,8 @@ export interface components {
              * @description Counts the claims of a batch. Only the last one holds it.
              */
             attempt: number;
+            /** Batch Id */
+            batch_id: number;
             /** Job Id */
             job_id: number;
             /** Seed */
@@ -1383,11 +1365,16 @@ export interface components {
         };
         /** Claim */
         Claim: {
-            /** Worker */
-            worker: string;
+            /**
+             * Workers
+             * @description Its name for each target.
+             */
+            workers: {
+                [key: string]: string;
+            };
             /**
              * Protocol
-             * @default 1
+             * @default 4
              */
             protocol?: number;
         };
@@ -3360,13 +3347,6 @@ export interface components {
              */
             apart: boolean;
         };
-        /** Offer */
-        Offer: {
-            /** Batch Id */
-            batch_id: number;
-            /** Target */
-            target: string;
-        };
         /** OverviewPage */
         OverviewPage: {
             /** Leagues */
@@ -5064,16 +5044,6 @@ export interface components {
             workers: "absent" | "busy" | "idle";
             /** Text */
             readonly text: string;
-        };
-        /** Welcome */
-        Welcome: {
-            /** Broker Url */
-            broker_url: string;
-            /**
-             * Protocol
-             * @default 2
-             */
-            protocol: number;
         };
         /** Words */
         "Words-Input": {
@@ -6921,45 +6891,11 @@ export interface operations {
         };
         responses: {
             /** @description Successful Response */
-            200: {
+            204: {
                 headers: {
                     [name: string]: unknown;
                 };
-                content: {
-                    "application/json": components["schemas"]["Welcome"];
-                };
-            };
-            /** @description An RFC 9457 problem. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    offer_batch: {
-        parameters: {
-            query: {
-                target: string[];
-                protocol?: number;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Offer"] | null;
-                };
+                content?: never;
             };
             /** @description An RFC 9457 problem. */
             default: {
@@ -6976,9 +6912,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: never;
-            path: {
-                batch_id: number;
-            };
+            path?: never;
             cookie?: never;
         };
         requestBody: {
@@ -6993,7 +6927,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Assignment"];
+                    "application/json": components["schemas"]["Assignment"] | null;
                 };
             };
             /** @description An RFC 9457 problem. */

@@ -12,7 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from kembench_core.errors import InputError, KembenchError
 from kembench_core.jobs.work import API_PREFIX
 
-LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1", "[::1]")
+_LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "[::1]")
 BINARY = {"Content-Type": "application/octet-stream"}
 
 
@@ -47,7 +47,7 @@ class Client:
             base_url=self.url + API_PREFIX,
             headers={"Authorization": f"Bearer {settings.token}"},
             # A proxy cannot reach this machine's loopback.
-            trust_env=settings.url.host not in LOOPBACK_HOSTS,
+            trust_env=settings.url.host not in _LOOPBACK_HOSTS,
         )
 
     def request(

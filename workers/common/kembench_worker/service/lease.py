@@ -20,21 +20,21 @@ _log = logging.getLogger(__name__)
 
 
 class ClaimedBatch:
-    def __init__(self, client: Client, batch_id: int, worker: str, stop: threading.Event) -> None:
+    def __init__(
+        self, client: Client, asked: work.Assignment, worker: str, stop: threading.Event
+    ) -> None:
         """It sets `stop` too, when the job is cancelled or the lease is lost."""
-        self._client, self._path, self._worker = client, f"/batches/{batch_id}", worker
-        claim = work.Claim(worker=worker, protocol=work.PROTOCOL)
-        reply = client.request("POST", f"{self._path}/claim", claim)
-        self._asked = work.Assignment.model_validate_json(reply.content)
-        self._log = logging.LoggerAdapter(_log, {"job": self._asked.job_id, "batch": batch_id})
-        self._state: dict[str, Any] = {"attempt": self._asked.attempt, "first_line": 0}
+        self._client, self._asked, self._worker = client, asked, worker
+        self._path = f"/batches/{asked.batch_id}"
+        self._log = logging.LoggerAdapter(_log, {"job": asked.job_id, "batch": asked.batch_id})
+        self._state: dict[str, Any] = {"attempt": asked.attempt, "first_line": 0}
         self._lines: list[str] = []
         self._sending = threading.Lock()
         self._control = Control(
             log=lambda text: self._lines.extend(text.splitlines()),
             progress=lambda done, stage: self._state.update(progress=done, stage=stage),
             stop=stop,
-            owner=f"job {self._asked.job_id} of the worker {worker}",
+            owner=f"job {asked.job_id} of the worker {worker}",
             waiting=lambda reason: self._state.update(waiting_for=reason),
             working_on=self._note_position,
             verdict=self._send_verdict,

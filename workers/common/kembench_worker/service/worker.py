@@ -5,13 +5,10 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from http import HTTPStatus
-from urllib.parse import urlencode, urlsplit
 
 from celery import Celery, signals
-from redis import Redis, RedisError
 
 from kembench_core.errors import Unsupported
 from kembench_core.jobs import work
@@ -19,7 +16,7 @@ from kembench_core.schemes.catalog import Catalog
 from kembench_worker.control import Cancelled
 from kembench_worker.host.cache import sweep
 from kembench_worker.runner import describe_runner, load_runner, what_is_lacking
-from kembench_worker.service.client import LOOPBACK_HOSTS, Client, Refused, Unreachable
+from kembench_worker.service.client import Client, Refused, Unreachable
 from kembench_worker.service.lease import ClaimedBatch
 from kembench_worker.settings import RunnerSettings
 
@@ -32,7 +29,8 @@ _log = logging.getLogger(__name__)
 
 class _Worker:
     def __init__(self, names: Mapping[str, str], client: Client) -> None:
-        self.names, self._client, self._settings = names, client, RunnerSettings()
+        self._claim = work.Claim(workers=names)
+        self._client, self._settings = client, RunnerSettings()
         self._runners = {target: load_runner(target, self._settings) for target in names}
         self.leaving, self._stop, self._last_complaint = False, threading.Event(), ""
         self._presences, catalog = {}, Catalog.load()
@@ -41,13 +39,12 @@ class _Worker:
                 raise Unsupported(f"This machine cannot serve {target}. {lack}")
             self._presences[names[target]] = describe_runner(runner, target, catalog)
 
-    def announce(self) -> work.Welcome:
+    def announce(self) -> None:
         for name, presence in self._presences.items():
-            reply = self._client.request("PUT", f"/workers/{name}", presence)
+            self._client.request("PUT", f"/workers/{name}", presence)
         with suppress(OSError):  # a container's health check reads this file's time
             self._settings.cache_dir.mkdir(parents=True, exist_ok=True)
             (self._settings.cache_dir / "announced").touch()
-        return work.Welcome.model_validate_json(reply.content)
 
     def stay_present(self) -> None:
         while True:
@@ -65,43 +62,33 @@ class _Worker:
 
     def take_batches(self) -> None:
         """Do the batches in turn while there are any. The server queues again what is dropped."""
-        query = urlencode({"target": list(self.names), "protocol": work.PROTOCOL}, doseq=True)
-        while True:
-            self._stop = threading.Event()
-            try:
-                offer = self._client.request("GET", f"/batches/next?{query}").json()
-                self._last_complaint = ""
-                if self.leaving or not offer:
-                    return
-                self._take(**offer)
-            except (Refused, Unreachable) as error:
-                if isinstance(error, Refused) and error.status == HTTPStatus.CONFLICT:
-                    continue  # another worker has it
-                if str(error) != self._last_complaint:
-                    _log.warning("%s", error)
-                self._last_complaint = str(error)
-                return
+        try:
+            while self._take_batch():
+                pass
+            self._last_complaint = ""
+        except (Refused, Unreachable) as error:
+            if str(error) != self._last_complaint:
+                _log.warning("%s", error)
+            self._last_complaint = str(error)
 
-    def _take(self, batch_id: int, target: str) -> None:
-        batch = ClaimedBatch(self._client, batch_id, self.names[target], self._stop)
+    def _take_batch(self) -> bool:
+        self._stop = threading.Event()  # first, so that no signal falls between two batches
+        if self.leaving:
+            return False
+        if not (taken := self._client.request("POST", "/batches/claim", self._claim).json()):
+            return False
+        asked = work.Assignment.model_validate(taken)
+        target = asked.runs[0].target
+        batch = ClaimedBatch(self._client, asked, self._claim.workers[target], self._stop)
         try:
             batch.run(self._runners[target], self._settings)
         except Cancelled:
             if self.leaving:
                 batch.release()
+        return True
 
 
-def _reaches_broker(url: str, server_url: str) -> bool:
-    broker, server = (urlsplit(one).hostname in LOOPBACK_HOSTS for one in (url, server_url))
-    if broker and not server:
-        return False  # that loopback is the server's, not this machine's
-    redis = Redis.from_url(url, retry=None, socket_timeout=2, socket_connect_timeout=2)
-    with suppress(RedisError), redis:
-        return bool(redis.ping())
-    return False
-
-
-def _consume(url: str, worker: _Worker) -> None:
+def _consume(url: str, targets: Iterable[str], worker: _Worker) -> None:
     """Leases make work reliable, so a message is acknowledged before its task starts."""
     work.forget_celery_settings()
     app = Celery("kembench", broker=url)
@@ -125,7 +112,7 @@ def _consume(url: str, worker: _Worker) -> None:
     app.Worker(
         pool="solo",
         concurrency=1,
-        queues=list(map(work.queue_name, worker.names)),
+        queues=list(map(work.queue_name, targets)),
         quiet=True,
         without_gossip=True,
         without_mingle=True,
@@ -134,17 +121,15 @@ def _consume(url: str, worker: _Worker) -> None:
 
 
 def serve_targets(names: Mapping[str, str], client: Client, broker_url: str | None) -> None:
-    """Serve each target under its own name. Without `broker_url`, use the server's."""
+    """Serve each target under its own name. With no broker to wake it, it keeps asking the API."""
     worker = _Worker(names, client)
-    welcome = worker.announce()
-    work.check_protocol(work.PROTOCOL, welcome.protocol)
+    worker.announce()
     threading.Thread(target=worker.stay_present, daemon=True).start()
     for target, name in names.items():
         _log.info("Worker %s serves %s for %s.", name, target, client.url)
-    if broker_url or _reaches_broker(welcome.broker_url, client.url):
-        _consume(broker_url or welcome.broker_url, worker)
+    if broker_url:
+        _consume(broker_url, names, worker)
         return
-    _log.info("The server's Redis is out of reach, so this worker asks the API for work.")
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, worker.shut_down)
     while not worker.leaving:
