@@ -4,8 +4,12 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
+from queue import Empty, LifoQueue
 from typing import TypeVar
 
 from kembench_core.errors import InputError
@@ -14,7 +18,7 @@ T = TypeVar("T")
 
 SPAWN = multiprocessing.get_context("spawn")
 _MOST_SECONDS = 120
-_idle: list[ProcessPoolExecutor] = []
+_idle = LifoQueue[Connection]()
 
 
 def follow_parent() -> None:
@@ -30,26 +34,41 @@ def follow_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def _within_limit(function: Callable[..., T], *arguments: object) -> T:
-    signal.alarm(_MOST_SECONDS)  # it ends the process, even inside a regular expression
+def _answer_calls(pipe: Connection) -> None:
+    """Any other error ends the process, which leaves its traceback in the API's log."""
+    follow_parent()
+    with suppress(EOFError):  # the API has ended
+        while call := pipe.recv():
+            signal.alarm(_MOST_SECONDS)  # it ends the process, even inside a regular expression
+            try:
+                pipe.send(call())
+            except InputError as refusal:
+                pipe.send(refusal)
+            signal.alarm(0)
+
+
+def _ask(pipe: Connection, call: Callable[[], T]) -> T:
+    deadline = time.monotonic() + _MOST_SECONDS
     try:
-        return function(*arguments)
-    finally:
-        signal.alarm(0)
+        pipe.send(call)
+        answer: T = pipe.recv()
+    except EOFError:
+        if time.monotonic() < deadline:
+            raise
+        raise InputError(f"This took over the limit of {_MOST_SECONDS} s.") from None
+    _idle.put(pipe)
+    if isinstance(answer, InputError):
+        raise answer
+    return answer
 
 
 def run_apart(function: Callable[..., T], *arguments: object) -> T:
     """Call a function in a process of its own, which is kept for a later call."""
-    try:
-        process = _idle.pop()
-    except IndexError:
-        process = ProcessPoolExecutor(1, SPAWN, follow_parent)
-    try:
-        future = process.submit(_within_limit, function, *arguments)
-        if not isinstance(future.exception(), BrokenExecutor):
-            _idle.append(process)
-        return future.result()
-    except BrokenExecutor:
-        raise InputError(
-            f"Reading the file took over {_MOST_SECONDS} s, or more memory than there is."
-        ) from None
+    with suppress(Empty):
+        while pipe := _idle.get_nowait():
+            with suppress(ConnectionError):  # the host has killed it while it was idle
+                return _ask(pipe, partial(function, *arguments))
+    pipe, its_end = SPAWN.Pipe()
+    with its_end:
+        SPAWN.Process(target=_answer_calls, args=[its_end], daemon=True).start()
+    return _ask(pipe, partial(function, *arguments))

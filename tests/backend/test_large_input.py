@@ -1,16 +1,21 @@
 """Parsers take time in proportion to their input, and no file holds up or fails the server."""
 
 import json
+import os
 import re
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import psutil
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from kembench import processes
 from kembench.imports.reading import read_results
+from kembench.processes import run_apart
 from kembench_core.custom.archives import read_archive
 from kembench_core.custom.needs import definitions
 from kembench_core.custom.recognition import parse_answers
@@ -18,6 +23,7 @@ from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError, KembenchError
 from support.other_tools import HISTORY, LIBOQS, PQM4, SUPERCOP, VIVADO
 from support.own_code import MANIFEST, plain, tree_of, zipped
+from support.stack import are_gone, wait_for
 
 SAMPLES = SUPERCOP.format(version="20260330", counter="amd64-pmc", times="500 +3-2+0")
 BENCHES = json.dumps([{"name": "Toy encaps", "value": 2, "unit": "cycles", "extra": "a | b"}])
@@ -98,8 +104,8 @@ def test_a_planted_quadratic_parser_is_caught():
 def test_a_file_is_parsed_outside_the_api(stack):
     api, big = stack.service("kembench.api"), PQM4 + ",,,\n" * 1_000_000
 
-    def spent(processes):
-        return sum(sum(process.cpu_times()[:2]) for process in processes)
+    def spent(group):
+        return sum(sum(process.cpu_times()[:2]) for process in group)
 
     stack.admin.post("/imports?dry_run=true", content=PQM4).raise_for_status()
     before = spent([api]), spent(api.children())
@@ -108,6 +114,22 @@ def test_a_file_is_parsed_outside_the_api(stack):
         assert stack.admin.get("/health").is_success
         assert len(reply.result().json()["runs"]) == 1
     assert spent([api]) - before[0] < spent(api.children()) - before[1]
+
+
+def test_a_reader_that_the_host_kills_is_no_fault_of_the_file():
+    idle = psutil.Process(run_apart(os.getpid))
+    idle.kill()
+    wait_for(lambda: are_gone([idle]))
+    assert run_apart(os.getpid) not in (idle.pid, os.getpid())
+
+    with pytest.raises(EOFError):  # which the API answers with 500
+        run_apart(signal.raise_signal, signal.SIGKILL)
+
+
+def test_a_reader_that_runs_out_of_time_is_refused(monkeypatch):
+    monkeypatch.setattr(processes, "_MOST_SECONDS", 0)
+    with pytest.raises(InputError, match="over the limit"):
+        run_apart(signal.raise_signal, signal.SIGALRM)
 
 
 def test_an_export_is_not_much_larger_than_its_table(stack):
