@@ -1,14 +1,20 @@
 """Which runs get every check unasked, and that only the first run of a build pays for them."""
 
+import runpy
+import shutil
+
 import pytest
 
+from kembench_core.checking.guarded import GUARDED
 from kembench_core.jobs.plan import JobSpec, plan_job
+from kembench_core.schemes.catalog import Catalog
 from kembench_core.vocabulary.results import Check, Finding
 from kembench_worker.control import Control
 from kembench_worker.findings import Findings
 from kembench_worker.settings import RunnerSettings
 from support.builds import CATALOG
 from support.own_code import MANIFEST, check, copy_of, plain, planned, run_own
+from support.vectors import REPO
 
 GCC_OF_CI, NEWER_GCC = "gcc (Debian 12.2.0-14) 12.2.0", "gcc (Ubuntu 13.3.0-6) 13.3.0"
 
@@ -29,12 +35,35 @@ def findings(run, compiler=GCC_OF_CI, digest="1234567", **settings):
         ("ml-kem-768/avx2", {"compilers": ["clang"]}, "Debian clang version 14.0.6", True),
         ("ml-kem-768/m4", {"targets": ["m4-emu"]}, GCC_OF_CI, False),
         ("saber/ref", {"targets": ["m4-emu"]}, GCC_OF_CI, True),
+        ("ml-kem-768/rtl", {"targets": ["fpga-xc7"]}, "", False),
+        ("ml-kem-1024/rtl", {"targets": ["fpga-sim"]}, "", True),
         ("ring-256-14/avx2", {"flags": ["-Os"]}, GCC_OF_CI, False),
     ],
 )
 def test_built_in_code_gets_the_checks_that_ci_has_not_made(name, options, compiler, expected):
     (run,) = plan_job(JobSpec(implementations=[name], **options), CATALOG).runs
     assert findings(run, compiler).gets_all_checks == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "expected"),
+    [
+        ("ml-kem/params.h", "", "", False),
+        ("ml-kem/params.h", "#define", "\n#define", True),
+        ("ml-kem/impl.toml", '"-mavx2"', '"-mavx2", "-O1"', True),
+    ],
+)
+def test_built_in_code_gets_every_check_once_it_is_edited(tmp_path, file, old, new, expected):
+    for family in ("ml-kem", "common"):
+        shutil.copytree(CATALOG.root / family, tmp_path / family)
+    (tmp_path / file).write_text((tmp_path / file).read_text().replace(old, new))
+    (run,) = plan_job(JobSpec(implementations=["ml-kem-768/avx2"]), Catalog.load(tmp_path)).runs
+    assert findings(run).gets_all_checks == expected
+
+
+def test_the_list_of_what_ci_checks_is_fresh():
+    listing = runpy.run_path(str(REPO / "scripts/record_guarded.py"))["listing"]
+    assert GUARDED.read_text() == listing(), "Run python scripts/record_guarded.py"
 
 
 @pytest.mark.parametrize(

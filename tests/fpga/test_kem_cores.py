@@ -7,7 +7,7 @@ import pytest
 
 from kembench_core.custom.template import template
 from support import ctru_model
-from support.builds import CATALOG
+from support.builds import CATALOG, is_left_to_ci
 from support.designs import BENCHES, build_bench, catalog_of, figures, run_designs, verdicts
 from support.marks import slow
 from support.own_code import needs_sandbox
@@ -34,7 +34,10 @@ def test_a_quick_look(name):
         )
 
 
-@pytest.mark.parametrize("name", slow(*CORES))
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[pytest.mark.ci] * is_left_to_ci(n, "fpga-sim")) for n in CORES]
+)
 def test_all_checks(name):
     (run,) = run_designs(CATALOG, "fpga-sim", name, checks="all")
     assert "failed" not in verdicts(run).values(), run.checks

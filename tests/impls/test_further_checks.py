@@ -2,7 +2,6 @@
 
 import pytest
 
-from kembench_core.checking.guarded import is_guarded
 from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_m4.build import GCC
 from kembench_worker.build.spec import BuildSpec
@@ -10,7 +9,7 @@ from kembench_worker.control import Control
 from kembench_worker.settings import RunnerSettings
 from kembench_x86.build import build_harness
 from kembench_x86.constant_time import check_constant_time
-from support.builds import CATALOG, KEMS, ON_X86, TUNED_M4, needs_cpu
+from support.builds import CATALOG, KEMS, ON_X86, TUNED_M4, is_left_to_ci, needs_cpu
 from support.firmware import needs
 from support.needs import needs_to_run
 
@@ -37,7 +36,7 @@ def passed(measure, name, target, **options):
 @pytest.mark.parametrize(
     ("name", "target"),
     [
-        case(name, target, in_ci=is_guarded(kem, target, Toolchain()))
+        case(name, target, in_ci=is_left_to_ci(name, target))
         for name, kem in KEMS.items()
         for target in ("x86", "m4-emu")
         if target in kem.targets

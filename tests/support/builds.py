@@ -7,8 +7,10 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
+from kembench_core.checking.guarded import GUARDED
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.schemes.sources import SourceTree
+from kembench_core.vocabulary.targets import target_named
 from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_m4.build import GCC
 from kembench_m4.image import Image
@@ -38,6 +40,12 @@ CTRU_M4 = [name for name in CTRU_ON_M4 if KEMS[name].kernels]
 STRICT = "-Wall -Wextra -Werror"
 # Traps need no run-time library. In scalar code an overflow shows as a truncation.
 TRAPS = "-fsanitize=undefined,implicit-signed-integer-truncation -fsanitize-trap=all"
+
+
+def is_left_to_ci(name, target):
+    return f"\n{target_named(target).platform} {name} " in GUARDED.read_text()
+
+
 CPP_TRAPS = f"{TRAPS} -fno-sanitize=function"
 # With modules, clang parses immintrin.h once for a build, not once for each file.
 DEBUG = f"clang -O0 -fmodules -DKEMBENCH_DEBUG {STRICT} {TRAPS}"

@@ -61,8 +61,7 @@ class Findings:
         asked = self.settings.checks if run.checks == "auto" and self.settings else run.checks
         if asked != "auto" or run.implementation.kind != "kem":
             return asked == "all"
-        compiler = self.setup.get("compiler", "")
-        return not is_guarded(run.implementation, run.target, run.toolchain, compiler)
+        return not is_guarded(run, self.setup.get("compiler", ""))
 
     @property
     def build_seed(self) -> int:
