@@ -6,7 +6,14 @@ import subprocess
 import pytest
 
 import kembench
+from kembench.analysis.times import speedup
+from kembench_core.custom.uploads import find_uploads
+from kembench_core.jobs.plan import JobSpec, plan_job
+from kembench_core.schemes.catalog import Catalog
 from kembench_m4.build import GCC
+from kembench_worker.control import Control
+from kembench_worker.runner import load_runner, run_batch
+from kembench_worker.settings import RunnerSettings
 from support.firmware import needs
 from support.marks import in_ci
 from support.own_code import check, copy_of, needs_sandbox, plain, run_own, tree_of
@@ -177,6 +184,22 @@ def test_a_kems_own_kernels_are_compared_and_timed_even_if_it_is_wrong(macros, s
     (run,) = run_own(plain(*macros) | files, kernels=True)
     assert (run.status, check(run, "kernels").verdict) == (status, "passed"), run.error
     assert run.figure("cycles", "times") and run.figure("cycles", "adds")
+
+
+def test_kernels_are_compared_within_a_set_whoever_wrote_them():
+    copies = [find_uploads(tree_of(copy_of(f"{s}-512/ref")), s)[0] for s in ("ml-kem", "ctru")]
+    catalog = Catalog.load().including({u.reference: (u.implementation, u.sources) for u in copies})
+    ml_kem, ctru = (upload.reference for upload in copies)
+    names = [ml_kem, "ml-kem-512/ref", ctru]
+    spec = JobSpec(implementations=names, baseline=ml_kem, kernels=True)
+    plan, settings = plan_job(spec, catalog, quick=True), RunnerSettings()
+    needs_sandbox()
+    runs = run_batch(load_runner("x86", settings), plan.batch(plan.runs), settings, Control())
+    same, other = (
+        {c.operation for c in r.comparisons if c.baseline_position == 0} for r in runs[1:]
+    )
+    assert same > other == {"keygen", "encaps", "decaps"}
+    assert speedup(runs[1], runs[0], ["ntt"]) and not speedup(runs[2], runs[0], ["ntt"])
 
 
 @pytest.mark.parametrize("name", in_ci("ctru-768/ref"))

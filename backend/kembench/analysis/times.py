@@ -63,9 +63,8 @@ def speedup(own: Run, baseline: Run, operations: Sequence[str]) -> float | None:
     """
     if target_named(own.target).platform != target_named(baseline.target).platform:
         return None  # an x86 core's cycles are not a Cortex-M4's
-    same_set = own.facts.parameter_set == baseline.facts.parameter_set
-    if not same_set and any(map(own.facts.is_kernel, operations)):
-        return None  # kernels of one name do the same work only within a set
+    if not own.facts.is_same_set(baseline.facts) and any(map(own.facts.is_kernel, operations)):
+        return None
     our_time = their_time = 0.0
     for operation in operations:
         ours, theirs = times_of(own, baseline, operation)

@@ -62,6 +62,10 @@ class Facts(Model):
         """Say whether both have quiet core cycles of one kind of core, which need no pairing."""
         return self.core == other.core and self.is_quiet and other.is_quiet
 
+    def is_same_set(self, other: "Facts") -> bool:
+        """Only then do kernels of one name do the same work. An unknown set goes by its sizes."""
+        return (self.parameter_set or self.sizes) == (other.parameter_set or other.sizes)
+
     def is_kernel(self, operation: str | None) -> bool:
         """Say whether this names a building block, and not what the run as a whole does.
 

@@ -136,9 +136,8 @@ class BatchRunner(ABC, Generic[R]):
         code, pairs = run.request.implementation, []
         if run.request.baseline_position is not None:
             baseline = batch[run.request.baseline_position]
-            # Kernels of the same name do the same work only within one parameter set.
-            same_set = baseline.request.implementation.set_name == code.set_name
-            shared = run.samples if same_set else code.subject.operations
+            is_same_set = run.facts.is_same_set(baseline.facts)
+            shared = run.samples if is_same_set else code.subject.operations
             pairs = [(operation, baseline, operation) for operation in shared]
         for name, kernel in code.kernels.items():
             if kernel.computes and kernel.computes != name:
