@@ -101,7 +101,7 @@ def traced(files):
         update={"public_in_secret_key": ((0, 32),)}
     )
     implementation = spec.implementation.model_copy(update={"parameters": parameters})
-    return check_constant_time(replace(spec, implementation=implementation), build_harness(spec), 1)
+    return check_constant_time(build_harness(replace(spec, implementation=implementation)), 1)
 
 
 @pytest.fixture
@@ -197,7 +197,7 @@ def test_a_traced_call_gives_the_outputs_of_a_plain_one(name):
     needs_features(*implementation.variant.cpu_features)
     sources, sizes = CATALOG.sources(implementation), implementation.parameters.sizes
     spec = BuildSpec(implementation, sources, Toolchain(), RunnerSettings(), Control())
-    with tracing(spec, build_harness(spec)) as tracer:
+    with tracing(build_harness(spec)) as tracer:
         kem = KemHarness(tracer.conversation, sizes)
         blank = bytes(sizes.public_key), bytes(sizes.secret_key)
         pk, sk = map(tracer.trace(Call("crypto_kem_keypair", blank)).buffer, (0, 1))

@@ -67,7 +67,7 @@ def test_other_compilers_add_no_leak(name, command):
     needs_cpu(implementation)
     toolchain, sources = Toolchain(compiler=compiler, flags=flags), CATALOG.sources(implementation)
     spec = BuildSpec(implementation, sources, toolchain, RunnerSettings(), Control())
-    found = check_constant_time(spec, build_harness(spec), seed=1)
+    found = check_constant_time(build_harness(spec), seed=1)
     assert (found.verdict, found.findings) == ("passed", []), found.detail
 
 

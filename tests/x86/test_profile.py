@@ -12,7 +12,8 @@ from kembench.report.profiles import causes_table, totals_of
 from kembench_core.statistics.gate import judge
 from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_x86 import profiling, timing
-from kembench_x86.profiling import Trace, profile_of
+from kembench_x86.profiling import Counts, profile_of
+from kembench_x86.tracing.tracer import MOST_EVENTS
 from support.own_code import API, KEM, plain, run_own
 from support.vectors import REPO
 
@@ -33,11 +34,6 @@ def spinning(passes):
     return {"api.h": API, "kem.c": SPINNING, "spin.S": SPIN.format(passes=passes)}
 
 
-def shape(run):
-    own = (entry for entry in run.profile if entry.calls and "libraries" not in entry.function)
-    return sorted((e.operation, e.depth, e.function, e.calls, e.own_instructions) for e in own)
-
-
 @pytest.fixture(scope="module")
 def profiled():
     return run_own(spinning(5000), profile=True, quick=True)[0]
@@ -56,10 +52,19 @@ def test_the_tree_sums_to_the_operation_and_counts_exactly(profiled):
     assert totals["spin"].own_cycles > totals["crypto_kem_dec"].own_cycles
 
 
-def test_single_steps_give_the_same_tree_as_callgrind(profiled, monkeypatch):
-    monkeypatch.setattr(profiling, "VALGRIND", "no-such-valgrind")
-    stepped, too_long = run_own(spinning(5000), spinning(500_001), profile=True, quick=True)
-    assert shape(stepped) == shape(profiled)
+def test_a_librarys_string_instruction_counts_once(profiled):
+    wiping = "static char big[1 << 16]; void *(*volatile set)(void *, int, size_t) = memset;"
+    kem = SPINNING.replace("  spin();", f"  spin(); {wiping} set(big, 0, sizeof big);")
+    (run,) = run_own(spinning(5000) | {"kem.c": kem}, profile=True, quick=True)
+    with_it, without = (one.figure("instructions", "decaps").value for one in (run, profiled))
+    assert 0 < with_it - without < 1 << 13  # a loop of vector stores would take about 6,000
+
+
+def test_a_call_that_is_too_long_to_trace_still_gets_its_times():
+    long, too_long = run_own(spinning(500_000), spinning(MOST_EVENTS), profile=True, quick=True)
+    assert totals_of(long, "decaps")["spin"].instructions == 2 + 2 * 500_000
+    assert "no calls in decaps," in too_long.setup["profile"]
+    assert too_long.figure("instructions", "encaps") == long.figure("instructions", "encaps")
     assert too_long.figure("instructions", "decaps") is None
     spin = totals_of(too_long, "decaps")["spin"]
     assert (spin.calls, spin.instructions) == (0, None)
@@ -110,9 +115,9 @@ CHAINS = st.lists(st.sampled_from("abcd"), max_size=3, unique=True).map(lambda c
     st.integers(1, 10**9),
 )
 def test_any_samples_give_a_tree_that_adds_up(instructions, samples, cycles):
-    trace = Trace()
-    trace.instructions.update(instructions)
-    entries = profile_of("keygen", "root", cycles, samples, trace)
+    counts = Counts()
+    counts.instructions.update(instructions)
+    entries = profile_of("keygen", cycles, samples, counts)
     assert entries[0].cycles == sum(entry.own_cycles for entry in entries) == cycles
     for name, count in samples.items():
         own = sum(entry.own_cycles for entry in entries if entry.function == name)

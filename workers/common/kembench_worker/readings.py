@@ -39,8 +39,8 @@ class Readings(Findings, HasFigures):
 
     def add_readings(
         self, operation: str, metric: str, readings: list[int], unit: str, provenance: Provenance
-    ) -> None:
-        """Add the median of exact counts. Those of a time are kept, and compared."""
+    ) -> Measurement:
+        """Add their median. Those of a time are kept and compared, unless it has its samples."""
         q1, median, q3 = stats.quartiles(readings)
         added = self.add(operation, metric, median, unit, provenance)
         added.sample_count = len(readings)
@@ -48,6 +48,7 @@ class Readings(Findings, HasFigures):
             added.q1, added.q3 = q1, q3
         if metric == "total_cycles" or (metric == "cycles" and operation not in self.samples):
             self.samples[operation] = [[readings]]
+        return added
 
     def add_bytes(self, metric: str, sizes: Mapping[str, int], provenance: Provenance) -> None:
         for operation, size in sizes.items():

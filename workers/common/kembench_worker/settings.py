@@ -29,6 +29,8 @@ class RunnerSettings(BaseSettings):
     gate_timeout: NonNegativeFloat = 120
     build_timeout: PositiveFloat = 300
     fpga_timeout: PositiveFloat = 3600
+    board: str | None = None
+    probe_serial: str | None = Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")
     fpga_port: Path | None = None
     fpga_openocd_config: str = "board/radiona_ulx3s.cfg"
     host_lock: Path = Path("/tmp/kembench-host.lock")

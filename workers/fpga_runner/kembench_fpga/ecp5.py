@@ -4,7 +4,8 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from kembench_core.errors import KembenchError
@@ -106,17 +107,13 @@ def place_and_route(netlist: Netlist, mapped: Path, count: int, flow: Flow) -> l
     settle on a small design.
     """
     files = SourceTree({CELLS: (mapped / CELLS).read_bytes(), PINS: pins()})
-
-    def place(done: int, placer: str) -> Placement:
-        seed = netlist.project.design.placement_seed + done
-        control = flow.control.part(done / count, (done + 1) / count, f"seed {seed}: ")
-        return _place(netlist, files, seed, placer, replace(flow, control=control))
-
     is_large = files.files[CELLS].count(b'"type": "LUT4"') > _MOST_LUTS_FOR_HEAP
-    try:
-        return [place(done, "static" if is_large else "heap") for done in range(count)]
-    except Unsettled:
-        return [place(done, "heap") for done in range(count)]
+    seeds = [netlist.project.design.placement_seed + done for done in range(count)]
+    steps = {s: flow.part(n / count, (n + 1) / count, f"seed {s}: ") for n, s in enumerate(seeds)}
+    if is_large:
+        with suppress(Unsettled):
+            return [_place(netlist, files, seed, "static", step) for seed, step in steps.items()]
+    return [_place(netlist, files, seed, "heap", step) for seed, step in steps.items()]
 
 
 def _place(netlist: Netlist, files: SourceTree, seed: int, placer: str, flow: Flow) -> Placement:
@@ -133,14 +130,10 @@ def _place(netlist: Netlist, files: SourceTree, seed: int, placer: str, flow: Fl
     paths = (p["path"] for p in report["critical_paths"] if p["from"] == p["to"])
     path = max(paths, key=lambda steps: sum(step["delay"] for step in steps), default=None)
     top = "" if project.design.bare else f"u_host.{project.core_path}"
-    return Placement(
-        seed=seed,
-        placer=placer,
-        fmax=min((clock["achieved"] for clock in report["fmax"].values()), default=0),
-        critical_path=f"from {path[0]['from']['cell']} to {path[-1]['to']['cell']}" if path else "",
-        resources=core_resources(cells, f"{top}{inside}." if inside else top),
-        folder=folder,
-    )
+    fmax = min((clock["achieved"] for clock in report["fmax"].values()), default=0)
+    ends = f"from {path[0]['from']['cell']} to {path[-1]['to']['cell']}" if path else ""
+    resources = core_resources(cells, f"{top}{inside}." if inside else top)
+    return Placement(seed, placer, fmax, ends, resources, folder)
 
 
 def core_resources(cells: Mapping[str, tuple[str, list[int]]], path: str) -> dict[str, float]:

@@ -23,9 +23,9 @@ class Flow:
     confined: bool = False
     """The design is a user's own."""
 
-    def part(self, start: float, end: float) -> "Flow":
+    def part(self, start: float, end: float, label: str = "") -> "Flow":
         """Give a flow for a step whose progress from 0 to 1 fills this stretch of the bar."""
-        return replace(self, control=self.control.part(start, end))
+        return replace(self, control=self.control.part(start, end, label))
 
     @property
     def silent(self) -> "Flow":

@@ -3,10 +3,9 @@
 import tomllib
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, PositiveFloat, ValidationError, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from kembench_core.errors import InputError, describe_faults, unknown_name
 from kembench_core.vocabulary.manifest import Strict
@@ -17,13 +16,6 @@ _BUILT_IN = Path(__file__).parent / "boards"
 _VENDOR = 0x0483
 _PRODUCTS = {0x3744, 0x3748, 0x374B, 0x374D, 0x374E, 0x374F, *range(0x3752, 0x3756), 0x3757}
 _BINARY_SERIAL_LENGTH = 12
-
-
-class BoardSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="KEMBENCH_", env_ignore_empty=True)
-
-    board: str | None = None
-    probe_serial: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")] | None = None
 
 
 class Board(Strict):

@@ -8,7 +8,7 @@ from functools import partial
 from kembench_core.checking.kem import Restarting
 from kembench_core.errors import HostFault
 from kembench_core.jobs.plan import BatchRequest
-from kembench_m4.board import Board, BoardSettings, attached_probes, built_in_boards, load_board
+from kembench_m4.board import Board, attached_probes, built_in_boards, load_board
 from kembench_m4.device import M4Device
 from kembench_m4.image import Image, Memory
 from kembench_m4.kem import FirmwareKem
@@ -25,16 +25,14 @@ from kembench_worker.settings import RunnerSettings
 class BoardRunner(M4Runner):
     def __init__(self, settings: RunnerSettings) -> None:
         super().__init__(settings)
-        chosen = BoardSettings()
-        self._board = load_board(chosen.board) if chosen.board else None
-        self._serial = chosen.probe_serial
+        self._board = load_board(settings.board) if settings.board else None
 
     def requirements(self) -> list[Requirement]:
         boards = f"set KEMBENCH_BOARD to {', '.join(built_in_boards())} or a .toml file"
         name = self._board.name if self._board else None
         probes = attached_probes()
         attached = f"attached: {', '.join(probes) or 'no ST-Link'}"
-        chosen = self._serial or ("the only one" if len(probes) == 1 else None)
+        chosen = self._settings.probe_serial or ("the only one" if len(probes) == 1 else None)
         remedy = f"connect one, or choose one with KEMBENCH_PROBE_SERIAL ({attached})"
         return [
             *super().requirements(),
@@ -47,7 +45,7 @@ class BoardRunner(M4Runner):
     def device(self, run: M4Readings, request: BatchRequest, control: Control) -> M4Device:
         assert self._board
         memory = Memory(self._board.ram_kib * 1024, self._board.flash_kib * 1024)
-        return _Bench(run, request, control, self._settings, memory, self._board, self._serial)
+        return _Bench(run, request, control, self._settings, memory, self._board)
 
 
 class _Chip(Mailbox):
@@ -78,7 +76,6 @@ class _Bench(M4Device):
     most_kernel_calls = 32
 
     board: Board
-    serial: str | None
 
     def _places(self) -> tuple[Restarting[Mailbox], Restarting[Mailbox]]:
         flashed = Restarting(partial(self._flashed, self.image))
@@ -86,15 +83,15 @@ class _Bench(M4Device):
 
     @contextmanager
     def _flashed(self, image: Image) -> Iterator[Mailbox]:
-        run, control, board = self.run, self.control, self.board
+        run, control, board, serial = self.run, self.control, self.board, self.settings.probe_serial
         control.log(f"{run.label}: flashing.")
-        probes = [self.serial] if self.serial else attached_probes()
+        probes = [serial] if serial else attached_probes()
         if (count := len(probes)) != 1:
             raise HostFault(f"{count} probes are attached, and KEMBENCH_PROBE_SERIAL is unset.")
         lock = self.settings.host_lock.with_name(f"kembench-probe-{probes[0]}.lock")
         with (
             host_lock(lock, control, exclusive=True, purpose="using the board"),
-            attach(board, self.serial, image, control) as ocd,
+            attach(board, serial, image, control) as ocd,
         ):
             self._chip = chip = _Chip(ocd, image)
             run.setup |= {
@@ -110,7 +107,7 @@ class _Bench(M4Device):
     def _add_kem_figures(
         self, kem: FirmwareKem, timed: dict[str, list[Reading]], written: dict[str, int]
     ) -> None:
-        run, provenance = self.run, self._chip.provenance
+        run, provenance = self.run, kem.mailbox.provenance
         for operation, readings in timed.items():
             run.add_times(operation, readings, provenance)
             run.add_mean(operation, provenance)

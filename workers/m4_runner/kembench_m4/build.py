@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from kembench_core.errors import Unsupported
 from kembench_core.schemes.sources import SourceTree
 from kembench_m4.image import STM32F407, Image, Memory
 from kembench_m4.kem import kem_operand_bytes
@@ -13,11 +12,8 @@ from kembench_m4.kernels import kernel_operand_bytes
 from kembench_worker.build.elf import footprint, read_symbols, undefined_symbols
 from kembench_worker.build.pipeline import build_object, build_program
 from kembench_worker.build.spec import CORTEX_M4, SECTION_FLAGS, BuildError, BuildSpec
-from kembench_worker.checks.places import Locator
-from kembench_worker.sandbox.process import tool_version
 
 GCC = "arm-none-eabi-gcc"
-GCC_REMEDY = CORTEX_M4.remedy
 CPU_FLAGS = CORTEX_M4.flags
 FIRMWARE_FOLDER = Path(__file__).parent / "firmware"
 
@@ -34,19 +30,10 @@ def firmware_sources() -> SourceTree:
     return SourceTree({path.name: path.read_bytes() for path in FIRMWARE_FOLDER.iterdir()})
 
 
-def compiler_version(name: str = "gcc") -> str:
-    if name != "gcc":
-        raise Unsupported(f"Cortex-M4 code is built with {GCC}. Ask for gcc, not {name}.")
-    if version := tool_version(GCC):
-        return version
-    raise Unsupported(f"{GCC} is needed: {GCC_REMEDY}.")
-
-
 def build_firmware(
     spec: BuildSpec, memory: Memory = STM32F407, further: Sequence[str] = ()
 ) -> Image:
     """Link the code with the firmware and any `further` of its files, or find that in the cache."""
-    compiler_version(spec.toolchain.compiler)
 
     def runtime(tree: Path) -> list[str]:
         firmware_sources().write(own := tree / "kembench-firmware")
@@ -74,10 +61,6 @@ def build_firmware(
     version = firmware_sources().digest, Path(__file__).read_text()
     build = partial(build_object, runtime=runtime, version=version)
     return Image(build_program(spec, link, [_operand_bytes(spec), repr(memory), further], build))
-
-
-def locator_of(spec: BuildSpec, image: Image, memory: Memory) -> Locator:
-    return Locator(spec, image.elf, lambda: build_firmware(spec.with_lines(), memory).elf)
 
 
 def _operand_bytes(spec: BuildSpec) -> int:

@@ -12,10 +12,10 @@ from typing import cast
 from kembench_core.checking.calls import Caller
 from kembench_core.checking.kem import OPERATIONS, Restarting
 from kembench_core.checking.kernels import random_input
-from kembench_core.errors import KembenchError
+from kembench_core.errors import KembenchError, Unsupported
 from kembench_core.functions.joining import CALLER
 from kembench_core.vocabulary.results import FIRMWARE_BIN, FIRMWARE_ELF, Check, Provenance
-from kembench_m4 import build
+from kembench_m4.build import GCC, build_firmware, firmware_sources
 from kembench_m4.constant_time import FollowedKem, KemTrials, kernel_suspects
 from kembench_m4.emulator import Emulator
 from kembench_m4.image import Image, Memory
@@ -31,6 +31,7 @@ from kembench_worker.checks.leaks import Suspect
 from kembench_worker.checks.places import Locator
 from kembench_worker.host.hostlock import host_share
 from kembench_worker.sandbox import is_confined
+from kembench_worker.sandbox.process import tool_version
 from kembench_worker.subjects.device import Device
 
 EXCHANGES = 15
@@ -75,11 +76,12 @@ class M4Device(Device):
             self.session.enter_context(instance)
 
     def _setup(self) -> dict[str, str]:
-        compiler = build.compiler_version(self.run.request.toolchain.compiler)
-        return {"compiler": compiler, "harness": build.firmware_sources().digest[:12]}
+        if (name := self.run.request.toolchain.compiler) != "gcc":
+            raise Unsupported(f"Cortex-M4 code is built with {GCC}. Ask for gcc, not {name}.")
+        return {"compiler": tool_version(GCC) or "", "harness": firmware_sources().digest[:12]}
 
     def _build(self) -> Path:
-        self.image = build.build_firmware(self.spec, self.memory)
+        self.image = build_firmware(self.spec, self.memory)
         return self.image.kem_object
 
     def _note_build(self) -> None:
@@ -87,7 +89,7 @@ class M4Device(Device):
 
     def _keep_firmware(self, memory: Memory) -> None:
         """Add the firmware for this memory to the run's files, in place of any that it has."""
-        run, image = self.run, build.build_firmware(self.spec, memory)
+        run, image = self.run, build_firmware(self.spec, memory)
         about = f"The firmware for {memory.ram >> 10} KiB of RAM"
         for old in [one for one in run.artifacts if one.name in (FIRMWARE_ELF, FIRMWARE_BIN)]:
             run.artifacts.remove(old)
@@ -98,7 +100,8 @@ class M4Device(Device):
 
     @property
     def locator(self) -> Locator:
-        return build.locator_of(self.spec, self.image, self.memory)
+        spec, memory = self.spec, self.memory
+        return Locator(spec, self.image.elf, lambda: build_firmware(spec.with_lines(), memory).elf)
 
     @contextmanager
     def _emulate(self, image: Image, traced: bool = False) -> Iterator[Mailbox]:

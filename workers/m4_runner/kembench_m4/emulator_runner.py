@@ -2,17 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import Protocol, runtime_checkable
+from typing import Any
 
 import unicorn
 
-from kembench_core.checking.kem import Kem, Restarting
+from kembench_core.checking.kem import Restarting
 from kembench_core.checking.soak import exchanges_of
 from kembench_core.jobs.plan import DEFAULT_TARGET, BatchRequest
-from kembench_core.schemes.catalog import Implementation
 from kembench_core.vocabulary.results import Check, setup_differences
 from kembench_m4 import timing_model
 from kembench_m4.build import stack_bytes
@@ -27,15 +25,6 @@ from kembench_worker.build.spec import BuildError
 from kembench_worker.control import Control
 from kembench_worker.readings import Chain, call_tree
 from kembench_worker.runner import Requirement, load_runner, sandbox_requirement
-
-
-@runtime_checkable
-class HasReference(Protocol):
-    """A runner that can run our own code on the host, for the soak of any target."""
-
-    def reference(
-        self, implementation: Implementation, control: Control
-    ) -> AbstractContextManager[tuple[str, Kem] | None]: ...
 
 
 class EmulatorRunner(M4Runner):
@@ -97,12 +86,11 @@ class _Emulator(M4Device):
         super().check_further(soak=self._soak)
 
     def _soak(self) -> Check:
-        host = load_runner(DEFAULT_TARGET, self.settings)
-        assert isinstance(host, HasReference)
-        reference = host.reference(self.implementation, self.control)
-        with self._emulate(self.image) as mailbox, reference as ours:
-            lane = exchanges_of(self.run.kem_on(mailbox)), ours and exchanges_of(ours[1])
-            return self._soak_in([lane], ours and ours[0])
+        host: Any = load_runner(DEFAULT_TARGET, self.settings)  # runners import no other runner
+        reference = host.reference(self.implementation, self.settings, self.control, 1)
+        with self._emulate(self.image) as mailbox, reference as (name, ours):
+            lane = exchanges_of(self.run.kem_on(mailbox)), exchanges_of(ours[0]) if ours else None
+            return self._soak_in([lane], name)
 
     def _add_kem_figures(
         self, kem: FirmwareKem, timed: dict[str, list[Reading]], written: dict[str, int]

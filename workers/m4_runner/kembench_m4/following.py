@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple
 
 from capstone import arm
 from unicorn import arm_const
@@ -61,11 +61,6 @@ class Site(NamedTuple):
     @property
     def places(self) -> tuple[int, ...]:
         return tuple(filter(None, (self.address, self.caller)))
-
-
-def sites_of(flow: Any) -> list[Site]:
-    kinds, found = get_args(SiteKind), flow.sites[0 : flow.site_count]
-    return [Site(s.address, s.caller, kinds[s.kind], s.first_value, s.digest) for s in found]
 
 
 class Flow:

@@ -14,9 +14,10 @@ from kembench_core.checking.kem import OPERATIONS, Restarting
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.statistics import stats
 from kembench_core.vocabulary.results import Provenance, Speedup, Statistic
-from kembench_m4.build import GCC, GCC_REMEDY
+from kembench_m4.build import GCC
 from kembench_m4.kem import FirmwareKem
 from kembench_m4.mailbox import Mailbox, Reading
+from kembench_worker.build.spec import CORTEX_M4
 from kembench_worker.control import Control
 from kembench_worker.readings import Readings
 from kembench_worker.runner import Requirement
@@ -90,7 +91,7 @@ class M4Readings(Readings):
 
 class M4Runner(DeviceRunner[M4Readings]):
     def requirements(self) -> list[Requirement]:
-        return [Requirement.tool(GCC, "every build", GCC_REMEDY, essential=True)]
+        return [Requirement.tool(GCC, "every build", CORTEX_M4.remedy, essential=True)]
 
     def compilers(self) -> list[str]:
         return ["gcc"] if self.requirements()[0].found else []

@@ -21,13 +21,14 @@ CONTEXT = 3
 GENERATOR_WORD, GENERATOR_CALL = 68, -23
 """What pqm4's randombytes costs more than the firmware's, for each 32 bits and for each call."""
 
-_TAKEN = {
+TAKEN = {
     Branch.IMMEDIATE: 1,
     Branch.RETURN: 1,
     Branch.REGISTER: 2,
     Branch.LOAD: 3,
     Branch.TABLE: 5,
 }
+"""What a branch costs more if it is taken."""
 _DIVISION = 7  # the middle of 2 to 12, which depends on the operands
 
 
@@ -50,11 +51,6 @@ STATED_ERROR = ", and ".join(
     f"{mean(map(abs, errors(board))):.1%} on average and {worst:.1%} at worst for the {board}"
     for board, worst in zip(PROFILES, WORST_ERRORS, strict=True)
 )
-
-
-def taken_penalty(instruction: Instruction) -> int:
-    """Give what a branch costs more if it is taken."""
-    return _TAKEN[instruction.branch] if instruction.branch else 0
 
 
 def cycles(this: Instruction, earlier: Sequence[Instruction]) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import unicorn
 from cffi import FFI
@@ -12,7 +12,7 @@ from unicorn import Uc
 from kembench_core.errors import KembenchError
 from kembench_m4 import timing_model
 from kembench_m4.decoding import Instruction, instructions_of
-from kembench_m4.following import Flow, Following, Site, sites_of, unicorn_register
+from kembench_m4.following import Flow, Following, Site, SiteKind, unicorn_register
 from kembench_m4.image import FLASH, Image
 
 SOURCE = Path(__file__).with_suffix(".c")
@@ -61,7 +61,7 @@ class Trace(NamedTuple):
 
 
 def _price(entry: Any, this: Instruction, earlier: list[Instruction]) -> None:
-    entry.size, entry.taken = this.size, timing_model.taken_penalty(this)
+    entry.size, entry.taken = this.size, timing_model.TAKEN[this.branch] if this.branch else 0
     entry.in_line = timing_model.cycles(this, earlier)
     entry.after_branch = timing_model.cycles(this, ())
     entry.is_call, entry.moves_sp = this.is_call, "sp" in this.writes
@@ -123,6 +123,8 @@ class Tracer:
                 nodes[index] = Node(chain, tuple(node.cycles), *counts)
         stack = max(0, image.exported["harness_stack_top"] - state.lowest_sp)
         deepest = image.function_at(state.lowest_at) or nodes[root].chain[0]
-        sites = sites_of(state.secrets) if state.secrets else []
+        kinds, flow = get_args(SiteKind), state.secrets
+        found = flow.sites[0 : flow.site_count] if flow else ()
+        sites = [Site(s.address, s.caller, kinds[s.kind], s.first_value, s.digest) for s in found]
         self._library.tracer_clear(state)
         return Trace(list(nodes.values()), stack, deepest, sites)

@@ -1,57 +1,65 @@
-"""Links an implementation with the harness."""
+"""Links an implementation with the harness, or with one of the programs in drivers/."""
 
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from kembench_core.errors import Unsupported
+from kembench_core.bundled import bundled
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.schemes.sources import SourceTree
 from kembench_core.vocabulary.subjects import OPTIONAL_FUNCTIONS, OPTIONAL_OPERATIONS
 from kembench_worker.build.crates import CARGO_REMEDY
-from kembench_worker.build.elf import exported_symbols, footprint, symbol_sizes
-from kembench_worker.build.linking import USUAL_OBJECT, system_libraries
+from kembench_worker.build.elf import exported_symbols, symbol_sizes
+from kembench_worker.build.linking import system_libraries
 from kembench_worker.build.pipeline import KEM_OBJECT, build_program
 from kembench_worker.build.spec import X86, BuildSpec
+from kembench_worker.checks.places import Locator
 from kembench_worker.harness.kem_harness import size_defines
 from kembench_worker.harness.kernel_harness import kernel_header, operand_limit
-from kembench_worker.harness.protocol import HARNESS_FOLDER
-from kembench_worker.sandbox.process import run_command, tool_version
+from kembench_worker.harness.protocol import HARNESS_FOLDER, Conversation
+from kembench_worker.host.cache import scratch_folder
+from kembench_worker.sandbox import is_confined
+from kembench_worker.sandbox.process import CommandFailed, run_command, tool_version
 from kembench_x86 import host, vectors
+from kembench_x86.launch import Launcher
 
 PLATFORM_FOLDER = Path(__file__).parent / "platform"
+PROGRAM, FINISHED = "./driver", "kembench: done"
+"""A driver's file, and the last line that it prints if all went well."""
 _START, _END = "code_start.c", "code_end.c"
 _MACROS = "macros.txt"
 _WRAPPED = ("malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free")
+# The compiler's macro for each extension that it may use unasked, and the name in /proc/cpuinfo.
+_FEATURE_MACROS = {
+    f"__{feature.upper()}__": feature
+    for feature in (
+        *("ssse3", "sse4_1", "sse4_2", "popcnt", "avx", "avx2", "bmi2", "fma", "gfni"),
+        *("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi"),
+    )
+} | {"__BMI__": "bmi1", "__AVXVNNI__": "avx_vnni", "__AVX512VBMI2__": "avx512_vbmi2"}
 
 
 @dataclass(frozen=True)
 class Build:
+    spec: BuildSpec
     folder: Path
 
     @property
     def features(self) -> set[str]:
         """The CPU features that the compiler was allowed to use."""
-        return host.features_enabled((self.folder / _MACROS).read_text())
+        words = (self.folder / _MACROS).read_text().split()
+        return {_FEATURE_MACROS[word] for word in words if word in _FEATURE_MACROS}
 
     @property
     def kem_object(self) -> Path:
         """The code that the entry points reach. It exports nothing else."""
         return self.folder / KEM_OBJECT
-
-    @property
-    def footprint(self) -> dict[str, int]:
-        """That of the three usual calls, so that optional ones cost no code any size."""
-        usual = self.folder / USUAL_OBJECT
-        return footprint(usual if usual.exists() else self.kem_object)
-
-    @property
-    def is_go(self) -> bool:
-        """Go runs on stacks and a heap of its own, which the harness cannot measure."""
-        return "crosscall2" in symbol_sizes(self.kem_object)
 
     @cached_property
     def optional_operations(self) -> tuple[str, ...]:
@@ -61,6 +69,21 @@ class Build:
     @property
     def harness(self) -> Path:
         return self.folder / "harness"
+
+    @property
+    def locator(self) -> Locator:
+        spec = self.spec
+        return Locator(spec, self.harness, lambda: build_harness(spec.with_lines()).harness)
+
+    @contextmanager
+    def running(self, cpu: int | None = None, processes: int = 0) -> Iterator[Conversation]:
+        """Start the harness for work that times nothing, and so needs no counter."""
+        spec, settings = self.spec, self.spec.settings
+        confinement = is_confined(spec.implementation, settings), processes, spec.linkage.folders
+        with scratch_folder(settings.cache_dir / "work") as folder:
+            parts = folder, host.timing_cpu(settings.cpu), settings.call_timeout, spec.control
+            with Launcher(*parts, "rdtsc", *confinement).launch(self.harness, cpu) as conversation:
+                yield conversation
 
 
 @cache
@@ -82,7 +105,7 @@ def missing_tool(implementation: Implementation) -> str | None:
     return None
 
 
-def library_options(spec: BuildSpec, kem_object: Path) -> list[str]:
+def _libraries(spec: BuildSpec, kem_object: Path) -> list[str]:
     """Give what a program's link needs after the object."""
     names = (*system_libraries(spec, kem_object), "m")
     return [*spec.linkage.link_options, *(f"-l{name}" for name in names)]
@@ -90,13 +113,12 @@ def library_options(spec: BuildSpec, kem_object: Path) -> list[str]:
 
 def build_harness(spec: BuildSpec) -> Build:
     """Build the code and link it with its harness, or find the same build in the cache."""
-    if missing := missing_tool(spec.implementation):
-        raise Unsupported(missing)
     limit = f"-DKEMBENCH_OPERAND_BYTES={operand_limit(spec.implementation)}"
     main = ["kernels.c", limit] if spec.kernels else ["kem.c", "kem_calls.c", "kem_meter.c"]
 
     def link(folder: Path) -> None:
-        build, project = Build(folder), spec.implementation.notes.get("build_flags", "").split()
+        build = Build(spec, folder)
+        project = spec.implementation.notes.get("build_flags", "").split()
         features = [flag for flag in project if flag.startswith("-m")]
         options = ["-dM", "-E", "-x", "c", os.devnull, "-o", _MACROS]
         command = spec.compile_command(features, options, cpp=False)
@@ -106,14 +128,15 @@ def build_harness(spec: BuildSpec) -> Build:
 
     libraries = [host.library_file(spec.toolchain.compiler, n) for n in spec.variant.libraries]
     own_text = [Path(file).read_text() for file in (__file__, vectors.__file__)]
-    return Build(build_program(spec, link, [main, libraries, harness_sources().digest, own_text]))
+    inputs = [main, libraries, harness_sources().digest, own_text]
+    return Build(spec, build_program(spec, link, inputs))
 
 
-def link_throughput(spec: BuildSpec, build: Build, program: Path) -> None:
+def link_throughput(build: Build, program: Path) -> None:
     """Put the same object into the harness of throughput.c."""
-    subject = ["-DCORE_DECRYPTION"] if spec.kernels else []
+    subject = ["-DCORE_DECRYPTION"] if build.spec.kernels else []
     code = Path(shutil.copy(build.kem_object, program.parent))
-    _link_harness(spec, ["throughput.c", *subject], code, program)
+    _link_harness(build.spec, ["throughput.c", *subject], code, program)
 
 
 def _harness_objects(spec: BuildSpec, words: list[str]) -> list[Path]:
@@ -138,4 +161,29 @@ def _link_harness(spec: BuildSpec, main: list[str], code: Path, program: Path) -
         command = [spec.toolchain.compiler, "-pie", *before, str(code), end]
         command += [f"-Wl,--wrap={name}" for name in _WRAPPED]
         command += ["-Wl,-z,now"]  # lazy binding would add kilobytes to the measured stack
-        spec.run_step([*command, *library_options(spec, code), "-o", str(program)], Path(scratch))
+        spec.run_step([*command, *_libraries(spec, code), "-o", str(program)], Path(scratch))
+
+
+class Driver(NamedTuple):
+    spec: BuildSpec
+    folder: Path
+
+    def run(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> str:
+        """Run the driver and give what it printed, whether it failed or not."""
+        try:
+            return self.spec.run_tool(command, self.folder, env)
+        except CommandFailed as failure:
+            return str(failure)
+
+
+@contextmanager
+def driver(name: str, spec: BuildSpec, kem_object: Path, *options: str) -> Iterator[Driver]:
+    with scratch_folder(spec.settings.cache_dir / "work") as scratch:
+        folder = Path(shutil.copytree(Path(__file__).with_name("drivers"), scratch / "driver"))
+        for file in (kem_object, bundled("impls") / "common/kembench_memcheck.h"):
+            shutil.copy(file, folder)
+        command = [spec.toolchain.compiler, "-O1", *options, f"{name}.c", "kem.o"]
+        command += size_defines(spec.implementation.parameters.sizes)
+        command += _libraries(spec, kem_object)
+        spec.run_step([*command, "-o", PROGRAM], folder)
+        yield Driver(spec, folder)

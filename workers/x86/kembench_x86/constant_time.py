@@ -8,11 +8,9 @@ from itertools import chain
 from iced_x86 import CpuidFeature, EncodingKind, Instruction
 
 from kembench_core.vocabulary.results import Check
-from kembench_worker.build.spec import BuildSpec
 from kembench_worker.checks.leaks import Suspect, SuspectKind, judge_leaks, secrets_of
-from kembench_worker.checks.places import Locator
 from kembench_worker.harness.kernel_harness import KernelHarness
-from kembench_x86.build import Build, build_harness
+from kembench_x86.build import Build
 from kembench_x86.memcheck import Tracking, track_secrets
 from kembench_x86.sites import Functions
 from kembench_x86.tracing.comparing import Comparison
@@ -51,14 +49,13 @@ def _is_beyond_valgrind(this: Instruction) -> bool:
     return this.encoding == EncodingKind.EVEX or bool(_BEYOND_VALGRIND & {*this.cpuid_features()})
 
 
-def check_constant_time(spec: BuildSpec, build: Build, seed: int) -> Check:
-    """The `build` has the harness that is timed."""
+def check_constant_time(build: Build, seed: int) -> Check:
     functions, obstacle, is_cut_short = Functions(build.harness), None, False
-    tracking, suspects = track_secrets(spec, build, functions, seed), []
+    tracking, suspects = track_secrets(build, functions, seed), []
     excused, executed = defaultdict[str | None, set[int]](set), dict[int, Instruction]()
-    with tracing(spec, build) as tracer:
+    with tracing(build) as tracer:
         try:
-            for trials in kem_trials(tracer.conversation, spec, seed, build.optional_operations):
+            for trials in kem_trials(tracer.conversation, build, seed):
                 comparison, operation = Comparison(tracer, trials.calls), trials.operation
                 is_cut_short |= comparison.traces[0].is_cut_short
                 excused[operation] |= _excused(comparison, trials, tracking.suspects)
@@ -83,11 +80,11 @@ def check_constant_time(spec: BuildSpec, build: Build, seed: int) -> Check:
     for address in sorted(tracking.divisions - tracking.reached - executed.keys()):
         suspects.append(Suspect("unreached division", (address,), None, judged=False))
 
-    locator = Locator(spec, build.harness, lambda: build_harness(spec.with_lines()).harness)
+    locator = build.locator
     untracked = {functions.start_of(at) for at in executed if _is_beyond_valgrind(executed[at])}
     untracked |= ran & tracking.functions - tracking.reached
     calls = "three calls" + ", and its optional ones," * bool(build.optional_operations)
-    traced = f"were traced with other values of {secrets_of(spec.implementation)}"
+    traced = f"were traced with other values of {secrets_of(build.spec.implementation)}"
     method = [obstacle or f"The timed program's {calls} {traced}."]
     if is_cut_short:
         method.append(f"Of a long call, only the first {MOST_EVENTS:,} events were compared.")
@@ -103,12 +100,10 @@ def _what_valgrind_did(tracking: Tracking, untracked: list[str]) -> str:
     return f"Valgrind followed them bit by bit{f', but did not run {names}' * bool(names)}."
 
 
-def kernel_suspects(
-    spec: BuildSpec, build: Build, name: str, inputs: Sequence[bytes]
-) -> list[Suspect]:
+def kernel_suspects(build: Build, name: str, inputs: Sequence[bytes]) -> list[Suspect]:
     """Trace a kernel's timed function on each of the inputs."""
-    with tracing(spec, build) as tracer:
-        kernels = KernelHarness(tracer.conversation, spec.implementation)
+    with tracing(build) as tracer:
+        kernels = KernelHarness(tracer.conversation, build.spec.implementation)
         address = kernels.entry(name).run
         calls = [Call(name, (kernels.loaded(name, one),), address=address) for one in inputs]
         leaks = list(Comparison(tracer, calls).leaks())

@@ -4,7 +4,7 @@ import hashlib
 import platform
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
@@ -18,7 +18,8 @@ from kembench_core.errors import KembenchError, Unsupported
 from kembench_core.vocabulary.checks import conclude, skipped
 from kembench_core.vocabulary.results import Check
 from kembench_core.vocabulary.subjects import BATCH, BATCHES
-from kembench_worker.build.elf import read_symbols
+from kembench_worker.build.elf import footprint, read_symbols, symbol_sizes
+from kembench_worker.build.linking import USUAL_OBJECT
 from kembench_worker.build.spec import X86
 from kembench_worker.checks.further import FurtherChecks
 from kembench_worker.checks.leaks import Suspect
@@ -29,22 +30,23 @@ from kembench_worker.harness.kernel_harness import KernelHarness
 from kembench_worker.sandbox.process import tool_version
 from kembench_worker.subjects.device import Device
 from kembench_x86 import host, standalone
-from kembench_x86.build import build_harness, harness_sources
+from kembench_x86.build import Build, build_harness, harness_sources
 from kembench_x86.constant_time import check_constant_time, kernel_suspects
 from kembench_x86.launch import Launcher
 from kembench_x86.memcheck import VALGRIND
 from kembench_x86.memory import check_memory
-from kembench_x86.profiling import add_profile
 from kembench_x86.summary import X86Readings
 from kembench_x86.throughput import LONGEST_CALL_SECONDS, prepare_throughput
 from kembench_x86.timers import KemTimer, KernelTimer, Permutation
-from kembench_x86.tracing.tracer import affordable_calls
+from kembench_x86.tracing.tracer import Call, tracing
+from kembench_x86.tracing.translation import CannotTrace
 from kembench_x86.vectors import widest_vectors
 
 _OF_C = re.compile(r"ld-|lib(c|m|dl|rt|pthread|gcc_s)[.-]")
 """The libraries that the setup's `system` stands for."""
 _OF_CODE = ("STT_FUNC", "STT_NOTYPE")  # assembly may state no type
 _SOAKED_IN_A_LANE, _MOST_LANES = 20_000, 16
+_CALLS_OF_ANY_CODE, _EVENT_BUDGET = 6000, 100_000_000_000  # an event is a few instructions
 
 
 @dataclass
@@ -67,9 +69,13 @@ class X86Device(Device):
         }
 
     def _build(self) -> Path:
-        self.build = build_harness(self.spec)
+        self._folder = build_harness(self.spec).folder
         self._launch = partial(self.launcher.launch, self.build.harness)
         return self.build.kem_object
+
+    @property
+    def build(self) -> Build:
+        return Build(self.spec, self._folder)
 
     def _note_build(self) -> None:
         setup = self.run.setup
@@ -85,8 +91,7 @@ class X86Device(Device):
 
     @property
     def locator(self) -> Locator:
-        spec = self.spec
-        return Locator(spec, self.build.harness, lambda: build_harness(spec.with_lines()).harness)
+        return self.build.locator
 
     @contextmanager
     def running_kem(self) -> Iterator[KemHarness]:
@@ -107,31 +112,40 @@ class X86Device(Device):
         return self.launcher.kem(self.build.harness, self.sizes)
 
     def affordable_calls(self, wanted: int, sk: bytes, ct: bytes) -> int:
-        return affordable_calls(self.spec, self.build, wanted, sk, ct)
+        if wanted <= _CALLS_OF_ANY_CODE:
+            return wanted
+        call = Call(FUNCTIONS["decaps"], (bytes(self.sizes.shared_secret), ct, sk))
+        with tracing(self.build) as tracer, suppress(CannotTrace):
+            return _EVENT_BUDGET // tracer.trace(call).events
+        return _CALLS_OF_ANY_CODE
 
     def measure_kem(self) -> None:
         """Take the figures that need no quiet machine, and prepare the others."""
         build, run, optional = self.build, self.run, self._checked_optional_calls()
         meter = KemMeter(self._launch, self.sizes, self.batch.seed, not run.request.measure_anyway)
         is_outside = self.spec.linkage.holds_the_kem
-        unseen = ("stack", "heap") if build.is_go else ("heap",) if is_outside else ()
+        is_go = "crosscall2" in symbol_sizes(build.kem_object)  # it has its own stacks and heap
+        unseen = ("stack", "heap") if is_go else ("heap",) if is_outside else ()
         for metric, row in meter.memory().items():
             run.add_bytes(metric, {} if metric in unseen else row, "measured")
-        run.kem = KemTimer(run, meter, optional)
+        run.build, run.kem = build, KemTimer(run, meter, optional)
         try:
             self._count_permutations(run.kem)
-        except Unsupported as reason:
-            self.control.log(f"{run.label}: no Keccak figures. {reason}")
+        except Unsupported as obstacle:
+            self.control.log(f"{run.label}: no Keccak figures. {obstacle}")
         if not is_outside:
             run.note_vectors(widest_vectors(build.harness, self.launcher, meter.exchange))
-            for metric, size in build.footprint.items():
+            usual = build.folder / USUAL_OBJECT  # so that optional calls cost no code any size
+            for metric, size in footprint(usual if usual.exists() else build.kem_object).items():
                 run.add(None, metric, size, "bytes", "measured")
         run.add_random_bytes("measured")
-        run.profiler = partial(add_profile, run, self.spec, build.kem_object)
         if set(optional) & set(BATCHES):
             run.setup["batch"] = f"{BATCH} fresh keys, with the time of one operation"
-        if run.request.throughput:
-            self._prepare_throughput(run.kem.costs["decaps"])
+        if run.request.throughput and run.kem.costs["decaps"] > LONGEST_CALL_SECONDS:
+            reason = f"a decapsulation takes over {1000 * LONGEST_CALL_SECONDS:g} ms"
+            self.control.log(f"{run.label}: no throughput, since {reason}.")
+        elif run.request.throughput:
+            run.throughputs = prepare_throughput(run, build, self.launcher, self.batch.seed)
 
     def _checked_optional_calls(self) -> tuple[str, ...]:
         if not (optional := self.build.optional_operations):
@@ -162,17 +176,6 @@ class X86Device(Device):
         if not self.implementation.found_permutations:  # no operation has a space in its name
             timer.permutations = {f"permutation {symbol}": one for symbol, one in counted.items()}
 
-    def _prepare_throughput(self, seconds: float) -> None:
-        run, cpus = self.run, host.physical_cores(self.launcher.cpu)
-        if seconds > LONGEST_CALL_SECONDS:
-            reason = f"a decapsulation takes over {1000 * LONGEST_CALL_SECONDS:g} ms"
-            self.control.log(f"{run.label}: no throughput, since {reason}.")
-            return
-        run.throughputs = prepare_throughput(run, self.spec, self.batch.seed, self.launcher)
-        run.setup["physical_cores"] = str(len(cpus))
-        if small := sum(map(host.is_efficiency_core, cpus)):
-            run.setup["efficiency_cores"] = str(small)
-
     def check_further(self) -> None:
         spec, build, run, seed = self.spec, self.build, self.run, self.run.build_seed
         tools = [tool_version(VALGRIND), tool_version("gcc")] if run.gets_all_checks else []
@@ -182,7 +185,7 @@ class X86Device(Device):
             sanitize = partial(check_memory, spec, seed)
             makers = FurtherChecks(self.spare, caller, self.locator, sanitize).makers()
             makers["soak"] = self._soak
-            makers["constant-time"] = partial(check_constant_time, spec, build, seed)
+            makers["constant-time"] = partial(check_constant_time, build, seed)
             if spec.linkage.holds_the_kem:
                 reason = "The static data of a shared library cannot be watched."
                 makers["reentrancy"] = partial(skipped, "reentrancy", reason)
@@ -192,7 +195,7 @@ class X86Device(Device):
     def _soak(self) -> Check:
         most = min(1 + self.run.request.soak // _SOAKED_IN_A_LANE, _MOST_LANES)
         reference = standalone.reference(self.implementation, self.settings, self.control, most)
-        with reference as (name, ours), standalone.lanes(self.spec, self.build, most) as theirs:
+        with reference as (name, ours), standalone.lanes(self.build, most) as theirs:
             own, known = ([lane.exchanges for lane in lanes] for lanes in (theirs, ours))
             return self._soak_in(list(zip_longest(own, known)), name)
 
@@ -202,7 +205,7 @@ class X86Device(Device):
             yield KernelHarness(conversation, self.implementation)
 
     def suspects(self, name: str, inputs: Sequence[bytes]) -> list[Suspect]:
-        return kernel_suspects(self.spec, self.build, name, inputs)
+        return kernel_suspects(self.build, name, inputs)
 
     def measure_kernels(self, inputs: Mapping[str, Sequence[bytes]], varies: bool = False) -> None:
         run = self.run

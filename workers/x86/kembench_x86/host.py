@@ -36,15 +36,6 @@ _INTEL_WIDTHS = {
 }
 _AMD_WIDTHS = {0x17: 4, 0x19: 6, 0x1A: 8}  # by family: Zen 1 and 2, Zen 3 and 4, and Zen 5
 
-# The compiler's macro for each extension that it may use unasked, and the name in /proc/cpuinfo.
-_FEATURE_MACROS = {
-    f"__{feature.upper()}__": feature
-    for feature in (
-        *("ssse3", "sse4_1", "sse4_2", "popcnt", "avx", "avx2", "bmi2", "fma", "gfni"),
-        *("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi"),
-    )
-} | {"__BMI__": "bmi1", "__AVXVNNI__": "avx_vnni", "__AVX512VBMI2__": "avx512_vbmi2"}
-
 
 class Cpu(NamedTuple):
     name: str
@@ -172,8 +163,3 @@ def compiler_version(name: str) -> str:
     if version := tool_version(name):
         return version
     raise Unsupported(f"{name} is not installed here, only {', '.join(installed_compilers())}.")
-
-
-def features_enabled(macro_listing: str) -> set[str]:
-    """Give the CPU features that a compiler may use, given the output of its `-dM -E`."""
-    return {_FEATURE_MACROS[word] for word in macro_listing.split() if word in _FEATURE_MACROS}

@@ -9,12 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kembench_core.vocabulary.manifest import Sizes
-from kembench_worker.build.spec import BuildSpec
 from kembench_worker.control import Control
 from kembench_worker.harness.kem_harness import KemHarness
 from kembench_worker.harness.protocol import Conversation
-from kembench_worker.host.cache import scratch_folder
-from kembench_worker.sandbox import MEMORY_BYTES, Sandbox, is_confined
+from kembench_worker.sandbox import MEMORY_BYTES, Sandbox
 from kembench_worker.sandbox.process import converse
 from kembench_x86 import host
 
@@ -63,13 +61,3 @@ class Launcher:
     def kem(self, harness: Path, sizes: Sizes, cpu: int | None = None) -> Iterator[KemHarness]:
         with self.launch(harness, cpu) as conversation:
             yield KemHarness(conversation, sizes)
-
-
-@contextmanager
-def launcher_for(spec: BuildSpec) -> Iterator[Launcher]:
-    """Give a launcher of its own to a program that times nothing, and so needs no counter."""
-    settings, confined = spec.settings, is_confined(spec.implementation, spec.settings)
-    with scratch_folder(settings.cache_dir / "work") as folder:
-        cpu, installed = host.timing_cpu(settings.cpu), spec.linkage.folders
-        parts = folder, cpu, settings.call_timeout, spec.control
-        yield Launcher(*parts, "rdtsc", confined, installed=installed)

@@ -12,11 +12,9 @@ from functools import partial
 from iced_x86 import Mnemonic
 
 from kembench_worker.build.elf import function_names, symbol_sizes
-from kembench_worker.build.spec import BuildSpec
 from kembench_worker.checks.leaks import Suspect, SuspectKind
 from kembench_worker.sandbox.process import tool_version
-from kembench_x86.build import Build
-from kembench_x86.driving import FINISHED, PROGRAM, driver
+from kembench_x86.build import FINISHED, PROGRAM, Build, driver
 from kembench_x86.sites import Functions
 
 VALGRIND = "valgrind"
@@ -49,8 +47,8 @@ class Tracking:
     """Why it did not make all calls."""
 
 
-def track_secrets(spec: BuildSpec, build: Build, timed: Functions, seed: int) -> Tracking:
-    with driver("secrets", spec, build.kem_object, "-no-pie") as program:
+def track_secrets(build: Build, timed: Functions, seed: int) -> Tracking:
+    with driver("secrets", build.spec, build.kem_object, "-no-pie") as program:
         own, symbols = Functions(program.folder / PROGRAM), symbol_sizes(build.kem_object)
         in_timed = partial(own.same_place, other=timed)
         found = list(own.instructions(lambda name: name in symbols or name.startswith("__")))
@@ -69,7 +67,7 @@ def track_secrets(spec: BuildSpec, build: Build, timed: Functions, seed: int) ->
         searching = {at for call in calls for at in (call.ip, call.next_ip)} & code.keys()
         dividing = {at for at, one in code.items() if one.mnemonic in _INTEGER_DIVISIONS}
         sites = sorted(searching | entries | dividing)
-        public = spec.implementation.parameters.public_in_secret_key
+        public = build.spec.implementation.parameters.public_in_secret_key
         plan = [len(public), *(end for stretch in public for end in stretch), len(sites)]
         for at in sites:  # as drivers/breakpoints.h reads them
             is_relative = at in dividing and code[at].is_ip_rel_memory_operand

@@ -12,7 +12,7 @@ from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_worker.build.pipeline import build_object
 from kembench_worker.build.spec import BuildError, BuildSpec
 from kembench_worker.sandbox.process import tool_version
-from kembench_x86.driving import FINISHED, PROGRAM, driver
+from kembench_x86.build import FINISHED, PROGRAM, driver
 
 # gcc comes with its run-time libraries, and clang does not.
 _COMPILER = "gcc"

@@ -1,73 +1,74 @@
 """Records where an x86 run's time goes. It needs no hardware counter.
 
-A timer samples the very object that was timed. Callgrind counts its calls and instructions, and
-single steps do so for code that Valgrind cannot run, such as AVX-512.
+A timer samples the very object that was timed, and a trace counts its calls and instructions.
 """
 
-import re
+import shutil
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import accumulate, groupby, pairwise
-from pathlib import Path
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from kembench_core.checking.calls import FUNCTIONS
 from kembench_core.vocabulary.results import ProfileEntry
 from kembench_core.vocabulary.subjects import OPERATIONS
-from kembench_worker.build.spec import BuildSpec
+from kembench_worker.harness.kem_meter import KemMeter
 from kembench_worker.readings import Chain, call_tree
-from kembench_worker.sandbox.process import tool_version
-from kembench_x86.driving import FINISHED, PROGRAM, Driver, driver
-from kembench_x86.memcheck import VALGRIND
+from kembench_x86.build import FINISHED, PROGRAM, Build, Driver, driver
 from kembench_x86.summary import X86Readings
+from kembench_x86.tracing.tracer import Call, tracing
+from kembench_x86.tracing.translation import CannotTrace, Probe, Translator
 
 LIBRARIES = "(shared libraries)"
 CALLER = "kembench_operation"
 """The function of drivers/profile.c that calls the operation."""
-_REPEATED = re.compile(rb"\x66?[\xf2\xf3]\x66?[\x40-\x4f]?[\xa4-\xa7\xaa-\xaf]")
 _SAMPLING_MILLISECONDS, _QUICK_MILLISECONDS = 1000, 150
 _NOTABLE = 0.005
 _FEWEST_INPUTS, _MOST_INPUTS = 16, 256  # sampling goes round them
-_CALLGRIND = (
-    *(VALGRIND, "--quiet", "--tool=callgrind", "--callgrind-out-file=calls", "--demangle=no"),
-    *("--collect-atstart=no", f"--toggle-collect={CALLER}", f"--dump-after={CALLER}"),
-    *("--separate-callers=100", "--separate-recs=1", "--dump-instr=yes", "--dump-line=no"),
-    *("--compress-strings=no", "--compress-pos=no", "--skip-plt=no"),
-)
-_NM = ("nm", "--numeric-sort", "--print-size", "--demangle", "--defined-only", PROGRAM)
+_NM = ("nm", "--numeric-sort", "--print-size", "--demangle", "--defined-only")
 
 
 @dataclass
-class Trace:
+class Counts:
     calls: Counter[Chain] = field(default_factory=Counter)
     instructions: Counter[Chain] = field(default_factory=Counter)
 
 
-class Symbols:
-    """The functions of a program, from `nm --numeric-sort --print-size`."""
+class _Symbols:
+    """The functions of a program in the driver's folder."""
 
-    def __init__(self, listing: Iterable[str]) -> None:
+    def __init__(self, program: Driver, file: str) -> None:
         self._starts, self._names, end = [0], [LIBRARIES], 0
-        for line in listing:
-            start, rest = line.rstrip("\n").split(" ", 1)
-            size, rest = rest.split(" ", 1) if rest[1:2] != " " else ("0", rest)
-            # A label inside a function is no function. The stubs for libraries follow _init.
-            if rest[0] in "tTwW" and not rest[2:].startswith(".") and int(start, 16) >= end:
-                self._starts.append(int(start, 16))
-                self._names.append(LIBRARIES if rest[2:] == "_init" else rest[2:])
-                end = int(start, 16) + int(size, 16)
-        self.names = set(self._names)
+        with program.spec.listing([*_NM, file], program.folder, "The program cannot be read") as nm:
+            for start, rest in (line.rstrip("\n").split(" ", 1) for line in nm):
+                size, rest = rest.split(" ", 1) if rest[1:2] != " " else ("0", rest)
+                # A label inside a function is no function. The stubs for libraries follow _init.
+                if rest[0] in "tTwW" and not rest[2:].startswith(".") and int(start, 16) >= end:
+                    self._starts.append(int(start, 16))
+                    self._names.append(LIBRARIES if rest[2:] == "_init" else rest[2:])
+                    end = int(start, 16) + int(size, 16)
 
     def at(self, address: int) -> str:
         return self._names[bisect_right(self._starts, address) - 1]
 
 
+class _BlockLogger(Translator):
+    """It logs only that a block has begun, so that long calls fit into the log."""
+
+    def copy(self, address: int, code: bytes, *, draws: bool = False) -> bytes:
+        return super()._log(Probe(address, "jump"), b"") + super().copy(address, code)
+
+    def _log(self, probe: Probe, loading: bytes) -> bytes:
+        return b""
+
+
 def runs_to_profile(runs: list[X86Readings], gated: bool) -> list[X86Readings]:
     """Choose the KEMs that asked for a profile, and for a gate each pair that surely differs."""
-    timed = {run.request.position: run for run in runs if run.status == "passed" and run.profiler}
+    timed = {run.request.position: run for run in runs if run.status == "passed" and run.kem}
     wanted = {position for position, run in timed.items() if run.request.profile}
     for position, run in timed.items() if gated else ():
         if base := timed.get(-1 if (at := run.request.baseline_position) is None else at):
@@ -77,46 +78,34 @@ def runs_to_profile(runs: list[X86Readings], gated: bool) -> list[X86Readings]:
     return [timed[position] for position in sorted(wanted)]
 
 
-def _functions_at(program: Driver, symbols: Symbols) -> list[list[str]]:
-    """Name the addresses that the driver has just noted, for each operation."""
-    files = (program.folder / f"addresses-{number}" for number in range(len(OPERATIONS)))
-    return [list(map(symbols.at, np.fromfile(file, np.uint32).tolist())) for file in files]
-
-
-def _traces(program: Driver, symbols: Symbols, avx512: bool) -> list[Trace]:
-    """Give a trace of each operation, or none if it is too long to step through."""
-    can_count = tool_version(VALGRIND) and not avx512
-    if can_count and FINISHED in program.run([*_CALLGRIND, PROGRAM, "plain", "0"]):
-        dumps = (program.folder / f"calls.{number + 1}" for number in range(len(OPERATIONS)))
-        return [_trace_of_callgrind(dump, symbols, program.folder / PROGRAM) for dump in dumps]
-    is_stepped = FINISHED in program.run([PROGRAM, "step", "0"])
-    return list(map(_trace_of_steps, _functions_at(program, symbols))) if is_stepped else []
-
-
-def add_profile(run: X86Readings, spec: BuildSpec, kem_object: Path) -> None:
+def add_profile(run: X86Readings) -> None:
     """Add the call trees of a run that has its times, and the figures that follow from them."""
-    milliseconds = _QUICK_MILLISECONDS if run.request.quick else _SAMPLING_MILLISECONDS
     assert run.kem
+    assert run.build
+    build, meter = run.build, run.kem.meter
+    milliseconds = _QUICK_MILLISECONDS if run.request.quick else _SAMPLING_MILLISECONDS
     affordable = int(milliseconds / 1000 / sum(run.kem.costs.values()))
-    inputs = run.kem.meter.inputs(min(max(affordable, _FEWEST_INPUTS), _MOST_INPUTS))
-    with driver("profile", spec, kem_object, "-fPIE", "-pie", "-Wl,-z,now") as program:
+    inputs = meter.inputs(min(max(affordable, _FEWEST_INPUTS), _MOST_INPUTS))
+    with driver("profile", build.spec, build.kem_object, "-fPIE", "-pie", "-Wl,-z,now") as program:
         (program.folder / "inputs").write_bytes(b"".join(one.pack() for one in inputs))
-        with spec.listing(list(_NM), program.folder, "The program cannot be read") as listing:
-            symbols = Symbols(listing)
-        if FINISHED not in (output := program.run([PROGRAM, "sample", str(milliseconds)])):
-            spec.control.log(f"{run.label}: no profile, since sampling failed. {output}")
+        if FINISHED not in (output := program.run([PROGRAM, str(milliseconds)])):
+            build.spec.control.log(f"{run.label}: no profile, since sampling failed. {output}")
             return
-        samples = list(map(Counter[str], _functions_at(program, symbols)))
-        traces = _traces(program, symbols, run.facts.avx512)
+        files = (program.folder / f"addresses-{number}" for number in range(len(OPERATIONS)))
+        name = _Symbols(program, PROGRAM).at
+        samples = [Counter(map(name, np.fromfile(file, np.uint32).tolist())) for file in files]
+        shutil.copy(build.harness, program.folder)
+        counts = _counts(build, meter, _Symbols(program, build.harness.name))
 
-    fewest = min(one.total() for one in samples)
-    how = "" if traces else ", with no calls, since it is too long for single steps"
-    run.setup["profile"] = f"{fewest} samples or more of each operation{how}"
-    run.learnt["profile_samples"] = fewest
-    for operation, sampled, trace in zip(OPERATIONS, samples, traces or [Trace()] * 3, strict=True):
-        time = round(run.times[operation].median_figure().value)
-        run.profile += profile_of(operation, FUNCTIONS[operation], time, sampled, trace)
-        if count := trace.instructions.total():
+    run.learnt["profile_samples"] = fewest = min(one.total() for one in samples)
+    run.setup["profile"] = f"{fewest} samples or more of each operation"
+    if untraced := ", ".join(operation for operation in OPERATIONS if operation not in counts):
+        run.setup["profile"] += f", with no calls in {untraced}, which could not be traced"
+    for operation, sampled in zip(OPERATIONS, samples, strict=True):
+        counted, time = counts.get(operation, Counts()), run.figure("cycles", operation)
+        assert time
+        run.profile += profile_of(operation, round(time.value), sampled, counted)
+        if count := counted.instructions.total():
             run.add(operation, "instructions", count, "instructions", "measured")
         found = [sampled[name] for name in run.request.implementation.variant.permutations]
         if found and all(found) and not run.figure("keccak_share", operation):
@@ -129,76 +118,47 @@ def _entered(chain: Chain, function: str) -> Chain:
     return chain[: chain.index(function) + 1] if function in chain else (*chain, function)
 
 
-def _trace_of_steps(functions: Iterable[str]) -> Trace:
-    trace, chain = Trace(), Chain()
-    for function, run in groupby(functions):
-        before, chain = chain, () if function == CALLER else _entered(chain, function)
-        if chain:
-            trace.calls[chain] += len(chain) > len(before)
-            trace.instructions[chain] += sum(1 for _ in run)
-    return trace
-
-
-def _trace_of_callgrind(dump: Path, symbols: Symbols, program: Path) -> Trace:
-    """Read a dump in which each function is named with its callers, innermost first."""
-    costs: list[tuple[str, str, int]] = []
-    calls, names = Counter[str](), dict[str, str]()
-    context = callee = before = ""
-    is_own, code = False, program.read_bytes()
-    for line in (rest := iter(dump.read_text(errors="replace").splitlines())):
-        key, _, value = line.partition("=")
-        if key == "ob":
-            is_own = value.endswith(f"/{program.name}")
-        elif key == "fn":
-            context = value
-        elif key == "cfn":
-            callee = value
-        elif key == "calls":
-            calls[callee] += int(value.split()[0])
-            next(rest, "")  # the callee's cost, which its own lines give again
-        elif key.startswith("0x") and len(words := key.split()) > 1:
-            function = symbols.at(int(words[0], 16)) if is_own else LIBRARIES
-            name = context.partition("'")[0]
-            names.setdefault(name, name if is_own and name in symbols.names else function)
-            count = int(words[1])
-            # Callgrind counts each round of a string instruction, and a processor counts it once.
-            if is_own and costs and _REPEATED.match(code, int(words[0], 16)):
-                count = 0 if words[0] == before else min(count, costs[-1][2])
-            costs.append((context, function, count))
-            before = words[0]
-
-    def chain_of(context: str) -> Chain:
-        chain = Chain()
-        for name in reversed(context.partition(CALLER)[0].split("'")[:-1]):
-            chain = _entered(chain, names.get(name, LIBRARIES))
-        return chain
-
-    trace, contexts = Trace(), {*calls, *(cost[0] for cost in costs)}
-    chains = {context: chain_of(context) for context in contexts}
-    for context, function, count in costs:
-        if chains[context]:
-            trace.instructions[_entered(chains[context], function)] += count
-    for context, count in calls.items():
-        if len(chains[context]) > len(chain_of(context.partition("'")[2])):
-            trace.calls[chains[context]] += count
-    return trace
+def _counts(build: Build, meter: KemMeter, symbols: _Symbols) -> dict[str, Counts]:
+    """Trace each operation of the timed program, unless it is too long or starts threads."""
+    pk, sk, ct, ss, _ = meter.inputs(1)[0]
+    arguments = {"keygen": (pk, sk), "encaps": (ct, ss, pk), "decaps": (ss, ct, sk)}
+    found: dict[str, Counts] = {}
+    with tracing(build) as tracer, suppress(CannotTrace):
+        meter.exchange(tracer.conversation)  # it does what a library does only once
+        tracer.translator = logger = _BlockLogger()
+        for operation, buffers in arguments.items():
+            if (trace := tracer.trace(Call(FUNCTIONS[operation], buffers))).is_cut_short:
+                continue
+            starts, blocks = [probe.address for probe in logger.probes], trace.log["probe"]
+            places = (start - tracer.program_start for start in starts)
+            names = [symbols.at(at) if at in tracer.functions.text else LIBRARIES for at in places]
+            sizes = np.array([len(logger.blocks[start]) for start in starts])[blocks]
+            functions = np.unique(names, return_inverse=True)[1][blocks]
+            turns = np.flatnonzero(np.diff(functions, prepend=-1))
+            counts, chain = found.setdefault(operation, Counts()), Chain()
+            for block, size in zip(blocks[turns], np.add.reduceat(sizes, turns), strict=True):
+                before, chain = chain, _entered(chain, names[block])
+                counts.calls[chain] += len(chain) > len(before)
+                counts.instructions[chain] += int(size)
+    return found
 
 
 def profile_of(
-    operation: str, root: str, cycles: int, samples: Mapping[str, int], trace: Trace
+    operation: str, cycles: int, samples: Mapping[str, int], counts: Counts
 ) -> list[ProfileEntry]:
-    """Give the tree, whose own cycles sum to `cycles`. With an empty trace it has one level.
+    """Give the tree, whose own cycles sum to `cycles`. With no counts it has one level.
 
     A function's samples are split among its places in the tree, by their instructions.
     """
-    root, totals = min((chain[0] for chain in trace.instructions), default=root), Counter[str]()
-    for chain, count in trace.instructions.items():
+    root = min((chain[0] for chain in counts.instructions), default=FUNCTIONS[operation])
+    totals = Counter[str]()
+    for chain, count in counts.instructions.items():
         totals[chain[-1]] += count
-    traced = (+trace.instructions).items()
+    traced = counts.instructions.items()
     shares = {chain: samples.get(chain[-1], 0) * n / totals[chain[-1]] for chain, n in traced}
     shares |= {_entered((root,), f): n for f, n in samples.items() if not totals[f] and f != CALLER}
     if not (whole := sum(shares.values())):
         return []
     ends = [round(cycles * end / whole) for end in accumulate(shares.values())]
     own = {chain: b - a for chain, (a, b) in zip(shares, pairwise([0, *ends]), strict=True)}
-    return call_tree(operation, own, trace.calls, trace.instructions)
+    return call_tree(operation, own, counts.calls, counts.instructions)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from kembench_x86.timing import Candidate
 
+CORE_CYCLES, TICKS = "core_cycles", "tsc_ticks"
+
 # The lengths of the loops in platform/probes.c.
 CLOCK_CYCLES, CHECK_CYCLES, WIDTH_OPERATIONS = 6000, 4000, 24_000
 
@@ -94,6 +96,8 @@ class Calibration:
         self.step = counter_step(_joined(one.width for one in every))
         self.shared = np.mean(_joined(one.width_cycles for one in every) > _CLEARLY_SHARED * least)
         """The part of all probes that met the other thread, whatever the clock was doing."""
+        self.unit = CORE_CYCLES if core.counts_cycles else TICKS
+        """That of the counter."""
         self.has_enough = all(one.has_enough for one in every)
         self.error = 0.0
         """The fraction by which the second loop's measured length differs from its known one."""

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from kembench_core.checking.kem import OPERATIONS, Kem
+from kembench_core.checking.kem import OPERATIONS
 from kembench_core.jobs.plan import BatchRequest
 from kembench_core.schemes.catalog import Implementation
 from kembench_core.statistics import stats
@@ -23,7 +23,7 @@ from kembench_x86 import host, standalone, timing
 from kembench_x86.device import X86Device
 from kembench_x86.launch import Launcher
 from kembench_x86.memcheck import VALGRIND
-from kembench_x86.profiling import runs_to_profile
+from kembench_x86.profiling import add_profile, runs_to_profile
 from kembench_x86.quiet import Core
 from kembench_x86.summary import X86Readings, settle
 from kembench_x86.throughput import RUNS
@@ -34,6 +34,8 @@ _QUICK_PATIENCE_SECONDS = 0.5
 
 class X86Runner(DeviceRunner[X86Readings]):
     EXAMINING_SHARE = 0.6
+    reference = staticmethod(standalone.reference)
+    """For the soak of another target."""
 
     def __init__(self, settings: RunnerSettings) -> None:
         super().__init__(settings)
@@ -46,6 +48,9 @@ class X86Runner(DeviceRunner[X86Readings]):
         cpu, tool = host.this_cpu(), Requirement.tool
         compilers, objcopy = ", ".join(self.compilers()) or None, tool_version("objcopy")
         avx2 = None if cpu.lacks(["avx2"]) else cpu.name
+        counter, remedy = host.find_counter(timed := host.timing_cpu(self._settings.cpu))
+        known = f"Those of CPU {timed}." if host.core_width(timed) else None
+        unknown = "kembench does not know this kind of core. With no counter, times are in ticks."
         return [
             Requirement("C compiler", compilers, "every build", "apt install gcc libc6-dev", True),
             Requirement("binutils", objcopy, "every build", "apt install binutils", True),
@@ -56,7 +61,8 @@ class X86Runner(DeviceRunner[X86Readings]):
             Requirement("AVX2", avx2, "avx2 and upstream variants", "Use a newer CPU."),
             tool(VALGRIND, "following secrets bit by bit"),
             sandbox_requirement(),
-            *_cycle_requirements(host.timing_cpu(self._settings.cpu)),
+            Requirement("Cycle counter", counter, "counted core cycles", remedy),
+            Requirement("Known latencies", known, "calibrated core cycles", unknown),
         ]
 
     def compilers(self) -> list[str]:
@@ -92,14 +98,6 @@ class X86Runner(DeviceRunner[X86Readings]):
             "confidence": stats.CONFIDENCE,
             "statistics": {name: speedup(name).as_speedup() for name in judged},
         }
-
-    @contextmanager
-    def reference(
-        self, implementation: Implementation, control: Control
-    ) -> Iterator[tuple[str, Kem] | None]:
-        """Run our own code for the same set, if there is any, for the soak of another target."""
-        with standalone.reference(implementation, self._settings, control, 1) as (name, lanes):
-            yield (name, lanes[0]) if name else None
 
     def time_together(
         self, runs: list[X86Readings], request: BatchRequest, control: Control
@@ -140,8 +138,7 @@ class X86Runner(DeviceRunner[X86Readings]):
         for run in runs_to_profile(runs, request.gated):
             control.progress(1, f"Profiling {run.label}")
             with run.ending_on_error(control), host_share(lock, control):
-                assert run.profiler
-                run.profiler()
+                add_profile(run)
 
 
 def _needs_no_times(runs: list[X86Readings], request: BatchRequest) -> bool:
@@ -150,14 +147,3 @@ def _needs_no_times(runs: list[X86Readings], request: BatchRequest) -> bool:
     is_same = all(is_same_build(run.setup, first[run.request.toolchain].setup) for run in runs)
     has_more = len(runs) < len(request.runs) or any(r.failure or r.request.profile for r in runs)
     return request.only_verdict and is_same and not has_more
-
-
-def _cycle_requirements(cpu: int) -> list[Requirement]:
-    """Report the two ways to core cycles. With neither, times are in ticks."""
-    found, remedy = host.find_counter(cpu)
-    known = f"Those of CPU {cpu}." if host.core_width(cpu) else None
-    unknown = "kembench does not know this kind of core. With no counter, times are in ticks."
-    return [
-        Requirement("Cycle counter", found, "counted core cycles", remedy),
-        Requirement("Known latencies", known, "calibrated core cycles", unknown),
-    ]

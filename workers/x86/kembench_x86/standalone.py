@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from kembench_core.errors import Unsupported
 from kembench_core.estimates.counting import count_failures
@@ -19,7 +19,6 @@ from kembench_worker.host.hostlock import host_share
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import host
 from kembench_x86.build import Build, build_harness, missing_tool
-from kembench_x86.launch import launcher_for
 
 _FASTEST_FIRST = ("avx512", "avx2", "ref")
 
@@ -32,29 +31,25 @@ def obstacle(implementation: Implementation) -> str | None:
     return missing_tool(implementation)
 
 
-def _build(given: BuildSpec) -> tuple[BuildSpec, Build]:
-    with host_share(given.settings.host_lock, given.control):
-        return (spec := resolve(given)), build_harness(spec)
+def _build(spec: BuildSpec) -> Build:
+    with host_share(spec.settings.host_lock, spec.control):
+        return build_harness(resolve(spec))
 
 
-@contextmanager
 def running_harness(
     run: RunRequest, sources: Mapping[str, SourceTree], settings: RunnerSettings, control: Control
-) -> Iterator[Conversation]:
+) -> AbstractContextManager[Conversation]:
     """Build and start the KEM, or with `run.kernels` its kernels."""
     parts = run.implementation, sources[run.source_digest], run.toolchain
-    spec, build = _build(BuildSpec(*parts, settings, control, run.kernels))
-    with launcher_for(spec) as launcher, launcher.launch(build.harness) as conversation:
-        yield conversation
+    return _build(BuildSpec(*parts, settings, control, run.kernels)).running()
 
 
 @contextmanager
-def lanes(spec: BuildSpec, build: Build, most: int | None = None) -> Iterator[list[KemHarness]]:
+def lanes(build: Build, most: int | None = None) -> Iterator[list[KemHarness]]:
     """Start a KEM on each of this machine's processors."""
-    harness, sizes = build.harness, spec.implementation.parameters.sizes
-    with launcher_for(spec) as launcher, ExitStack() as processes:
-        cpus = sorted(os.sched_getaffinity(0))[:most]
-        yield [processes.enter_context(launcher.kem(harness, sizes, cpu)) for cpu in cpus]
+    sizes, cpus = build.spec.implementation.parameters.sizes, sorted(os.sched_getaffinity(0))[:most]
+    with ExitStack() as processes:
+        yield [KemHarness(processes.enter_context(build.running(cpu)), sizes) for cpu in cpus]
 
 
 @contextmanager
@@ -68,7 +63,7 @@ def reference(
         if ours and name != implementation.name and not obstacle(ours):
             toolchain = Toolchain(compiler=host.installed_compilers()[0])
             spec = BuildSpec(ours, catalog.sources(ours), toolchain, settings, control)
-            with lanes(spec, build_harness(spec), most) as started:
+            with lanes(build_harness(spec), most) as started:
                 yield name, started
             return
     yield None, []
@@ -83,6 +78,5 @@ def failures_of(given: BuildSpec, exchanges: int, seed: int) -> int:
         given.control.checkpoint()
         given.control.progress(done / exchanges, f"{failed:,} of {done:,} exchanges failed")
 
-    spec, build = _build(given)
-    with host_share(spec.settings.host_lock, spec.control), lanes(spec, build) as started:
+    with lanes(_build(given)) as started, host_share(given.settings.host_lock, given.control):
         return count_failures([lane.exchanges for lane in started], exchanges, seed, progress)

@@ -1,6 +1,6 @@
 """Turns the timings of a batch into each run's figures."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,11 +10,12 @@ from kembench_core.vocabulary.results import Measurement
 from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_worker.control import Control
 from kembench_worker.readings import Readings
+from kembench_x86.build import Build
 from kembench_x86.launch import Launcher
-from kembench_x86.quiet import Calibration, Core
+from kembench_x86.quiet import TICKS, Calibration, Core
 from kembench_x86.throughput import Throughput
 from kembench_x86.timers import KemTimer, KernelTimer
-from kembench_x86.times import CORE_CYCLES, TICKS, QuietTimes, Times, summarised
+from kembench_x86.times import QuietTimes, Times
 
 _LONG_CALL = 10_000_000
 _LONG_CALL_CAVEAT = (
@@ -31,8 +32,8 @@ class X86Readings(Readings):
     kem: KemTimer | None = None
     kernels: KernelTimer | None = None
     throughputs: list[Throughput] = field(default_factory=list)
-    profiler: Callable[[], None] | None = None
-    """Adds its call trees, once it has its times."""
+    build: Build | None = None
+    """That of the KEM."""
     untimed: list[Measurement] = field(default_factory=list)
     """The figures that needed no quiet machine."""
     times: dict[str, Times] = field(default_factory=dict)
@@ -57,7 +58,6 @@ def settle(runs: Sequence[X86Readings], core: Core, control: Control) -> bool:
     if not (candidates := [one for run in passed for one in (run.kem, run.kernels) if one]):
         return False
     calibration = Calibration(candidates, core)
-    unit = CORE_CYCLES if core.counts_cycles else TICKS
     method: Timing = "counted" if core.counts_cycles else "calibrated"
     if reason := calibration.problem:
         method = "counted_with_noise" if core.counts_cycles else "ticks"
@@ -70,52 +70,39 @@ def settle(runs: Sequence[X86Readings], core: Core, control: Control) -> bool:
         with run.ending_on_error(control):
             for (candidate, name), probed in calibration.probed.items():
                 if candidate.run is run:
-                    parts = name, probed, calibration
-                    run.times[name] = Times(*parts, unit) if reason else QuietTimes(*parts)
-            _fill_in(run, unit)
+                    run.times[name] = (Times if reason else QuietTimes)(name, probed, calibration)
+            _fill_in(run, calibration)
     return all(run.status == "passed" for run in runs)
 
 
-def _fill_in(run: X86Readings, counter_unit: str) -> None:
+def _fill_in(run: X86Readings, calibration: Calibration) -> None:
     """All times get a median. A KEM's three operations, whose inputs matter, get a mean too."""
-    names = [*OPERATIONS, *run.kem.optional] if run.kem else []
-    names += run.kernels.series if run.kernels else ()
-    times = {name: run.times[name] for name in names}
+    permutations = run.kem.permutations if run.kem else {}
+    times = {name: one for name, one in run.times.items() if name not in permutations}
     run.samples = {name: one.samples.tolist() for name, one in times.items()}
     run.probes = {name: one.probes() for name, one in times.items()}
-    run.measurements = figures = [one.median_figure() for one in times.values()]
-    figures += [times[name].mean_figure() for name in OPERATIONS if run.kem]
-    if counter_unit == TICKS:
-        figures += [summarised(name, "ticks", one.samples, TICKS) for name, one in times.items()]
+    run.measurements = []
+    for one in times.values():
+        one.add_to(run, "median")
+    for name in OPERATIONS if run.kem else ():
+        times[name].add_to(run, "mean")
+    for name in times if calibration.unit == TICKS else ():
+        run.add_readings(name, "ticks", times[name].samples.ravel().tolist(), TICKS, "measured")
     if quiet := [one for one in times.values() if isinstance(one, QuietTimes)]:
         share = float(np.concatenate([one.kept for one in quiet], axis=None).mean())
-        error = quiet[0].calibration.error
         run.add(None, "quiet_share", round(100 * share, 1), "percent", "measured")
-        run.add(None, "calibration_error", round(100 * error, 2), "percent", "measured")
+        run.add(None, "calibration_error", round(100 * calibration.error, 2), "percent", "measured")
         if any(one.median.value > _LONG_CALL for one in quiet):
             run.setup["caveat"] = _LONG_CALL_CAVEAT
-    figures += run.untimed
-    if run.kem:
-        _add_keccak_share(run, run.kem)
-        figures.append(times["keygen"].overhead_figure())
-        figures += [one for rates in run.throughputs for one in _rates(rates, counter_unit)]
-
-
-def _add_keccak_share(run: X86Readings, kem: KemTimer) -> None:
-    """Model it as the calls of each permutation, times the cost of one call alone."""
-    for operation in OPERATIONS if kem.permutations else ():
+    run.measurements += run.untimed
+    if first := run.kem and times["keygen"]:
+        run.add(None, "counter_overhead", round(first.overhead), first.unit, "measured")
+    # Keccak's share is modelled as the calls of each permutation, times the cost of one alone.
+    for operation in OPERATIONS if permutations else ():
         share = sum(
-            one.calls[operation] * run.times[operation].speedup(run.times[name], "median").estimate
-            for name, one in kem.permutations.items()
+            one.calls[operation] * times[operation].speedup(run.times[name], "median").estimate
+            for name, one in permutations.items()
         )
         run.add(operation, "keccak_share", round(100 * share, 1), "percent", "modelled")
-
-
-def _rates(throughput: Throughput, unit: str) -> Iterator[Measurement]:
-    suffix = "_all_cores" if throughput.all_cores else ""
-    for metric, readings, metric_unit in (
-        ("throughput", throughput.rates, "operations_per_second"),
-        ("sustained_cycles", throughput.cycles, unit),
-    ):
-        summary = summarised(throughput.task.operation, metric + suffix, readings, metric_unit)
-        yield summary.model_copy(update={"minimum": min(readings), "maximum": max(readings)})
+    for throughput in run.throughputs:
+        throughput.add_to(run, calibration.unit)

@@ -1,23 +1,22 @@
 """Decapsulations a second under one key. harness/throughput.c is the other end."""
 
 import hashlib
-import random
 import struct
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from random import Random
 
-from kembench_core.checking.kem import CORE_DECRYPTION, KemFault
-from kembench_worker.build.spec import BuildSpec
-from kembench_worker.findings import Findings
+from kembench_core.checking.kem import CORE_DECRYPTION, Exchange, KemFault
 from kembench_worker.harness.protocol import Conversation, Series
+from kembench_worker.readings import Readings
 from kembench_x86 import host
-from kembench_x86.build import build_harness, link_throughput
+from kembench_x86.build import Build, build_harness, link_throughput
 from kembench_x86.launch import Launcher
 from kembench_x86.timing import Candidate
 
@@ -30,51 +29,53 @@ _NOTICE_SECONDS = 0.02  # for every worker to hear of the start
 _LOAD, _OUTPUTS, _RUN = range(3)
 
 
-class _Task(NamedTuple):
-    operation: str
-    program: Path
-    inputs: bytes
-    """The secret key, and then the ciphertexts."""
-    secrets: list[bytes]
-    hash: str | None
-    """What turns an output into the shared secret, unless it is that already."""
-
-
 class Throughput(Candidate):
-    """For each launch, the operations a second of all workers, and the counter's share of one."""
+    """Each launch makes one run on the timed core, and one on all cores."""
 
     blocks = 1
 
-    def __init__(self, run: Findings, launcher: Launcher, task: _Task, all_cores: bool) -> None:
-        self._start = partial(launcher.launch, task.program)
+    def __init__(
+        self, run: Readings, build: Build, launcher: Launcher, pool: list[Exchange]
+    ) -> None:
+        """The kernels' build gives core decryption, whose output a hash turns into the secret."""
+        self._hash = build.spec.variant.core_decryption if build.spec.kernels else None
+        self._operation, self._pool = CORE_DECRYPTION if self._hash else "decaps", pool
+        link_throughput(build, program := Path(tempfile.mkdtemp(dir=launcher.workdir), "harness"))
+        self._start = partial(launcher.launch, program)
         super().__init__(run, self._start)
-        self.task, self.all_cores = task, all_cores
-        self.rates, self.cycles = list[int](), list[int]()
-        self._other_cpus = host.physical_cores(launcher.cpu)[1:] if all_cores else []
-        self._activity = f"The throughput run of {task.operation}"
+        self._other_cpus = host.physical_cores(launcher.cpu)[1:]
+        self._activity = f"The throughput run of {self._operation}"
+        self._readings = defaultdict[str, list[int]](list)
 
     def time_block(self, conversation: Conversation, block: int, seed: int) -> dict[str, Series]:
-        with ExitStack() as processes, ThreadPoolExecutor(1 + len(self._other_cpus)) as threads:
-            others = (processes.enter_context(self._start(cpu)) for cpu in self._other_cpus)
-            workers = [conversation, *others]
-            loaded = list(zip(workers, threads.map(self._load, workers), strict=True))
-            for seconds in (WARM_UP_SECONDS, RUN_SECONDS):
-                start = time.monotonic_ns() + int(_NOTICE_SECONDS * 1e9)
-                request = struct.pack("<QQ", start, start + int(seconds * 1e9))
-                running = [threads.submit(self._run, *worker, request) for worker in loaded]
-                operations, finishes, cycles = zip(*(run.result() for run in running), strict=True)
-        self.rates.append(round(1e9 * sum(operations) / (max(finishes) - start)))
-        self.cycles.append(round(sum(cycles) / sum(operations)))
+        for suffix, cpus in (("", []), ("_all_cores", self._other_cpus)):
+            with ExitStack() as processes, ThreadPoolExecutor(1 + len(cpus)) as threads:
+                workers = [conversation, *map(processes.enter_context, map(self._start, cpus))]
+                loaded = list(zip(workers, threads.map(self._load, workers), strict=True))
+                for seconds in (WARM_UP_SECONDS, RUN_SECONDS):
+                    start = time.monotonic_ns() + int(_NOTICE_SECONDS * 1e9)
+                    request = struct.pack("<QQ", start, start + int(seconds * 1e9))
+                    running = [threads.submit(self._run, *worker, request) for worker in loaded]
+                    calls, finishes, cycles = zip(*(run.result() for run in running), strict=True)
+            rate = round(1e9 * sum(calls) / (max(finishes) - start))
+            self._readings[f"throughput{suffix}"].append(rate)
+            self._readings[f"sustained_cycles{suffix}"].append(round(sum(cycles) / sum(calls)))
         return {}
+
+    def add_to(self, run: Readings, counter_unit: str) -> None:
+        for metric, readings in self._readings.items():
+            unit = counter_unit if "cycles" in metric else "operations_per_second"
+            figure = run.add_readings(self._operation, metric, readings, unit, "measured")
+            figure.minimum, figure.maximum = min(readings), max(readings)
 
     def _load(self, worker: Conversation) -> int:
         """Check the outputs of one round, and give their checksum."""
-        task = self.task
-        (size,) = worker.ask_numbers(self._activity, _LOAD, task.inputs, 1)
+        inputs = self._pool[0].sk + b"".join(one.ct for one in self._pool)
+        (size,) = worker.ask_numbers(self._activity, _LOAD, inputs, 1)
         reply = worker.ask(self._activity, _OUTPUTS, b"", POOL * size)
         outputs = [reply[i * size : (i + 1) * size] for i in range(POOL)]
-        secrets = [hashlib.new(task.hash, one).digest() if task.hash else one for one in outputs]
-        if secrets != task.secrets:
+        secrets = [hashlib.new(self._hash, one).digest() if self._hash else one for one in outputs]
+        if secrets != [one.ss for one in self._pool]:
             raise KemFault(f"{self._activity} gave another shared secret.")
         words = (output[at : at + 8] for output in outputs for at in range(0, size, 8))
         return sum(int.from_bytes(word, "little") for word in words)
@@ -90,19 +91,14 @@ class Throughput(Candidate):
 
 
 def prepare_throughput(
-    run: Findings, spec: BuildSpec, seed: int, launcher: Launcher
+    run: Readings, build: Build, launcher: Launcher, seed: int
 ) -> list[Throughput]:
-    """Link the throughput harnesses of a KEM that `spec` has made, and prepare their inputs."""
-    chance, folder = random.Random(seed), Path(tempfile.mkdtemp(dir=launcher.workdir))
-    with launcher.kem(build_harness(spec).harness, spec.implementation.parameters.sizes) as kem:
-        pk, sk = kem.keygen(chance.randbytes)
-        exchanges = [kem.encaps(pk, chance.randbytes) for _ in range(POOL)]
-    pool = sk + b"".join(ct for ct, _ in exchanges), [ss for _, ss in exchanges]
-
-    tasks = [_Task("decaps", folder / "decaps", *pool, None)]
-    if hash_name := spec.implementation.variant.core_decryption:
-        tasks.append(_Task(CORE_DECRYPTION, folder / "core", *pool, hash_name))
-    for task in tasks:
-        code = replace(spec, kernels=bool(task.hash))
-        link_throughput(code, build_harness(code), task.program)
-    return [Throughput(run, launcher, task, every) for task in tasks for every in (False, True)]
+    random, spec, cpus = Random(seed).randbytes, build.spec, host.physical_cores(launcher.cpu)
+    run.setup["physical_cores"] = str(len(cpus))
+    if small := sum(map(host.is_efficiency_core, cpus)):
+        run.setup["efficiency_cores"] = str(small)
+    with launcher.kem(build.harness, spec.implementation.parameters.sizes) as kem:
+        pk, sk = kem.keygen(random)
+        pool = [Exchange(pk, sk, *kem.encaps(pk, random)) for _ in range(POOL)]
+    kernels = [build_harness(replace(spec, kernels=True))] if spec.variant.core_decryption else []
+    return [Throughput(run, one, launcher, pool) for one in (build, *kernels)]

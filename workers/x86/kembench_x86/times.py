@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from kembench_core.statistics import stats
 from kembench_core.vocabulary.results import Measurement, Probes, Statistic
-from kembench_x86.quiet import Calibration, Core, Flags, Floats, Probed, typical
+from kembench_worker.readings import Readings
+from kembench_x86.quiet import CORE_CYCLES, Calibration, Core, Flags, Floats, Probed, typical
 from kembench_x86.timing import Candidate
 
-CORE_CYCLES, TICKS = "core_cycles", "tsc_ticks"
 METHOD_ERROR = 0.003
 """How far quiet cycles move between jobs, for causes that no launch of one job shows."""
 MOST_SHARING = 2.0
@@ -29,40 +28,28 @@ _UNSTEADY_LAUNCHES = 3
 """Unsteady readings get this many times the planned launches. What lasts so long will stay."""
 
 
-def measured(operation: str | None, metric: str, value: float, unit: str) -> Measurement:
-    return Measurement(
-        operation=operation, metric=metric, value=value, unit=unit, provenance="measured"
-    )
-
-
-def summarised(operation: str | None, metric: str, samples: ArrayLike, unit: str) -> Measurement:
-    q1, median, q3 = stats.quartiles(samples)
-    spread = {"q1": q1, "q3": q3, "sample_count": int(np.size(samples))}
-    return measured(operation, metric, median, unit).model_copy(update=spread)
-
-
 class Times:
     """As the counter gave them. Either all times of a batch are `QuietTimes`, or none is."""
 
-    def __init__(self, name: str, probed: Probed, calibration: Calibration, unit: str) -> None:
-        self.name, self.probed, self.calibration, self.unit = name, probed, calibration, unit
+    def __init__(self, name: str, probed: Probed, calibration: Calibration) -> None:
+        self.name, self.probed, self.calibration = name, probed, calibration
         self.samples = np.maximum(np.rint(probed.totals / probed.repeats), 1).astype(int)
         """The counter's advance for one call in each reading."""
-        self.quiet_readings: Floats = np.array([])
+        self.unit, self.quiet_readings = calibration.unit, np.array([])
+        self._in_median, self._mean_count = self.samples, self.samples.size
+        self.overhead = float(np.median(probed.overhead))
 
     @cached_property
     def mean(self) -> stats.Resampled:
         return stats.resample(list(self.probed.confirmed / self.probed.repeats), "mean")
 
-    def median_figure(self) -> Measurement:
-        return summarised(self.name, "cycles", self.samples, self.unit)
-
-    def mean_figure(self) -> Measurement:
-        mean = measured(self.name, "mean_cycles", round(self.mean.value), self.unit)
-        return mean.model_copy(update={"sample_count": self.samples.size})
-
-    def overhead_figure(self) -> Measurement:
-        return summarised(None, "counter_overhead", self.probed.overhead, self.unit)
+    def add_to(self, run: Readings, statistic: Statistic) -> Measurement:
+        if statistic == "median":
+            readings = self._in_median.ravel().tolist()
+            return run.add_readings(self.name, "cycles", readings, self.unit, "measured")
+        figure = run.add(self.name, "mean_cycles", round(self.mean.value), self.unit, "measured")
+        figure.sample_count = self._mean_count
+        return figure
 
     def speedup(self, baseline: "Times", statistic: Statistic) -> stats.Interval:
         # The paired ratio drops the slowest quarter of the readings. A mean takes in all of them.
@@ -91,8 +78,8 @@ class QuietTimes(Times):
     """
 
     def __init__(self, name: str, probed: Probed, calibration: Calibration) -> None:
-        super().__init__(name, probed, calibration, CORE_CYCLES)
-        self.kept = kept = probed.kept
+        super().__init__(name, probed, calibration)
+        self.unit, self.kept = CORE_CYCLES, (kept := probed.kept)
         self.overhead = typical((probed.overhead / probed.scale)[probed.quiet])
         # Spreading each reading over the counter's step keeps a median from snapping to one.
         spread = calibration.step * np.random.default_rng(0).uniform(-0.5, 0.5, kept.shape)
@@ -113,6 +100,7 @@ class QuietTimes(Times):
         self.rivals = [group for group, fewest in groups if group.sum() >= fewest * kept.sum()]
         self.not_slow = not_slow if not_slow.any() else kept
         """The readings without those of the slow blocks and places, however few these are."""
+        self._in_median, self._mean_count = np.rint(cycles[kept]), int(self.not_slow.sum())
 
     @cached_property
     def median(self) -> stats.Resampled:
@@ -132,24 +120,13 @@ class QuietTimes(Times):
             found += [rival * (1 - _RIVAL_ERROR), rival * (1 + _RIVAL_ERROR)]
         return estimate, min(found), max(found)
 
-    def _with_interval(self, figure: Measurement, statistic: Statistic) -> Measurement:
+    def add_to(self, run: Readings, statistic: Statistic) -> Measurement:
+        figure = super().add_to(run, statistic)
         estimate, *extremes = self._estimate(statistic)
         error = max(METHOD_ERROR, abs(self.calibration.error))
         interval = estimate.interval.widened(error, *extremes)
         figure.low, figure.high = max(1, math.floor(interval.low)), math.ceil(interval.high)
         return figure
-
-    def median_figure(self) -> Measurement:
-        figure = summarised(self.name, "cycles", np.rint(self.cycles[self.kept]), self.unit)
-        return self._with_interval(figure, "median")
-
-    def mean_figure(self) -> Measurement:
-        figure = super().mean_figure()
-        figure.sample_count = int(self.not_slow.sum())
-        return self._with_interval(figure, "mean")
-
-    def overhead_figure(self) -> Measurement:
-        return measured(None, "counter_overhead", round(self.overhead), self.unit)
 
     def speedup(self, baseline: Times, statistic: Statistic) -> stats.Interval:
         assert isinstance(baseline, QuietTimes)

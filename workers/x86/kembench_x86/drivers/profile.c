@@ -1,8 +1,5 @@
-/* Shows where a KEM's time goes: driver MODE MILLISECONDS. profiling.py reads what it writes,
- * and brings the file `inputs`, whose keys are new to this process.
- *   sample  writes where a timer finds each operation, over varying inputs
- *   step    writes the address of every instruction of one exchange
- *   plain   only makes that exchange, for Callgrind
+/* driver MILLISECONDS: writes where a timer finds each operation of a KEM, over varying inputs.
+ * profiling.py reads that, and brings the file `inputs`, whose keys are new to this process.
  * An address is one of the program's file, or 0 in a shared library. */
 #define _GNU_SOURCE
 #include "driver.h"
@@ -17,7 +14,6 @@
 #define POOL_BYTES 65536
 #define MOST_ADDRESSES 1000000
 #define SAMPLE_NANOSECONDS 53000
-#define SINGLE_STEP 0x100 /* the trap flag */
 
 extern const char __executable_start[], etext[];
 
@@ -48,36 +44,21 @@ int randombytes(uint8_t *out, size_t length)
   return 0;
 }
 
-static void note(greg_t instruction)
+static void on_timer(int number, siginfo_t *info, void *context)
 {
+  (void)number, (void)info;
+  const greg_t instruction = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
   const uintptr_t address = (uintptr_t)instruction - (uintptr_t)__executable_start;
   const bool is_own = address < (uintptr_t)etext - (uintptr_t)__executable_start;
-  addresses[count++] = is_own ? (uint32_t)address : 0;
-}
-
-static void on_signal(int number, siginfo_t *info, void *context)
-{
-  static greg_t last;
-  (void)info;
-  greg_t *const registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-  const bool goes_on = recording && count < MOST_ADDRESSES;
-  /* A string instruction traps after each of its rounds, and counts once. */
-  if (goes_on && (number != SIGTRAP || registers[REG_RIP] != last)) {
-    note(last = registers[REG_RIP]);
-  }
-  if (number == SIGTRAP) {
-    registers[REG_EFL] =
-        goes_on ? registers[REG_EFL] | SINGLE_STEP : registers[REG_EFL] & ~SINGLE_STEP;
+  if (recording && count < MOST_ADDRESSES) {
+    addresses[count++] = is_own ? (uint32_t)address : 0;
   }
 }
 
 /* Everything that this calls is part of the operation. */
-__attribute__((noinline)) void kembench_operation(int operation, exchange *e, bool steps)
+__attribute__((noinline)) void kembench_operation(int operation, exchange *e)
 {
   recording = true;
-  if (steps) {
-    __asm__ volatile("int3" : : : "memory");
-  }
   if (operation == 0) {
     crypto_kem_keypair(e->pk, e->sk);
   } else if (operation == 1) {
@@ -120,33 +101,30 @@ static bool save(int operation)
 
 int main(int argc, char **argv)
 {
-  const struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+  const struct sigaction action = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART};
   const struct itimerspec period = {{0, SAMPLE_NANOSECONDS}, {0, SAMPLE_NANOSECONDS}};
   timer_t timer;
   const size_t usable = load();
-  if (argc != 3 || !usable || sigaction(SIGALRM, &action, NULL) ||
-      sigaction(SIGTRAP, &action, NULL)) {
+  if (argc != 2 || !usable || sigaction(SIGALRM, &action, NULL)) {
     return EXIT_FAILURE;
   }
-  const bool samples = strcmp(argv[1], "sample") == 0, steps = strcmp(argv[1], "step") == 0;
   fill_randomly(pool, sizeof pool);
 
   /* A first exchange does what a library does only once. */
   crypto_kem_keypair(live.pk, live.sk);
   crypto_kem_enc(live.ct, live.ss, live.pk);
   crypto_kem_dec(live.ss, live.ct, live.sk);
-  if (samples &&
-      (timer_create(CLOCK_MONOTONIC, NULL, &timer) || timer_settime(timer, 0, &period, NULL))) {
+  if (timer_create(CLOCK_MONOTONIC, NULL, &timer) || timer_settime(timer, 0, &period, NULL)) {
     return EXIT_FAILURE;
   }
   for (int operation = 0; operation < OPERATIONS; operation++) {
-    const double end = milliseconds() + atof(argv[2]);
+    const double end = milliseconds() + atof(argv[1]);
     size_t calls = 0;
     do {
       live = inputs[calls++ % usable];
-      kembench_operation(operation, &live, steps);
-    } while (samples && milliseconds() < end);
-    if ((steps && count == MOST_ADDRESSES) || !save(operation)) {
+      kembench_operation(operation, &live);
+    } while (milliseconds() < end);
+    if (!save(operation)) {
       return EXIT_FAILURE;
     }
   }

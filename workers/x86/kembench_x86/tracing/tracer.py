@@ -2,21 +2,18 @@
 
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
-from kembench_core.checking.calls import FUNCTIONS
 from kembench_core.checking.kem import KemDied
-from kembench_worker.build.spec import BuildSpec
 from kembench_worker.harness.kem_harness import Command
 from kembench_worker.harness.protocol import Conversation
 from kembench_worker.sandbox import PROCESSES
 from kembench_x86.build import Build
-from kembench_x86.launch import launcher_for
 from kembench_x86.sites import Functions
 from kembench_x86.tracing.translation import CannotTrace, Kind, Translator
 
@@ -27,7 +24,6 @@ _REPLY = struct.Struct("<QQQqQQ")
 _NEEDS_BLOCK, _FINISHED, _STOPPED, _HAS_THREADS = range(4)
 _SLOWDOWN = 50
 _SEED_BYTES = 64
-_CALLS_OF_ANY_CODE, _EVENT_BUDGET = 6000, 100_000_000_000  # an event is a few instructions
 
 
 @dataclass(frozen=True)
@@ -94,7 +90,6 @@ def replacements(own: Trace, reference: Trace) -> bytes:
 class Tracer:
     conversation: Conversation
     functions: Functions
-    call_timeout: float
     translator: Translator = field(default_factory=Translator)
     program_start: int = 0
     probes: np.ndarray = field(default_factory=lambda: np.empty(0, _PROBE))
@@ -143,7 +138,7 @@ class Tracer:
         return Trace(call, replaced, code, reply[_REPLY.size : end], log, events)
 
     def _ask(self, call: Call, payload: bytes) -> bytes:
-        ask, patience = self.conversation.ask, _SLOWDOWN * self.call_timeout
+        ask, patience = self.conversation.ask, _SLOWDOWN * self.conversation.timeout
         try:
             return ask(call.function, Command.TRACE, payload, None, None, patience)
         except KemDied as death:
@@ -161,19 +156,7 @@ class Tracer:
 
 
 @contextmanager
-def tracing(spec: BuildSpec, build: Build) -> Iterator[Tracer]:
+def tracing(build: Build) -> Iterator[Tracer]:
     """Start the harness that is timed, with leave to fork."""
-    with launcher_for(spec) as launcher:
-        launcher.processes = PROCESSES
-        with launcher.launch(build.harness) as conversation:
-            yield Tracer(conversation, Functions(build.harness), launcher.timeout)
-
-
-def affordable_calls(spec: BuildSpec, build: Build, wanted: int, sk: bytes, ct: bytes) -> int:
-    """Give the `Budget` of the check `rejection`."""
-    if wanted <= _CALLS_OF_ANY_CODE:
-        return wanted
-    secret = bytes(spec.implementation.parameters.sizes.shared_secret)
-    with tracing(spec, build) as tracer, suppress(CannotTrace):
-        return _EVENT_BUDGET // tracer.trace(Call(FUNCTIONS["decaps"], (secret, ct, sk))).events
-    return _CALLS_OF_ANY_CODE
+    with build.running(processes=PROCESSES) as conversation:
+        yield Tracer(conversation, Functions(build.harness))

@@ -20,9 +20,9 @@ from kembench_core.checking.calls import (
 from kembench_core.checking.kem import Restarting
 from kembench_core.checking.public_parts import with_public_part
 from kembench_core.vocabulary.subjects import BATCHES, PREPARATIONS
-from kembench_worker.build.spec import BuildSpec
 from kembench_worker.harness.kem_harness import KemHarness
 from kembench_worker.harness.protocol import Conversation
+from kembench_x86.build import Build
 from kembench_x86.tracing.tracer import Call
 
 _SECRETS = 24
@@ -49,10 +49,8 @@ class Trials:
         return exchange_step(self.operation) == "keygen"
 
 
-def kem_trials(
-    conversation: Conversation, spec: BuildSpec, seed: int, optional: Sequence[str] = ()
-) -> list[Trials]:
-    parameters = spec.implementation.parameters
+def kem_trials(conversation: Conversation, build: Build, seed: int) -> list[Trials]:
+    parameters, optional = build.spec.implementation.parameters, build.optional_operations
     kem = KemHarness(conversation, parameters.sizes)
     caller = Caller(Restarting(lambda: nullcontext(kem)), parameters.sizes, optional, seed)
     count = max(4, min(_SECRETS, _MOST_KEY_BYTES // parameters.sizes.public_key))
