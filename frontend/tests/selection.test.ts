@@ -21,7 +21,7 @@ test("Compare starts with the fullest leaderboard, against its Kyber", () => {
   const board = (level: number, ...names: string[]) =>
     made<"LeaderboardView">({
       ...{ target: "host", level, baseline: `key of ${names.at(-1)}` },
-      standings: names.map((name) => ({ contender: stored(name, level) })),
+      runs: names.map((name) => stored(name, level)),
     });
   const boards = [board(3, "c/fast"), board(1, "b/fast", "a/fast"), board(0, "x/y", "y/z", "z/z")];
   expect(defaultView(boards, "host", [])).toEqual({

@@ -1,12 +1,14 @@
 """What the dashboard's queries make of results whose figures are known."""
 
 import json
+from collections import namedtuple
 from statistics import mean
 
 import pytest
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from kembench.analysis.leaderboards import family_of, rivals
 from kembench.analysis.results import Results
 from kembench.imports.reading import read_results
 from kembench.report.pages.distributions import distributions
@@ -31,6 +33,7 @@ from support.own_code import plain, tree_of
 
 CTRU, KYBER, SABER = "ctru-768/avx2", "ml-kem-768/upstream", "saber/upstream"
 MODELLED = {"targets": ["m4-emu"], "unit": "core_cycles", "provenance": "modelled"}
+Rivalry = namedtuple("Rivalry", "rival key speedup")
 
 
 @pytest.fixture(scope="module")
@@ -47,9 +50,23 @@ def db(engine):
 
 
 def rivalries(db, name):
-    standings = [s for board in overview(Results(db, CATALOG)).leagues for s in board.standings]
-    (own,) = [s for s in standings if s.contender.implementation == name]
-    return {rivalry.family: rivalry for rivalry in own.rivalries}
+    """The ratio that the Overview shows against each family, with the run that it is against."""
+    boards = overview(Results(db, CATALOG)).leagues
+    ((board, own, row),) = [
+        (board, run, dict(zip(board.table.header, row, strict=True)))
+        for board in boards
+        for run, row in zip(board.runs, board.table.rows, strict=True)
+        if run.implementation == name
+    ]
+    return {
+        family: Rivalry(rival.implementation, rival.key, row[f"Speed against {family}"].value)
+        for rival, _ in rivals(own, board.runs)
+        for family in [family_of(rival)]
+    }
+
+
+def values(page):
+    return [figure.value for figure in page.curve.figures]
 
 
 def leaderboard(db, target="x86"):
@@ -67,7 +84,7 @@ def test_a_leaderboard_ranks_each_sets_strongest_code(db):
     store_job(db, {"ctru-768/ref": 900, CTRU: 100, KYBER: 200, SABER: 400, "cntr-768/avx2": None})
     store_job(db, {"ctru-512/avx2": 50, "nfllwe-256/avx2": 1})
     boards = {
-        board.level: [(s.contender.implementation, s.time) for s in board.standings]
+        board.level: [(run.implementation, run.exchange_time()) for run in board.runs]
         for board in overview(Results(db, CATALOG)).leagues
     }
     assert boards == {
@@ -88,13 +105,17 @@ def test_every_ratio_of_a_leaderboard_is_of_two_times_that_it_shows(db):
     store_job(db, {CTRU: 100, KYBER: 200, "ml-kem-768/upstream-avx512": 150})
     store_job(db, {KYBER: 300, SABER: 600}, setup={"machine": "another"})
     (board,) = overview(Results(db, CATALOG)).leagues
-    times = {standing.contender.key: standing.time for standing in board.standings}
-    ratios = [(r.speedup, times[r.key] / s.time) for s in board.standings for r in s.rivalries]
+    times = {run.key: run.exchange_time() for run in board.runs}
+    ratios = [
+        (r.speedup, times[r.key] / times[run.key])
+        for run in board.runs
+        for r in rivalries(db, run.implementation).values()
+    ]
     assert len(ratios) == 5
     assert all(given == follows for given, follows in ratios)
     rows, notes = leaderboard(db)
-    assert rows[CTRU][1] == "\N{ALMOST EQUAL TO} 3.00x [separate jobs]"
-    assert "Its setup differs in: machine." in notes
+    assert rows[CTRU][1] == "3.00x [not paired]"
+    assert "The setups differ in: machine." in notes
 
 
 @pytest.mark.parametrize("flags", [["-O0", "-O3"], ["-O3", "-O0"]])
@@ -104,11 +125,7 @@ def test_a_name_means_one_run_on_every_page(db, flags):
 
     def times():
         pages = [
-            [
-                s.contender
-                for board in overview(Results(db, CATALOG)).leagues
-                for s in board.standings
-            ],
+            [run for board in overview(Results(db, CATALOG)).leagues for run in board.runs],
             Results(db, CATALOG).latest("x86"),
             [one.run for one in selection(db, CTRU, KYBER, mine).contenders],
         ]
@@ -238,11 +255,9 @@ def test_a_real_l4r5zi_has_only_that_boards_rivals(db):
 def test_a_leaderboard_is_in_the_order_of_its_ratios(db):
     on_both_boards(db, f407=740_000, l4r5zi=1, generator=10_000)  # Saber's mean is 746,692
     (board,) = overview(Results(db, CATALOG)).leagues
-    assert [one.contender.implementation for one in board.standings[:2]] == [
-        "saber/m4fspeed",
-        "ctru-768/m4",
-    ]
-    assert rivalries(db, "ctru-768/m4")["Saber"].speedup == board.standings[0].time / 2_250_000 < 1
+    assert [run.implementation for run in board.runs[:2]] == ["saber/m4fspeed", "ctru-768/m4"]
+    speedup = rivalries(db, "ctru-768/m4")["Saber"].speedup
+    assert speedup == board.runs[0].exchange_time() / 2_250_000 < 1
 
 
 def test_different_units_give_no_ratio(db):
@@ -257,11 +272,11 @@ def test_quiet_cycles_of_separate_jobs_compare_only_on_one_kind_of_core(db):
     store_job(db, {KYBER: 2000}, **QUIET)
     store_job(db, {SABER: 4000}, unit="core_cycles", setup=QUIET["setup"] | {"machine": "other"})
     same, other = selection(db, CTRU, KYBER), selection(db, CTRU, SABER)
-    assert (same.together, same.comparable, other.comparable) == (False, True, False)
+    assert (same.notice.apart, same.notice.serious, other.notice.serious) == (True, False, True)
     ratio = same.contenders[0].ratios[0]
     assert (ratio.low, ratio.speedup, ratio.high) == pytest.approx((1.9915, 2, 2.0085), abs=1e-4)
     assert other.contenders[0].ratios[0].interval is None
-    assert ["separate jobs" in cell for cell in leaderboard(db)[0][CTRU][1:3]] == [False, True]
+    assert ["not paired" in cell for cell in leaderboard(db)[0][CTRU][1:3]] == [False, True]
 
 
 def test_cycles_of_two_platforms_give_no_ratio(db):
@@ -290,8 +305,9 @@ def test_history_in_quiet_cycles_needs_no_base_and_leaves_out_ticks(db):
         place = {"project": "p", "branch": "main", "commit": f"c{number}"}
         store_job(db, {CTRU: time}, **(QUIET if number else {}), **place)
     found = history(Results(db, CATALOG), HistoryQuery(project="p"))
-    assert (found.method, len(found.gaps), len(found.points)) == ("quiet", 1, 3)
-    ((kind, end, low, high),) = [(c.kind, c.end, c.low, c.high) for c in found.changes]
+    assert "in quiet core cycles" in found.curve.note
+    assert (found.curve.failed, values(found)) == ({0: "c0 left out"}, [1000, 1002, 1030])
+    ((kind, end, low, high),) = [(c.kind, c.end, c.low, c.high) for c in found.curve.changes]
     assert (kind, end, round(low, 1), round(high, 1)) == ("step", 2, 2.4, 3.2)
 
 
@@ -299,12 +315,13 @@ def test_a_trial_of_a_compiler_is_compared_by_its_key(db):
     together = store_job(db, {CTRU: 100, KYBER: 200})
     newer = store_job(db, {CTRU: 50}, compilers=["clang"], setup={"compiler": "clang"})
     found = selection(db, CTRU, KYBER)
-    assert (found.together, found.baseline) == (True, 1)
+    assert (found.notice, found.baseline) == (None, 1)
     assert {one.run.job_id for one in found.contenders} == {together.id}
 
     apart = selection(db, str(newer.runs[0].id), KYBER, SABER)
     own = apart.contenders[0]
-    assert (apart.together, apart.missing, own.setup_differences) == (False, [SABER], ["compiler"])
+    assert (apart.notice.apart, apart.missing) == (True, [SABER])
+    assert "They differ in: compiler." in apart.notice.text
     assert {(ratio.speedup, ratio.interval) for ratio in own.ratios} == {(4, None)}
     assert (apart.job.implementations, apart.job.baseline) == ([CTRU, KYBER, SABER], KYBER)
 
@@ -323,11 +340,11 @@ def test_history_marks_a_step_and_a_drift_but_no_change_of_compiler(db):
     store_job(db, {"ctru-768/m4": 1}, **MODELLED, project="p", branch="trial", commit="x")
 
     found = history(Results(db, CATALOG), HistoryQuery(project="p"))
-    assert (found.branches, found.method) == (["main", "trial"], "exact")
-    assert [point.measurement.value for point in found.points] == times
-    shifts = [(c.kind, c.start, c.end, round(c.percent, 2)) for c in found.changes]
+    assert (found.branches, "have no noise" in found.curve.note) == (["main", "trial"], True)
+    assert values(found) == times
+    shifts = [(c.kind, c.start, c.end, round(c.percent, 2)) for c in found.curve.changes]
     assert shifts == [("step", 2, 3, 10), ("drift", 5, 9, 3.64)]
-    assert found.points[-1].note == "The setup changed: compiler."
+    assert found.curve.notes[-1] == "The setup changed: compiler."
 
 
 @pytest.mark.parametrize("first_try", ["failed", "unsupported", "cancelled"])
@@ -340,9 +357,9 @@ def test_a_retried_commit_keeps_its_place(db, first_try):
     for name, time in {"c": 1100, "d": None, "b": 1000}.items():
         commit(name, time)
     found = history(Results(db, CATALOG), HistoryQuery(project="p"))
-    assert [point.commit for point in found.points] == ["a", "b", "c"]
-    assert [(c.end, round(c.percent)) for c in found.changes] == [(2, 10)]
-    assert [(gap.commit, gap.before) for gap in found.gaps] == [("d", 3)]
+    assert found.curve.commits == ["a", "b", "c"]
+    assert [(c.end, round(c.percent)) for c in found.curve.changes] == [(2, 10)]
+    assert found.curve.failed == {3: "d failed"}
 
 
 def test_history_says_when_it_has_too_few_commits_to_judge(db):
@@ -356,9 +373,8 @@ def test_history_bears_any_figure_that_was_stored(db):
     for number, time in enumerate([1e-300, 1e308, 5, -1, 1e308]):
         store_job(db, {"ctru-768/m4": time}, **MODELLED, project="p", commit=f"c{number}")
     found = history(Results(db, CATALOG), HistoryQuery(project="p"))
-    assert (
-        len(json.loads(json.dumps(found.model_dump(mode="json"), allow_nan=False))["points"]) == 5
-    )
+    assert json.dumps(found.model_dump(mode="json"), allow_nan=False)
+    assert len(values(found)) == 5
 
 
 def test_a_run_that_no_worker_could_run_leaves_history_and_the_badge_alone(db):
@@ -370,7 +386,7 @@ def test_a_run_that_no_worker_could_run_leaves_history_and_the_badge_alone(db):
     job.runs[0].status = "unsupported"
     db.flush()
     assert latest_verdict(db, "p", None) == "passed"
-    assert len(history(Results(db, CATALOG), HistoryQuery(project="p")).points) == 1
+    assert values(history(Results(db, CATALOG), HistoryQuery(project="p"))) == [9]
 
 
 def test_filters_find_runs_by_their_figures(db):
@@ -386,13 +402,17 @@ def test_filters_find_runs_by_their_figures(db):
 
 def test_overview_compare_and_papers_take_the_same_runs_and_give_one_ratio(db):
     def speedup():
-        claims = [claim for paper in check_papers(Results(db, CATALOG)) for claim in paper.claims]
-        (claim,) = [c for c in claims if c.claim.implementations == [CTRU, KYBER]]
+        papers = list(check_papers(Results(db, CATALOG)))
+        (claim,) = [
+            c for paper in papers for c in paper.claims if c.implementations == [CTRU, KYBER]
+        ]
+        stated = f"{claim.statement} ({claim.location})"
+        rows = [row for paper in papers for row in paper.table.rows if row[0] == stated]
         ours, theirs = selection(db, CTRU, KYBER).contenders
         rivalry = rivalries(db, CTRU)["Kyber"]
-        assert (claim.run.key, claim.baseline.key) == (ours.run.key, theirs.run.key)
+        assert {row[1].link for row in rows} == {f"/jobs/{ours.run.job_id}/runs/0"}
         assert rivalry.key == theirs.run.key
-        found = [*(r.speedup for r in ours.ratios), *(r.speedup for r in claim.ratios)]
+        found = [*(r.speedup for r in ours.ratios), *(row[4].value for row in rows)]
         assert found == pytest.approx([rivalry.speedup] * 6)
         return rivalry.speedup
 
@@ -454,14 +474,14 @@ def test_a_claim_passes_over_runs_that_lack_its_figure(db):
     store_job(db, {name: 71}, more=[{"operation": "ntt"}], **made)
     store_job(db, {name: 99}, **made)
     (paper,) = [one for one in check_papers(Results(db, CATALOG)) if one.name == "kyber-fpga"]
-    assert paper.claims[0].run.figure("cycles", "ntt").value == 71
+    assert paper.table.rows[0][4].value == 71
 
 
 def test_a_claim_says_that_it_could_not_run_and_takes_cycles_from_the_simulator(db):
     def shown():
         (paper,) = [one for one in check_papers(Results(db, CATALOG)) if one.name == "kyber-fpga"]
         cells = [row[1] for row in paper.table.rows]
-        return [getattr(cell, "text", cell) for cell in (cells[0], cells[-1])], paper.claims[0]
+        return [getattr(cell, "text", cell) for cell in (cells[0], cells[-1])], paper.table.rows[0]
 
     name = "kyber-polymul/k2red-16"
     assert shown()[0] == ["not run yet"] * 2
@@ -470,8 +490,8 @@ def test_a_claim_says_that_it_could_not_run_and_takes_cycles_from_the_simulator(
     assert all(text.startswith(f"{name} could not run in job") for text in shown()[0])
     made = {"unit": "clock_cycles", "provenance": "simulated", "more": [{"operation": "ntt"}]}
     store_job(db, {name: 71}, targets=["fpga-sim"], **made)
-    (cycles, area), claim = shown()
-    assert (cycles, claim.run.figure("cycles", "ntt").value) == (name, 71)
+    (cycles, area), row = shown()
+    assert (cycles, row[4].value) == (name, 71)
     assert "could not run" in area
 
 
@@ -481,7 +501,6 @@ def test_the_jobs_of_each_paper_are_valid_and_cover_its_claims(db):
     for paper in papers:
         runs = [run for job in paper.jobs for run in plan_job(job, CATALOG).runs]
         planned = {(run.implementation.name, run.target) for run in runs}
-        claims = [checked.claim for checked in paper.claims]
-        assert planned == {(name, c.target) for c in claims for name in c.implementations}
+        assert planned == {(name, c.target) for c in paper.claims for name in c.implementations}
         assert paper.errata
-        assert any(claim.untestable for claim in claims)
+        assert any(claim.untestable for claim in paper.claims)

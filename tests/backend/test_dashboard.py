@@ -68,7 +68,8 @@ def test_any_two_runs_of_a_job_are_paired(stack, job):
 def test_a_paired_history_is_the_same_when_all_figures_are_searched(stack, job):
     query = {"project": "paired", "metric": "cycles", "operation": "decaps"}
     one, every = (stack.admin.json("/history", **query, all_figures=a) for a in (False, True))
-    assert (one["method"], every["method"], one["points"]) == ("paired", "paired", every["points"])
+    assert one["curve"] == every["curve"]
+    assert one["curve"]["title"] == "Time of decaps, in percent of the first commit's (measured)"
 
 
 def test_a_run_keeps_the_known_answers_that_were_checked(stack, job):

@@ -8,8 +8,9 @@ from kembench.report.latex import to_latex
 from kembench.report.markup import to_markdown
 from kembench.report.spreadsheet import to_csv
 from kembench.report.table import Table
-from kembench.report.tables import build_tables
-from kembench_core.vocabulary.results import Measurement, Run
+from kembench.report.tables import job_tables
+from kembench_core.vocabulary.results import Comparison, Measurement, Run
+from kembench_core.vocabulary.subjects import OPERATIONS
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +71,7 @@ def test_a_table_never_mixes_units_or_provenances():
         Measurement(operation="keygen", metric="cycles", value=1, unit=unit, provenance=provenance)
         for unit, provenance in kinds
     ]
-    tables = build_tables([run_with(i, measurements=[m]) for i, m in enumerate(figures)])
+    tables = job_tables([run_with(i, measurements=[m]) for i, m in enumerate(figures)])
     assert [table.title for table in tables[:3]] == [
         "Time on x86, in time-stamp counter ticks (measured)",
         "Time on x86, in core cycles (measured)",
@@ -86,7 +87,7 @@ def test_fpga_figures_keep_their_labels():
         run_with(0, target="fpga-xc7", measurements=[lut], modules=[usage]),
         run_with(1, target="fpga-ecp5", measurements=[fmax], setup={"placement_seed": "4"}),
     ]
-    text = to_latex(build_tables(runs))
+    text = to_latex(job_tables(runs))
     assert "in cells (synthesized).}" in text
     assert "Yosys's estimate for the core alone, not a vendor's" in text
     assert r"m & 2 & 8 & 100.0\% \\" in text
@@ -106,3 +107,22 @@ def test_text_stays_text():
     assert r"| a_b% \\input{x} \<b\>\| |" in to_markdown([table])
     (row,) = csv.DictReader(io.StringIO(to_csv([run_with(setup={"testbed": "=1+1"})])))
     assert row["setup_testbed"] == "'=1+1"
+
+
+def test_a_speedup_is_also_given_without_the_time_of_hashing():
+    def kem(position, time, permutations, share, **fields):
+        figures = {"cycles": time, "keccak_permutations": permutations, "keccak_share": share}
+        measurements = [
+            Measurement(operation=op, metric=metric, value=value, unit="u", provenance="modelled")
+            for op in OPERATIONS
+            for metric, value in figures.items()
+        ]
+        return run_with(position, measurements=measurements, **fields)
+
+    known = {"metric": "cycles", "baseline": "b", "baseline_position": 0, "setup_differences": []}
+    known |= {"speedup": 3, "low": 3, "high": 3, "confidence": 0.95}
+    ratios = [Comparison(operation=op, baseline_operation=op, **known) for op in OPERATIONS]
+    tables = job_tables([kem(0, 300, 40, 60), kem(1, 100, 10, 20, comparisons=ratios)])
+    notes = " ".join(next(one for one in tables if one.title.startswith("Speed-up")).notes)
+    assert "10 / 10 / 10 Keccak permutations, against 40 / 40 / 40." in notes
+    assert "Without their time, the speed-ups are about 1.5 / 1.5 / 1.5" in notes

@@ -34,10 +34,11 @@ def db(stack):
 def test_a_design_is_ranked_against_our_kyber_and_published_saber(db):
     shown = overview(Results(db, CATALOG))
     (board,) = [board for board in shown.leagues if board.target == "fpga-xc7"]
-    names = [standing.contender.implementation for standing in board.standings]
+    names = [run.implementation for run in board.runs]
     assert names == [CTRU, KYBER, "kyber768/bisheh-niasar", "saber/sinha-roy-basso"]
-    rivals = {r.rival: round(r.speedup, 2) for r in board.standings[0].rivalries}
-    assert rivals == {KYBER: 1.5, "saber/sinha-roy-basso": 3.35}
+    assert board.table.header[2:4] == ["Speed against Kyber", "Speed against Saber"]
+    assert [round(cell.value, 2) for cell in board.table.rows[0][2:4]] == [1.5, 3.35]
+    assert "Saber is saber/sinha-roy-basso" in " ".join(board.table.notes)
 
     (table,) = (one.as_text() for one in shown.design_tables["fpga-xc7"])
     assert table.header[:3] == ["Implementation", "Exchange, cycles", "LUT"]
@@ -63,7 +64,8 @@ def test_area_against_time_keeps_kems_and_multipliers_apart(db):
     assert (len(kems.spots), kems.missing) == (5, ["cntr-768/rtl"])
     assert 4805 in [spot.y.value for spot in plot(operation="decaps").spots]
     table = plot(operation="decaps").table.as_text()
-    assert (table.header[1], table.rows[0][1]) == ("Decaps, cycles", "2,000 [simulated]")
+    assert table.header[2] == "Time of decaps on fpga-xc7, in clock cycles"
+    assert table.rows[0][:3] == [CTRU, "yes", "2,000 [simulated]"]
     assert {spot.y.value for spot in plot(designs="Multipliers").spots} == {263, 69}
 
 

@@ -28,8 +28,8 @@ def commits(name, **times):
 
 
 def curve(api, project):
-    points = api.json("/history", project=project)["points"]
-    return {point["commit"]: point["measurement"]["value"] for point in points}
+    found = api.json("/history", project=project)["curve"]
+    return dict(zip(found["commits"], (one["value"] for one in found["figures"]), strict=True))
 
 
 def test_an_import_belongs_to_whoever_made_it(stack):

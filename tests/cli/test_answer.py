@@ -8,7 +8,7 @@ import pytest
 
 from kembench import Job
 from kembench.cli.verdict import show
-from kembench.report.tables import build_tables
+from kembench.report.tables import job_tables
 from kembench_core.errors import KembenchError
 from kembench_core.files import replace_files
 from kembench_core.vocabulary.checks import conclude
@@ -45,7 +45,7 @@ def printed(capsys):
 def test_batches_and_prepared_keys_stay_apart(printed):
     plain, further = timed(0, "a", 100), timed(0, "a", 100, (*OPERATIONS, *FURTHER))
     assert printed(further) == printed(plain)
-    headers = [table.header[1:] for table in build_tables([further]) if "Time" in table.title]
+    headers = [table.header[1:] for table in job_tables([further]) if "Time" in table.title]
     assert headers == [list(OPERATIONS), list(FURTHER)]
 
 

@@ -38,7 +38,7 @@ def test_records_are_the_figures_with_the_same_keys_and_types(job):
 
 def test_tables_and_charts(job, tmp_path):
     assert r"\label{tab:time-on-x86}" in job.latex()
-    page = ElementTree.fromstring(f"<p>{job._repr_html_().replace('<br>', ' ')}</p>")
+    page = ElementTree.fromstring(f"<p>{job._repr_html_()}</p>")
     assert [row[0].text for row in page.iter("tr")][1:] == ["toy/ok", "toy/slow", "toy/crash"]
     assert "toy/slow" in job.chart("speedup")._repr_html_()
     (written,) = job.chart("cycles").save(tmp_path / "new/time.PDF")

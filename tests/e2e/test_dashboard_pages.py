@@ -206,7 +206,7 @@ def test_a_profiles_differences_add_up_and_a_run_can_be_repeated(page, lab):
     ours, theirs = lab.admin.json("/jobs/2")["runs"]
     sign_in(page, lab, "/jobs/2/runs/0")
     choose(page, "Difference from", ON_M4[1])
-    rows = exported(page, f"table: Profile of keygen of {' against '.join(ON_M4)}", "CSV")
+    rows = exported(page, f"table: Where {' differs from '.join(ON_M4)}", "CSV")
     differences = [int(row["Difference"]) for row in csv.DictReader(rows.decode().splitlines())]
     assert sum(differences) == cycles(ours)[0] - cycles(theirs)[0] != 0
     with page.expect_download() as download:

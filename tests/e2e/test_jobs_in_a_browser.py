@@ -248,7 +248,8 @@ def test_an_import_is_shown_as_imported(page, stack):
     page.get_by_role("link", name="Show them").click()
     expect(page.get_by_role("status")).to_have_text("imported")
     expect(page.get_by_role("img", name="Stack on m4-board, in bytes (imported)")).to_be_visible()
-    expect(page.get_by_role("table", name="All figures")).to_contain_text("<b>toy/m4")
+    expect(page.get_by_role("table", name="Stack on m4-board")).to_contain_text("<b>toy/m4")
+    expect(page.get_by_text("kembench has not checked the code").first).to_be_visible()
     expect(page.locator(".js-plotly-plot .ytick")).to_contain_text("<b>toy/m4")
     with page.expect_download() as download:
         page.get_by_role("button", name="Export chart").click()

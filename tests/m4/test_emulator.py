@@ -9,9 +9,11 @@ from functools import partial
 import pytest
 from unicorn.arm_const import UC_ARM_REG_R2, UC_ARM_REG_R4
 
+from kembench.report.labels import labelled
 from kembench.report.markup import to_markdown
+from kembench.report.profiles import profile_table
 from kembench.report.spreadsheet import to_csv
-from kembench.report.tables import build_tables
+from kembench.report.tables import job_tables
 from kembench_core.checking.kem import OPERATIONS
 from kembench_m4.emulator import cortex_m4
 from kembench_m4.image import FLASH, RAM
@@ -58,16 +60,16 @@ def test_code_too_large_for_the_f407_is_timed_on_the_l4r5zi_alone(emulate):
         assert (ratio.metric, ratio.speedup) == ("cycles_l4r5zi", times[0] / times[1])
         assert run.profile[0].cycles == times[1]
     assert "112 KiB" in next(a for a in ok.artifacts if a.name == "firmware.bin").description
-    assert "compared on the L4R5ZI" in to_markdown(build_tables([ok, frame]))
+    assert "compared on the L4R5ZI" in to_markdown(job_tables([ok, frame]))
 
 
 def test_pqm4s_generator_is_added_where_pqm4_is_the_yardstick(runs):
     run = runs["ok"]
     assert [figure(run, "random_bytes", op) for op in OPERATIONS] == [64, 32, None]
     assert figure(run, "generator_cycles", "encaps") == 8 * 68 - 23
-    table = next(t for t in build_tables([run]) if t.title.startswith("Time with pqm4's generator"))
+    table = next(t for t in job_tables([run]) if t.title.startswith("Time with pqm4's generator"))
     expected = figure(run, "cycles_l4r5zi", "encaps") + 8 * 68 - 23
-    assert table.rows[1][1::2] == ["NUCLEO-L4R5ZI", f"{expected:,}"]
+    assert table.as_text().rows[1][1::2] == ["NUCLEO-L4R5ZI", f"{expected:,}"]
 
 
 @pytest.mark.parametrize("access", ["1160", "1168"], ids=["str", "ldr"])
@@ -120,7 +122,7 @@ def test_a_comparison_carries_the_models_error(runs):
 
 
 def test_tables_show_the_error_and_the_published_rivals(runs):
-    tables = {table.title: table for table in build_tables(list(runs.values()), profiles=True)}
+    tables = {table.title: table.as_text() for table in job_tables(list(runs.values()))}
     for title in (
         "Time on m4-emu, in core cycles (modelled)",
         "Speed-up on m4-emu, against toy/ok (modelled)",
@@ -129,7 +131,9 @@ def test_tables_show_the_error_and_the_published_rivals(runs):
     published = next(table for title, table in tables.items() if "(published)" in title)
     row = ["lightsaber/m4fspeed", "STM32F4DISCOVERY", "pqm4 at 3743a66", "352,196"]
     assert row in [row[:4] for row in published.rows]
-    assert "100.0%" in to_markdown([tables["Profile of toy/ok, in core cycles (modelled)"]])
+    profile = profile_table(*labelled([runs["ok"]]))
+    assert profile.title == "Profile of toy/ok, in core cycles (modelled)"
+    assert "100.0%" in to_markdown([profile])
     assert "setup_model_error" in to_csv([runs["ok"]])
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from kembench.report.tables import build_tables
+from kembench.report.tables import job_tables
 from kembench_core.checking.kem import OPERATIONS
 from kembench_worker.control import Control
 from kembench_x86 import host, quiet
@@ -103,7 +103,7 @@ def test_a_job_can_ask_for_plain_ticks(measure):
     cycles = figure(run, "cycles", "encaps")
     assert (cycles.unit, cycles.low, run.setup["counter"]) == ("tsc_ticks", None, "rdtsc")
     assert cycles.value == figure(run, "ticks", "encaps").value
-    (table,) = [table for table in build_tables([run]) if table.title.startswith("Time on")]
+    (table,) = [table for table in job_tables([run]) if table.title.startswith("Time on")]
     assert "Times are plain ticks, because the job asked for them." in table.notes
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from kembench.report.figures import summary_table
 from kembench.report.labels import labelled_job
-from kembench.report.tables import build_tables, job_tables, run_tables
+from kembench.report.tables import job_tables, run_tables
 from kembench_core.checking.calls import Caller
 from kembench_core.checking.kem import OPERATIONS, Restarting
 from kembench_core.checking.optional_calls import OptionalCalls
@@ -123,21 +123,20 @@ def test_code_without_them_has_the_same_size_and_setup(runs):
 def test_no_table_has_them_beside_single_calls(runs):
     labelled = labelled_job(runs)
     pages = (
-        *job_tables(runs, None),
+        *job_tables(runs),
         *run_tables(labelled[3]),
         summary_table(labelled),
     )
-    for tables in (build_tables(runs), [table.as_text() for table in pages]):
-        having = []
-        for table in (one for one in tables if one.title != "All figures"):
-            words = set(re.findall(r"\w+", str((table.header, table.rows))))
-            if words & set(OPTIONAL_OPERATIONS) and "Check" not in table.title:
-                assert not words & set(OPERATIONS), table.title
-                having.append(table)
-        assert {one.title.partition(" on ")[0] for one in having} == {
-            f"{what} of batches and prepared keys" for what in ("Time", "Speed-up")
-        }
-        assert "is for one operation" in " ".join(having[0].notes)
+    having = []
+    for table in (one.as_text() for one in pages if one.name != "All figures"):
+        words = set(re.findall(r"\w+", str((table.header, table.rows))))
+        if words & set(OPTIONAL_OPERATIONS) and "Check" not in table.title:
+            assert not words & set(OPERATIONS), table.title
+            having.append(table)
+    assert {one.title.partition(" on ")[0] for one in having} == {
+        f"{what} of batches and prepared keys" for what in ("Time", "Speed-up")
+    }
+    assert "is for one operation" in " ".join(having[0].notes)
 
 
 LEAKS = {

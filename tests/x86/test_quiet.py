@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from kembench.report.spreadsheet import to_csv
-from kembench.report.tables import build_tables
+from kembench.report.tables import job_tables
 from kembench_core.statistics.gate import judge
 from kembench_x86.quiet import counter_step, densest_low_group
 from support.made_up_core import EFFECTS, OVERHEAD, MadeUpCore, holds_the_truth
@@ -63,7 +63,7 @@ def test_a_method_that_did_not_work_gives_ticks_and_says_why(core, reason):
         assert (run.facts.timing, run.setup["timing_reason"]) == ("ticks", reason)
         assert "core_cycles" not in {m.unit for m in run.measurements}
         assert run.probes["keygen"].cycles == []
-    (table,) = [table for table in build_tables(runs) if table.title.startswith("Time on")]
+    (table,) = [table for table in job_tables(runs) if table.title.startswith("Time on")]
     assert f"Times are plain ticks, because {reason}." in table.notes
 
 
@@ -86,11 +86,11 @@ def test_slow_inputs_stay_in_the_mean_and_fail_the_gate():
 
 
 def test_every_table_of_calibrated_cycles_says_so():
-    titles = [table.title for table in build_tables(MadeUpCore().results())]
+    titles = [table.title for table in job_tables(MadeUpCore().results())]
     timed = [title for title in titles if "cycles" in title or title.startswith("Speed-up")]
     assert len(timed) == 4
     assert all("calibrated and not counted" in title for title in timed)
-    counted = build_tables(MadeUpCore(counts_cycles=True).results())
+    counted = job_tables(MadeUpCore(counts_cycles=True).results())
     assert not any("calibrated" in table.title for table in counted)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from kembench.report.spreadsheet import to_csv
-from kembench.report.tables import build_tables
+from kembench.report.tables import job_tables
 from kembench_x86 import host, throughput, timing
 from support.builds import CATALOG, needs_cpu
 
@@ -79,15 +79,16 @@ def test_threads_of_one_core_count_once(monkeypatch):
 def test_core_decryption_and_decapsulation_are_kept_apart(nfllwe):
     assert {operation for operation, _ in rates(nfllwe[0])} == {"decaps", "core_decryption"}
     assert {operation for operation, _ in rates(nfllwe[1])} == {"decaps"}
-    full, core = (table for table in build_tables(nfllwe) if table.title.startswith("Throughput"))
-    assert ("full decapsulation" in full.title, len(full.rows)) == (True, 2)
-    assert ("core decryption" in core.title, len(core.rows)) == (True, 1)
-    assert nfllwe[0].setup["machine"] in core.notes[-1]
+    one, every = (table for table in job_tables(nfllwe) if table.title.startswith("Throughput"))
+    assert one.header[1:] == ["decaps", "core_decryption"]
+    assert [bool(cell and cell.range) for row in one.rows for cell in row[1:]] == [1, 1, 1, 0]
+    assert any("does not compare with decaps" in note for note in one.notes)
+    assert any(note.startswith("Physical cores") for note in every.notes)
 
 
 def test_every_table_and_row_carries_the_warning(nfllwe):
     warning = "IND-CPA only, far below NIST level 1"
-    tables = build_tables(nfllwe)
+    tables = [table.as_text() for table in job_tables(nfllwe)]
     cells = {cell for table in tables for row in table.rows for cell in row if "nfllwe" in cell}
     assert cells == {f"nfllwe-256/avx2 [{warning}]"}
     (speedups,) = (table for table in tables if table.title.startswith("Speed-up"))

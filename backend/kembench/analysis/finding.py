@@ -14,7 +14,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import Session
 
 from kembench.store.tables import HAS_FIGURES, RunRow
-from kembench_core.vocabulary.results import Model, Run, RunStatus
+from kembench_core.vocabulary.results import Run, RunStatus
 from kembench_core.vocabulary.toolchain import Toolchain
 
 RECENT_RUNS = 200
@@ -80,8 +80,8 @@ def named_runs(
     return {name: run_id for _, name, run_id in found}
 
 
-def _newest_first(implementation: str) -> Select[int, str, str, int, RunStatus]:
-    rows = select(RunRow.id, RunRow.implementation, RunRow.target, RunRow.job_id, RunRow.status)
+def _newest_first(implementation: str) -> Select[int, str, int, RunStatus]:
+    rows = select(RunRow.id, RunRow.target, RunRow.job_id, RunRow.status)
     # As an equality, the name would let the planner walk the primary key instead.
     rows = rows.where(RunRow.implementation.between(implementation, implementation))
     return rows.order_by(RunRow.implementation.desc(), RunRow.id.desc()).limit(RECENT_RUNS)
@@ -93,13 +93,7 @@ def earlier_runs(db: Session, run: Run) -> list[int]:
     return [earlier for earlier in db.scalars(rows) if earlier < (run.id or 0)]
 
 
-class Attempt(Model):
-    implementation: str
-    job_id: int
-    status: RunStatus
-
-
-def last_attempt(db: Session, targets: Sequence[str], implementation: str) -> Attempt | None:
-    """Give an implementation's newest run on these targets, with figures or without."""
-    own = (row for row in db.execute(_newest_first(implementation)) if row.target in targets)
-    return next((Attempt.model_validate(row) for row in own if row.status != "imported"), None)
+def last_attempt(db: Session, targets: Sequence[str], name: str) -> tuple[int, RunStatus] | None:
+    """Give the job and the status of a name's newest run on these targets, with figures or not."""
+    own = (row for row in db.execute(_newest_first(name)) if row.target in targets)
+    return next(((row.job_id, row.status) for row in own if row.status != "imported"), None)

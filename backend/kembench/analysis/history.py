@@ -3,19 +3,16 @@
 from functools import cache
 from itertools import pairwise
 from operator import itemgetter
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import select, text
+from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 from kembench.analysis.projects import Commit
-from kembench.store.tables import MeasurementRow
 from kembench_core.schemes.catalog import CUSTOM
 from kembench_core.statistics import trends
 from kembench_core.vocabulary.results import Comparison, Measurement
 from kembench_core.vocabulary.targets import metric_named, target_named
-
-Method = Literal["exact", "paired", "quiet", "noisy"]
 
 _BUILD_FIELDS = ("compiler", "flags", "device", "synthesis", "place_and_route")
 _TIMING_FIELDS = ("machine", "board", "cpu", "core_type", "counter", "timing")
@@ -45,10 +42,17 @@ class Track(NamedTuple):
     figure: Measurement
     places: list[int]
     """Indices into the commits."""
-    values: list[float]
-    method: Method
+    points: list[list[float]]
+    """The value and the two ends of its interval, at each place."""
+    method: str
+    """`exact`, `paired`, `quiet` or `noisy`."""
     trend: trends.Trend
     shifts: list[trends.Shift]
+
+    def point(self, at: int) -> Measurement:
+        fields = dict(zip(("value", "low", "high"), self.points[at], strict=True))
+        kind = self.figure.model_dump(include={"metric", "operation", "unit", "provenance"})
+        return Measurement(**kind, **fields)
 
     def is_too_short(self) -> bool:
         return self.method == "noisy" and len(self.places) < trends.FEWEST_NOISY_POINTS
@@ -61,7 +65,7 @@ class Series:
     """The figures, setups and paired ratios of some commits' runs, by their places."""
 
     def __init__(self, db: Session, commits: list[Commit], target: str, limit: float) -> None:
-        self._db, self._commits, self._target, self._limit = db, commits, target, limit
+        self._target, self._limit = target, limit
         measured = {"ids": [commit.run_id if commit.has_figures else None for commit in commits]}
         self._figures = {row[:4]: row[4:] for row in db.execute(_FIGURES, measured)}
         self._runs = db.execute(_RUNS, {"ids": [commit.run_id for commit in commits]}).all()
@@ -92,7 +96,6 @@ class Series:
         breaks = [at for at, note in enumerate(notes) if note]
         links = {at: self._links.get((at, m.metric, m.operation)) for at in places}
         can_move = target_named(self._target).noisy or m.provenance in _NOISY_ORIGINS
-        method: Method
         if is_exact or not can_move:
             method, trend = "exact", trends.exact(values, breaks)
         elif 2 * sum(map(bool, links.values())) >= len(links):
@@ -103,11 +106,5 @@ class Series:
         else:
             method, trend = "noisy", trends.noisy(values, breaks, self._limit)
         trend.notes = trend.notes or notes
-        return Track(m, places, values, method, trend, trends.find_shifts(trend, self._limit))
-
-    def measurements(self, track: Track) -> dict[int, Measurement]:
-        """Give a track's figures whole, by the ids of their runs."""
-        kind = track.figure.model_dump(include={"metric", "operation", "unit", "provenance"})
-        ids = MeasurementRow.run_id.in_([self._commits[at].run_id for at in track.places])
-        rows = select(MeasurementRow).filter_by(**kind).where(ids)
-        return {row.run_id: Measurement.model_validate(row) for row in self._db.scalars(rows)}
+        shifts = trends.find_shifts(trend, self._limit)
+        return Track(m, places, list(points.values()), method, trend, shifts)

@@ -1,10 +1,9 @@
 """Where each parameter set stands against Kyber, Saber and NTRU, on each target and level."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from pydantic import Field
-from pydantic.json_schema import SkipJsonSchema
 
 from kembench.analysis.finding import latest_runs
 from kembench.analysis.results import Results, is_for_designs, with_our_cycles
@@ -18,39 +17,22 @@ from kembench_core.vocabulary.targets import DEFAULT_TARGET
 MOST_OF_USERS_CODE = 12
 """How many of the most recently measured are shown on each target."""
 
-Family = Literal["Kyber", "Saber", "NTRU"]
+AnyRun = TypeVar("AnyRun", bound=Run)
 
-FAMILIES: dict[Family, tuple[str, ...]] = {
+FAMILIES = {
     "Kyber": ("ml-kem-", "kyber"),
     "Saber": ("saber", "lightsaber", "firesaber"),
     "NTRU": ("ntruhrss", "ntruhps"),
 }
 
 
-class Rivalry(Model):
-    family: Family
-    rival: str = Field(description="The family's strongest code, with AVX-512 if this has it.")
-    key: str = Field(description="The rival has a standing of its own.")
-    speedup: float = Field(description="The rival's time for an exchange over this one's.")
-    run: SkipJsonSchema[Run] = Field(exclude=True)
-
-
-class Standing(Model):
-    contender: Run = Field(description="Beside pqm4's figures, its times include the generator.")
-    time: float = Field(description="Of an exchange: keygen, encaps and decaps together.")
-    rivalries: list[Rivalry] = Field(description="Empty for a scheme with a security warning.")
-
-    def against(self, family: str) -> Rivalry | None:
-        return next((rivalry for rivalry in self.rivalries if rivalry.family == family), None)
-
-
 class Leaderboard(Model):
     target: str
     level: int = Field(description="0 gathers what claims none or has a warning. It is no ranking.")
-    standings: list[Standing]
+    runs: list[Run] = Field(description="Beside pqm4's figures, their times include the generator.")
 
 
-def family_of(result: Run) -> Family | None:
+def family_of(result: Run) -> str | None:
     name = result.implementation
     return next((family for family, starts in FAMILIES.items() if name.startswith(starts)), None)
 
@@ -62,7 +44,7 @@ def _rank(run: Run) -> tuple[int, str, float]:
     return TIMES.index(time.metric), time.unit, time.value
 
 
-def _strongest(runs: Iterable[Run], against: Run | None = None) -> Run:
+def _strongest(runs: Iterable[AnyRun], against: Run | None = None) -> AnyRun:
     """Choose the strongest code. Tuned code comes first, whatever another job's time says."""
     scale = against and _rank(against)[:2]
 
@@ -73,15 +55,12 @@ def _strongest(runs: Iterable[Run], against: Run | None = None) -> Run:
     return min(runs, key=weakness)
 
 
-def _standing(own: Run, field: list[Run]) -> Standing:
-    rivalries = []
-    for family in FAMILIES:
-        members = [one for one in field if family_of(one) == family]
-        rival = _strongest(members or [own], against=own)
-        if rival is not own and (factor := speedup(own, rival, OPERATIONS)):
-            who = {"rival": rival.implementation, "key": rival.key, "run": rival}
-            rivalries.append(Rivalry(**who, family=family, speedup=factor))
-    return Standing(contender=own, time=_rank(own)[2], rivalries=rivalries)
+def rivals(own: Run, field: Iterable[AnyRun]) -> Iterator[tuple[AnyRun, float]]:
+    """Give each family's strongest code, with its time for an exchange over the run's own."""
+    for family, members in grouped((family_of(one), one) for one in field).items():
+        rival = _strongest(members, against=own)
+        if family and rival is not own and (factor := speedup(own, rival, OPERATIONS)):
+            yield rival, factor
 
 
 def _place(run: Run) -> object:
@@ -96,13 +75,11 @@ def _leaderboard(results: Results, target: str, level: int, runs: list[Run]) -> 
     field = on_equal_terms([*runs, *(one for one in published if one.facts.level == level)])
     first, places = min(field[: len(runs)], key=_rank), grouped((_place(r), r) for r in field)
     entrants = [_strongest(own, None if own[0].toolchain else first) for own in places.values()]
-    standings = []
-    for run in entrants:  # a rival joins them, so that each ratio is of two times that are shown
-        standings.append(_standing(run, field if level else []))
+    for run in entrants if level else ():  # so that each ratio is of two times that are shown
         entered = {one.key for one in entrants}
-        entrants += [one.run for one in standings[-1].rivalries if one.key not in entered]
-    standings.sort(key=lambda s: _rank(s.contender) if level else (s.contender.implementation,))
-    return Leaderboard(target=target, level=level, standings=standings)
+        entrants += [rival for rival, _ in rivals(run, field) if rival.key not in entered]
+    entrants.sort(key=lambda run: _rank(run) if level else (run.implementation,))
+    return Leaderboard(target=target, level=level, runs=entrants)
 
 
 def rank_latest(results: Results) -> tuple[list[Leaderboard], list[Run]]:

@@ -3,18 +3,18 @@
 from collections import ChainMap
 from datetime import UTC
 from itertools import groupby
+from typing import NamedTuple
 
-from pydantic import Field
 from sqlalchemy import TextClause, text
 from sqlalchemy.orm import Session
 
 from kembench_core.schemes.catalog import CUSTOM
 from kembench_core.statistics.groups import grouped
-from kembench_core.vocabulary.results import Model, RunStatus
+from kembench_core.vocabulary.results import RunStatus
 from kembench_core.vocabulary.targets import can
 
 RECENT_JOBS = 1000
-MOST_BRANCHES = 200
+MOST_BRANCHES = MOST_COMMITS = 200
 
 Runs = dict[int, str]
 """The commit of each run of a series, by the run's id."""
@@ -77,7 +77,7 @@ _FIRST_JOBS = """
 """
 
 
-class Commit(Model):
+class Commit(NamedTuple):
     """A commit, with the run that stands for it."""
 
     commit: str
@@ -86,7 +86,7 @@ class Commit(Model):
     position: int
     run_id: int
     status: RunStatus
-    fail_above: float | None = Field(description="The threshold of its gate.")
+    fail_above: float | None
 
     @property
     def has_figures(self) -> bool:
@@ -129,7 +129,7 @@ def branch_series(db: Session, project: str, branch: str) -> dict[str, Runs]:
     return dict(sorted(series.items(), key=lambda item: (-len(set(item[1].values())), item[0])))
 
 
-def commits_of(db: Session, project: str, branch: str, runs: Runs, most: int) -> list[Commit]:
+def commits_of(db: Session, project: str, branch: str, runs: Runs) -> list[Commit]:
     """Give a series' last commits in the order of their first jobs, so that a retry moves none."""
     values = {"project": project, "branch": branch, "ids": [*runs], "commits": [*runs.values()]}
     first = {name: job for name, *job in db.execute(_on_branch(_FIRST_JOBS, branch), values)}
@@ -138,7 +138,7 @@ def commits_of(db: Session, project: str, branch: str, runs: Runs, most: int) ->
         first_job, arrival = first.get(row.commit, (row.job_id, row.created_at))
         date = row.date or arrival.astimezone(UTC).isoformat(timespec="seconds")
         order = (row.date or "~", first_job, row.run_id)  # imports with a date come first
-        found[order] = Commit(**row._asdict() | {"date": date})
+        found[order] = Commit(*(getattr(row, name) for name in Commit._fields))._replace(date=date)
     commits = [found[order] for order in sorted(found)]
     with_figures = [at for at, commit in enumerate(commits) if commit.has_figures]
-    return commits[with_figures[-most] :] if len(with_figures) > most else commits
+    return commits[with_figures[-MOST_COMMITS] :] if with_figures[MOST_COMMITS:] else commits

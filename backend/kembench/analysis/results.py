@@ -30,20 +30,11 @@ def is_for_designs(target: str) -> bool:
     return "fpga" in target_named(target).subjects
 
 
-def describe_kernels(run: Run, catalog: Catalog) -> None:
-    """Take the kernels' descriptions from the catalog, for a run that recorded none."""
-    if run.facts.kernels is None and (known := catalog.implementations.get(run.implementation)):
-        timed = {m.operation for m in run.measurements}
-        described = {name: kernel.description for name, kernel in known.kernels.items()}
-        run.facts.kernels = {k: described.get(k, "") for k in timed if k and run.facts.is_kernel(k)}
-
-
 def _completed(run: Run, catalog: Catalog) -> Run:
     """Add what the catalog knows about the run's parameter set."""
     facts, known = run.facts, catalog.kems.get(run.facts.parameter_set or "")
     if known or run.exchange_time():
         facts.subject = "kem"  # others' designs are taken for multipliers until this shows
-    describe_kernels(run, catalog)
     if known:
         facts.notion, facts.warning, facts.sizes = known.notion, known.warning, known.sizes
         if "claimed_level" not in run.setup:

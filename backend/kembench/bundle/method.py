@@ -47,7 +47,7 @@ def _of_a_target(runs: Lineup) -> Iterator[str]:
     times = [(run, m) for run, metric in metrics for m in run.measurements if m.metric == metric]
     for metric, unit, provenance in unique((m.metric, m.unit, m.provenance) for _, m in times):
         yield f"Times are in {time_scale(metric, unit, runs)} ({provenance})."
-    ranges = list(range_notes(times))
+    ranges = list(range_notes(m for _, m in times))
     yield from (_after("Each is given as the", note) for note in ranges)
     yield from (note for note in figure_notes(times) if note and note not in ranges)
 

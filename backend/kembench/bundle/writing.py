@@ -32,11 +32,10 @@ _PAGE = """\
 <style>
 body {{ font: 15px/1.5 system-ui, sans-serif; margin: 2em auto; max-width: 64em; padding: 0 1em }}
 img {{ width: 46em; max-width: 100%; margin-top: 2em }}
-div {{ overflow-x: auto; margin-top: 2em }}
-caption {{ font-weight: bold; text-align: left }}
-table {{ border-collapse: collapse; font-variant-numeric: tabular-nums }}
+table {{ display: block; overflow-x: auto; border-collapse: collapse }}
 th, td {{ border-bottom: 1px solid #ddd; padding: .2em .6em; text-align: left }}
-.figure {{ text-align: right; white-space: nowrap }}
+td[style] {{ white-space: nowrap; font-variant-numeric: tabular-nums }}
+table ~ p {{ font-size: small; margin: .2em 0 }}
 </style>
 <h1>{title}</h1>
 <p>To measure all of this again, run <code>kembench reproduce FILE</code> on the zip that this page
@@ -128,4 +127,4 @@ def bundle_of_plan(plan: Plan, results: Sequence[RunResult]) -> bytes:
         read = next((result.files[a.sha256] for a in run.artifacts if a.name == FILES_READ), None)
         evidence.append(Evidence(entry, plan.sources[request.source_digest], samples, read))
     title = f"{', '.join(unique(run.implementation for run in runs))} on {' and '.join(targets)}"
-    return Bundle(title, labelled_job(runs), job_tables(runs, None), evidence).to_zip()
+    return Bundle(title, labelled_job(runs), job_tables(runs), evidence).to_zip()

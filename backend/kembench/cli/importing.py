@@ -9,7 +9,7 @@ import typer
 from kembench.cli.options import JSON, PROJECT, flag, option
 from kembench.imports.reading import MAX_FILE_BYTES, parse_setup, read_results
 from kembench.imports.records import UNKNOWN_TARGET
-from kembench.report.tables import build_tables
+from kembench.report.tables import job_tables
 from kembench.sdk.display import print_tables, say
 from kembench_core.errors import InputError
 from kembench_core.vocabulary.results import Run
@@ -56,4 +56,4 @@ def import_results(
         listed = [run.model_dump(mode="json") for run in runs]
         print(json.dumps({"added": added, "runs": listed}, indent=2))
     elif dry_run:
-        print_tables(build_tables(runs))
+        print_tables(job_tables(runs))

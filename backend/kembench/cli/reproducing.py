@@ -85,7 +85,8 @@ def _sentences(reruns: list[_Rerun], tolerance: float) -> Iterator[str]:
         )
     for label, line in differing[:_MOST_NAMED]:
         yield f"{label}: {line.subject} was {line.original}, and is {line.now or 'missing'}."
-    yield from unique(cause(f"{one.old.label}: {one.new.error}") for one in reruns if one.new.error)
+    for error in unique(f"{one.old.label}: {one.new.error}" for one in reruns if one.new.error):
+        yield from cause(error)
 
 
 def _beside(entries: Sequence[Entry], results: Sequence[Run], tolerance: float) -> list[_Rerun]:

@@ -7,8 +7,10 @@ import typer
 from kembench.cli.options import BasicOptions
 from kembench.report.answer import answer
 from kembench.report.exports import REPORTS
-from kembench.report.gate import gate_tables
-from kembench.report.tables import asked_tables, build_tables
+from kembench.report.figures import metric_tables
+from kembench.report.labels import by_target
+from kembench.report.profiles import profile_table, totals_table
+from kembench.report.tables import job_tables, kernel_tables
 from kembench.sdk.display import print_tables, say
 from kembench.sdk.job import Job
 from kembench_core.files import is_stream, replace_files
@@ -21,15 +23,18 @@ MORE = "Add -v for every figure."
 
 
 def show(job: Job, *, verbose: bool = False, kernels: bool = False, profiles: bool = False) -> None:
-    """Print the answer, and then the tables that were asked for."""
-    runs, gate, brief = job.runs, job.gate, answer(job.runs, job.gate)
-    if verbose:
-        tables = gate_tables(gate, runs) + build_tables(runs, profiles=profiles)
-    else:
+    """Print the answer, and then every table or those that an option asked for."""
+    runs, brief = job.runs, answer(job.runs, job.gate)
+    tables = job_tables(runs, job.gate) if verbose else []
+    for own in by_target(runs):
+        if not verbose:
+            tables += kernel_tables(own) if kernels or own[0].facts.subject == "function" else []
+            tables += [one for one in metric_tables(own) if "throughput" in str(one.metric)]
+        for run in own if profiles else ():
+            tables += [profile_table(run), totals_table(run)]
+    if not verbose:
         brief[-1].notes.append(MORE if any(r.measurements for r in runs) else "Add -v for the log.")
-        kernels |= runs[0].facts.subject == "function"
-        tables = asked_tables(runs, kernels=kernels, profiles=profiles)
-    print_tables(tables, answer=brief)
+    print_tables((one for one in tables if one.rows), answer=brief)
 
 
 def save_artifacts(job: Job, given: BasicOptions) -> None:

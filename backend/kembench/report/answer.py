@@ -167,12 +167,12 @@ def _slowest_part(runs: Lineup, gate: Gate) -> str | None:
     return _largest_part(p for p in parts if p.operation == worst.operation and p.cycles > 0)
 
 
-def cause(message: str) -> str:
+def cause(message: str) -> list[str]:
     """Give a message's first line, and the first line of its tool output that names an error."""
     lines = message.splitlines() or [""]
     found = _ERROR_LINE.search("\n".join(lines[1:]))
     kept = [lines[0], f"  {' '.join(found[0].split())}"] if found else lines[:1]
-    return "\n".join(line[:_LONGEST_CAUSE] + "..." * bool(line[_LONGEST_CAUSE:]) for line in kept)
+    return [line[:_LONGEST_CAUSE] + "..." * bool(line[_LONGEST_CAUSE:]) for line in kept]
 
 
 def _check_notes(run: LabelledRun) -> Iterator[str]:
@@ -212,7 +212,7 @@ def _run_notes(runs: Lineup, shared: Sequence[str]) -> Iterator[str]:
         said = (*_check_notes(run), own and f"{own}.", run.setup.get("caveat"))
         notes += [(note, run.label) for note in said if note]
     for note, names in grouped(notes).items():
-        yield cause(f"{'All' if len(names) == len(runs) > 1 else ', '.join(names)}: {note}")
+        yield from cause(f"{'All' if len(names) == len(runs) > 1 else ', '.join(names)}: {note}")
     if any(run.facts.measured_anyway for run in runs):
         yield "Code that failed a check is timed, but never compared or ranked."
     yield from timing_reasons(runs)

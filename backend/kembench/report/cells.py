@@ -93,12 +93,13 @@ def count(value: float | None) -> Figure | None:
 
 
 def figure_of(m: Measurement | None, **fields: object) -> Figure | None:
-    """Show a measurement with its confidence interval if it has one, or else its quartiles."""
+    """Show a measurement with its confidence interval, its quartiles, or a rate's extremes."""
     if m is None:
         return None
     fields = {"unit": m.unit, "provenance": m.provenance, **fields}
     if m.low is None:
-        return figure(m.value, NUMBER, (m.q1, m.q3), **fields)
+        ends = (m.minimum, m.maximum) if "throughput" in m.metric else (m.q1, m.q3)
+        return figure(m.value, NUMBER, ends, **fields)
     return estimate(m.value, NUMBER, (m.low, m.high), **fields)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kembench.analysis.times import TIMES, total, with_transfers
 from kembench.report.cells import Cell, Figure, count, figure_of, share
-from kembench.report.labels import LabelledRun, Lineup
+from kembench.report.labels import LabelledRun, Lineup, Shown
 from kembench.report.notes import figure_notes
 from kembench.report.table import Table
 from kembench_core.statistics.groups import unique
@@ -37,7 +37,7 @@ _BUSY = (
 )
 
 
-def design_figure(run: Run, metric: str, work: str) -> Measurement | None:
+def design_figure(run: Run, metric: str, work: str = "exchange") -> Measurement | None:
     """Give a figure of the whole design, or else of a product or of a KEM's `work`."""
     if metric in TIMES and metric != run.time_metric:
         return None
@@ -46,24 +46,28 @@ def design_figure(run: Run, metric: str, work: str) -> Measurement | None:
     return found or (total(run, OPERATIONS, metric) if work == "exchange" else None)
 
 
-def design_cell(run: Run, metric: str, work: str) -> Figure | None:
+def design_cell(m: Measurement | None) -> Figure | None:
     """Show a figure of a design. A clock is known too roughly to give a long time to 1 ns."""
-    cell = figure_of(design_figure(run, metric, work))
-    if cell and metric == "latency" and cell.value >= 10:
+    if (cell := figure_of(m)) and cell.unit == "microseconds" and cell.value >= 10:
         cell.text = f"{cell.value:,.1f}"
     return cell
 
 
-def design_table(title: str, runs: Lineup, work: str = "exchange") -> Table:
-    works = {work.capitalize() if run.facts.subject == "kem" else "Product" for run in runs}
-    header = [name.format(work=" or ".join(sorted(works))) for name in _COLUMNS.values()]
-    rows = [(run.name, *(design_cell(run, m, work) for m in _COLUMNS)) for run in runs]
-    shown = [(run, m) for run in runs for name in _COLUMNS if (m := design_figure(run, name, work))]
-    notes = ["Exchange" in works and EXCHANGE, *figure_notes(shown)]
-    for run in (run for run in runs if run.url):
+def design_notes(shown: Shown) -> Iterator[str | None]:
+    yield from figure_notes(shown)
+    for run in (run for run, _ in shown if run.url):
         transfers = f" Transfers are {said}." if (said := run.setup.get("transfers")) else ""
         name = run.implementation.split("/")[-1]
-        notes += [_PUBLISHED, f"{name}: {run.setup['source']}.{transfers}"]
+        yield from (_PUBLISHED, f"{name}: {run.setup['source']}.{transfers}")
+
+
+def design_table(title: str, runs: Lineup) -> Table:
+    works = {"Exchange" if run.facts.subject == "kem" else "Product" for run in runs}
+    header = [name.format(work=" or ".join(sorted(works))) for name in _COLUMNS.values()]
+    figures = {run: [design_figure(run, metric) for metric in _COLUMNS] for run in runs}
+    rows = [(run.name, *map(design_cell, own)) for run, own in figures.items()]
+    shown = [(run, m) for run, own in figures.items() for m in own if m]
+    notes = ["Exchange" in works and EXCHANGE, *design_notes(shown)]
     return runs.table(title, ["Implementation", *header], rows, notes)
 
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from kembench.report.gate import to_junit
+from kembench.report.answer import answer
+from kembench.report.gate import gate_tables, to_junit
 from kembench.report.latex import to_latex
 from kembench.report.markup import to_markdown
 from kembench.report.spreadsheet import table_csv, table_records, to_csv
 from kembench.report.table import Table
-from kembench.report.tables import job_tables, summary_tables
+from kembench.report.tables import job_tables
 from kembench_core.errors import InputError
 from kembench_core.statistics.gate import Gate
 from kembench_core.vocabulary.results import Run
@@ -24,9 +25,9 @@ _MOST_REPEATED = 2 << 20  # JSON has the columns' names in each row
 
 REPORTS: dict[str, Callable[[Sequence[Run], Gate | None], str]] = {
     "csv": lambda runs, gate: to_csv(runs),
-    "latex": lambda runs, gate: to_latex(job_tables(runs, gate, for_page=False)),
-    "markdown": lambda runs, gate: to_markdown(job_tables(runs, gate, for_page=False)),
-    "summary": lambda runs, gate: to_markdown(summary_tables(runs, gate)),
+    "latex": lambda runs, gate: to_latex(job_tables(runs, gate)),
+    "markdown": lambda runs, gate: to_markdown(job_tables(runs, gate)),
+    "summary": lambda runs, gate: to_markdown([*gate_tables(gate, runs), *answer(runs)]),
     "junit": to_junit,
 }
 

@@ -5,30 +5,16 @@ from typing import Any
 
 from kembench.analysis.times import shared_time, time_metrics, with_generator
 from kembench.report import notes
-from kembench.report.cells import NUMBER, Cell, Words, count, figure, figure_of, time_of
+from kembench.report.cells import Cell, Words, count, figure, figure_of, time_of
 from kembench.report.labels import LabelledRun, Lineup, Part, Shown
 from kembench.report.speedups import OF_PART, ratio_cell, ratio_notes
 from kembench.report.table import Table, headed, table
 from kembench_core.literature.published import published_rivals
 from kembench_core.statistics.groups import grouped, unique
 from kembench_core.vocabulary.metrics import unit_name
-from kembench_core.vocabulary.results import Measurement
-from kembench_core.vocabulary.subjects import CORE_DECRYPTION, OPERATIONS
+from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_core.vocabulary.targets import metric_name
 
-RATES = {
-    "throughput": "One core",
-    "sustained_cycles": "Time on one core",
-    "throughput_all_cores": "All cores",
-    "sustained_cycles_all_cores": "Time with all cores",
-}
-_SUSTAINED = {
-    "decaps": ("full decapsulation", "From bytes to the shared secret, under one key."),
-    CORE_DECRYPTION: (
-        "core decryption",
-        "No decoding or hashing, and the key is prepared. It does not compare with decapsulation.",
-    ),
-}
 _MODELLED_BOARDS = {"cycles": "STM32F4DISCOVERY", "cycles_l4r5zi": "NUCLEO-L4R5ZI"}
 
 
@@ -67,35 +53,14 @@ def kernel_tables(runs: Lineup) -> Iterator[Table]:
         for run, m in shown:
             name = m.operation or ""
             kernel = Words(text=name, detail=(run.facts.kernels or {}).get(name))
-            row = rows.setdefault((name, kernel.detail), {"Kernel": kernel, **empty})
+            work = name, kernel.detail or run.facts.parameter_set
+            row = rows.setdefault(work, {"Kernel": kernel, **empty})
             row[run.label] = figure_of(m)
         label = metric_name(metric)
         subject = f"Kernel {label[0].lower()}{label[1:]} on {runs.place}"
         made = _captioned(subject, shown, list(rows.values()))
         made.name = made.title.replace("Kernel time on", "Kernels on")
         yield made
-
-
-def _rate(m: Measurement | None) -> Cell:
-    return figure(m.value, NUMBER, (m.minimum, m.maximum), unit=m.unit) if m else None
-
-
-def rate_tables(runs: Lineup) -> Iterator[Table]:
-    """Show the throughput of one batch's runs, which share a machine and a counter."""
-    for operation, (subject, method) in _SUSTAINED.items():
-        if times := {run: m for run in runs if (m := run.figure("sustained_cycles", operation))}:
-            setup, time = next((run.setup, m) for run, m in times.items())
-            said = [
-                f"{method} Median (range) of {time.sample_count} runs.",
-                f"Time is that of one operation on its core, in {unit_name(time.unit)}.",
-                f"Physical cores: {setup.get('physical_cores')}, of {setup.get('machine')}.",
-                (small := setup.get("efficiency_cores"))
-                and f"{small} of them are efficiency cores.",
-            ]
-            title = f"Throughput of {subject} on {runs.place}, in operations per second"
-            rows = [(run.name, *(_rate(run.figure(n, operation)) for n in RATES)) for run in times]
-            header = ["Implementation", *RATES.values()]
-            yield Lineup(times).table(f"{title} ({time.provenance})", header, rows, said)
 
 
 def summary_table(runs: Lineup) -> Table:
@@ -116,7 +81,7 @@ def summary_table(runs: Lineup) -> Table:
         yield run.name
         remark = f"in {scale}" if (scale := scales.get(run)) != usual else None
         yield from (time_of(run, [op], metrics[run], remark=remark) for op in operations)
-        speedups = {r.operation: ratio_cell(r, run, r.baseline) for r in ratios if r.run is run}
+        speedups = {r.operation: ratio_cell(r) for r in ratios if r.run is run}
         yield from (speedups.get(operation or "") for operation in operations)
         yield from map(figure_of, (run.most_stack(), run.figure("code_size")))
         sizes = run.facts.sizes
@@ -148,17 +113,14 @@ def sizes_chart(runs: Lineup) -> Table:
     return table("Sizes, in bytes", header, rows, said, name="Sizes", role="chart")
 
 
-def all_figures(runs: Lineup) -> Table:
-    shown = [(run, m) for run in runs for m in run.measurements]
-    rows = []
-    for run, m in shown:
-        what = metric_name(m.metric), m.operation or "whole build", unit_name(m.unit)
-        rows.append((run.label, *what, figure_of(m)))
-    is_imported = any(run.status == "imported" for run in runs)
-    said = [is_imported and "Another tool measured these, and kembench has not checked the code."]
-    said += [*notes.range_notes(shown), *notes.model_errors(runs)]
-    header = ["Implementation", "Metric", "Operation", "Unit", "Value"]
-    return runs.table("All figures", header, rows, said)
+def all_figures(run: LabelledRun) -> Table:
+    rows = [
+        (metric_name(m.metric), m.operation or "whole build", unit_name(m.unit), figure_of(m))
+        for m in run.measurements
+    ]
+    said = [*notes.range_notes(run.measurements), *notes.model_errors([run])]
+    title, header = f"All figures of {run.label}", ["Metric", "Operation", "Unit", "Value"]
+    return Lineup([run]).table(title, header, rows, said, name="All figures")
 
 
 def published_table(runs: Lineup) -> Table:

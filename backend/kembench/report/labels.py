@@ -3,10 +3,18 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
+from kembench.analysis.times import shared_time
 from kembench.report.cells import Words
 from kembench.report.table import Notes, Rows, Table, table
 from kembench_core.statistics.groups import grouped, unique
-from kembench_core.vocabulary.results import Measurement, Ratio, Run, Speedup, Statistic
+from kembench_core.vocabulary.results import (
+    Measurement,
+    Ratio,
+    Run,
+    Speedup,
+    Statistic,
+    setup_differences,
+)
 from kembench_core.vocabulary.subjects import OPTIONAL_OPERATIONS
 from kembench_core.vocabulary.targets import can
 
@@ -40,6 +48,14 @@ class LabelledRun(Run):
     def name(self) -> Words:
         link = run_url(self.job_id, self.position) if self.job_id else self.url
         return Words(text=self.label, link=link, scheme=self.facts.parameter_set or "")
+
+    def versus(self, baseline: "LabelledRun", ratio: Ratio) -> Versus:
+        """Tie a ratio that no job has recorded to its two runs."""
+        return Versus(
+            **dict(ratio, run=self, baseline=baseline, baseline_operation=ratio.operation),
+            metric=shared_time([self, baseline]),
+            setup_differences=setup_differences(self.setup, baseline.setup),
+        )
 
     def part(self, operation: str | None) -> Part:
         if self.facts.is_kernel(operation):

@@ -1,8 +1,7 @@
 """Tables as Markdown and as HTML. Every cell stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
-from html import escape
+from collections.abc import Iterable
 
 from kembench.report.latex_text import first_line
 from kembench.report.table import Table
@@ -26,19 +25,7 @@ def to_markdown(tables: Iterable[Table]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _html_row(tag: str, texts: Sequence[str], text_columns: int) -> str:
-    kinds = (' class="figure"' * (at >= text_columns) for at in range(len(texts)))
-    pairs = zip(kinds, map(escape, texts), strict=True)
-    return f"<tr>{''.join(f'<{tag}{kind}>{text}</{tag}>' for kind, text in pairs)}</tr>"
-
-
 def to_html(tables: Iterable[Table]) -> str:
-    lines = []
-    for table in tables:
-        lines += [
-            f"<div><table><caption>{escape(table.caption())}</caption>",
-            _html_row("th", table.header, table.text_columns),
-            *(_html_row("td", row, table.text_columns) for row in table.texts()),
-            f"</table></div><p><small>{'<br>'.join(map(escape, table.notes))}</small></p>",
-        ]
-    return "\n".join(lines)
+    from markdown_it import MarkdownIt
+
+    return str(MarkdownIt("js-default").render(to_markdown(tables)))

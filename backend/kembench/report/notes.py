@@ -6,8 +6,8 @@ from kembench.analysis.times import ON_L4R5ZI, TIMES, time_metrics
 from kembench.report.labels import Shown
 from kembench_core.vocabulary.facts import TIMING_WORDS
 from kembench_core.vocabulary.metrics import unit_name
-from kembench_core.vocabulary.results import Run
-from kembench_core.vocabulary.subjects import BATCH, BATCHES
+from kembench_core.vocabulary.results import Measurement, Run
+from kembench_core.vocabulary.subjects import BATCH, BATCHES, CORE_DECRYPTION
 from kembench_core.vocabulary.targets import metric_named, target_named
 
 _AVERAGED = (*TIMES, "time", "precise_time")  # another tool's may be a mean or a median
@@ -31,13 +31,15 @@ def time_scale(metric: str, unit: str, runs: Sequence[Run]) -> str:
     return time_unit(unit, runs) + words.get(metric, "")
 
 
-def range_notes(shown: Shown) -> Iterator[str]:
-    for _, m in shown:
+def range_notes(figures: Iterable[Measurement]) -> Iterator[str]:
+    for m in figures:
         if m.low is not None:
             statistic = "Mean" if m.metric == "mean_cycles" else "Median of the quiet readings"
             yield f"{statistic} (95% confidence interval)."
         elif m.q1 is not None:
             yield "Median (lower to upper quartile)."
+        elif "throughput" in m.metric and m.minimum is not None:
+            yield f"Median (range) of {m.sample_count} runs."
 
 
 def model_errors(runs: Iterable[Run]) -> Iterator[str]:
@@ -68,13 +70,20 @@ def stream_bits(run: Run) -> float:
 
 def figure_notes(shown: Shown) -> Iterator[str | None]:
     """Say how these figures were taken, and what their ranges are."""
-    yield from range_notes(shown)
+    yield from range_notes(m for _, m in shown)
     mixed = len({m.provenance for _, m in shown}) > 1
     for run, m in shown:
         metric = metric_named(m.metric)
         yield metric.note
         if m.operation in BATCHES:
             yield f"A batch's figure is for one operation, in a call on {BATCH} fresh keys."
+        if m.operation == CORE_DECRYPTION:
+            yield f"{m.operation} has no decoding or hashing, and does not compare with decaps."
+        if m.metric.endswith("_all_cores"):
+            cores, small = run.setup.get("physical_cores"), run.setup.get("efficiency_cores")
+            yield f"Physical cores: {cores}{f', {small} of them for efficiency' if small else ''}."
+        if run.status == "imported":
+            yield "kembench has not checked the code behind imported figures."
         if run.toolchain:
             yield target_named(run.target).notes.get(m.unit)
         if m.metric in _AVERAGED and (statistic := run.setup.get("statistic")):

@@ -131,16 +131,6 @@ def _differences(run: Run, base: Run, operation: str) -> list[Difference]:
     return sorted(found, key=lambda one: -abs(one.cycles))
 
 
-def difference_table(run: LabelledRun, other: LabelledRun, operation: str) -> Table:
-    rows = [(one.function, *one.cells()) for one in _differences(run, other, operation)]
-    title = f"Profile of {operation} of {run.label} against {other.label}, {_unit(run)}"
-    notes = ["Each function's own cycles, without its callees."]
-    if _unit(run) != _unit(other):
-        notes.append(f"The figures of {other.label} are {_unit(other)}, so the two do not compare.")
-    header = ["Function", run.label, other.label, "Difference", "In instructions"]
-    return Lineup([run, other]).table(title, header, rows, [*notes, *_method(run)])
-
-
 def _stands_out(one: Difference, run: Run, base: Run) -> bool:
     """Say whether a function's two own times differ by enough, and by more than their noise."""
     variance = sum(
@@ -160,15 +150,17 @@ def causes(run: Run, base: Run) -> Iterator[Difference]:
             yield from [one for one in found if _stands_out(one, run, base)][:_MOST_CAUSES]
 
 
-def causes_table(run: LabelledRun, base: LabelledRun) -> Table:
+def causes_table(run: LabelledRun, base: LabelledRun, operation: str | None = None) -> Table:
+    """Show every function of one operation, or else each operation's causes and their rest."""
+    found = _differences(run, base, operation) if operation else causes(run, base)
     rows: list[tuple[Cell, ...]] = []
-    for operation, own in grouped((one.operation, one) for one in causes(run, base)).items():
-        rows += [(operation, Words(text=one.function, kind="code"), *one.cells()) for one in own]
-        if rest := sum(one.cycles for one in _differences(run, base, operation) if one not in own):
-            rows.append((operation, "All others", None, None, figure(rest, DIFFERENCE), None))
+    for name, own in grouped((one.operation, one) for one in found).items():
+        rows += [(name, Words(text=one.function, kind="code"), *one.cells()) for one in own]
+        if rest := sum(one.cycles for one in _differences(run, base, name) if one not in own):
+            rows.append((name, "All others", None, None, figure(rest, DIFFERENCE), None))
     title = f"Where {run.label} differs from {base.label} on {run.target}, {_unit(run)}"
-    header = ["Operation", "Function", "Now", "In the base", "Difference", "In instructions"]
-    notes = ["Each function's own time, without its callees.", _INLINING]
-    if run.facts.profile_samples:
-        notes.append("Differences that sampling alone could cause are left out.")
+    header = ["Operation", "Function", run.label, base.label, "Difference", "In instructions"]
+    notes = ["Each function's own time, without its callees.", *_method(run)]
+    if _unit(run) != _unit(base):
+        notes.append(f"The figures of {base.label} are {_unit(base)}, so the two do not compare.")
     return Lineup([run, base]).table(title, header, rows, notes)

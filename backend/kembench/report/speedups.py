@@ -8,7 +8,7 @@ from kembench.report.labels import Lineup, Part, Versus
 from kembench.report.notes import model_errors, time_unit
 from kembench.report.table import Rows, Table, headed
 from kembench_core.statistics.groups import grouped, unique
-from kembench_core.vocabulary.results import Ratio, Run
+from kembench_core.vocabulary.results import Run
 from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_core.vocabulary.targets import target_named
 
@@ -29,19 +29,19 @@ _UNPAIRED = (
 _LARGEST_KECCAK_SHARE = 95  # in percent; above it, the rest is lost in the share's own error
 
 
-def provenance_of(run: Run) -> str | None:
+def _origin(run: Run) -> str | None:
     """Give that of a run's times."""
     return next((m.provenance for m in run.measurements if m.metric in TIMES), None)
 
 
-def _is_unpaired(ratio: Ratio, run: Run) -> bool:
+def _is_unpaired(ratio: Versus) -> bool:
     """Say whether a machine's load can have moved a ratio. It cannot move a model or a board."""
-    return not ratio.interval and target_named(run.target).noisy
+    return target_named(ratio.run.target).noisy and not ratio.run.compares_with(ratio.baseline)
 
 
-def ratio_cell(ratio: Ratio, run: Run, baseline: Run) -> Figure:
-    own, its = provenance_of(run), provenance_of(baseline)
-    remark = remarks(own != its and f"against {its}", _is_unpaired(ratio, run) and "not paired")
+def ratio_cell(ratio: Versus) -> Figure:
+    own, its = _origin(ratio.run), _origin(ratio.baseline)
+    remark = remarks(own != its and f"against {its}", _is_unpaired(ratio) and "not paired")
     form = RATIO if ratio.interval else ROUGH_RATIO
     return estimate(ratio.speedup, form, (ratio.low, ratio.high), provenance=own, remark=remark)
 
@@ -95,7 +95,7 @@ def ratio_notes(ratios: Sequence[Versus]) -> Iterator[str]:
             how = ", from quiet core cycles of separate jobs" if apart else ", timed in alternation"
             how += f" ({ratio.confidence:.0%} confidence interval)"
         defined = f"A speed-up is the baseline's time over the implementation's{how}."
-        yield _UNPAIRED if _is_unpaired(ratio, ratio.run) else defined
+        yield _UNPAIRED if _is_unpaired(ratio) else defined
         if ratio.metric == ON_L4R5ZI:
             yield "Where one side has a time only for that board, both are compared on the L4R5ZI."
         yield from ratio_caveats(ratio)
@@ -109,10 +109,10 @@ def ratio_notes(ratios: Sequence[Versus]) -> Iterator[str]:
 
 def _captioned(subject: str, ratios: list[Versus], header: list[str], rows: Rows) -> Table:
     runs = _sides(ratios)
-    title = f"{subject} ({', '.join(sorted(set(filter(None, map(provenance_of, runs)))))})"
+    title = f"{subject} ({', '.join(sorted(set(filter(None, map(_origin, runs)))))})"
     if any(run.facts.timing == "calibrated" for run in runs):
         title += f", from {time_unit('core_cycles', runs)}"
-    title += ", not all paired" * any(_is_unpaired(ratio, ratio.run) for ratio in ratios)
+    title += ", not all paired" * any(map(_is_unpaired, ratios))
     return runs.table(title, header, rows, ratio_notes(ratios), parity=1)
 
 
@@ -122,7 +122,7 @@ def speedup_table(runs: Lineup, part: Part = "main") -> Table:
     baselines = unique(ratio.baseline.label for ratio in ratios)
     rows: list[dict[str, Cell]] = [
         {"Implementation": run.name, "Baseline": baseline.label if baselines[1:] else None}
-        | {ratio.operation: ratio_cell(ratio, run, baseline) for ratio in own}
+        | {ratio.operation: ratio_cell(ratio) for ratio in own}
         for (run, baseline), own in grouped(((r.run, r.baseline), r) for r in ratios).items()
     ]
     against = f", against {baselines[0]}" if len(baselines) == 1 else ""
@@ -134,6 +134,6 @@ def kernel_speedup_table(runs: Lineup) -> Table:
     rows = []
     for r in ratios:
         against = f"its {r.baseline_operation}" if r.baseline is r.run else r.baseline.label
-        rows.append((r.run.name, r.operation, against, ratio_cell(r, r.run, r.baseline)))
+        rows.append((r.run.name, r.operation, against, ratio_cell(r)))
     header = ["Implementation", "Kernel", "Baseline", "Speed-up"]
     return _captioned(f"Kernel speed-up on {runs.place}", ratios, header, rows)

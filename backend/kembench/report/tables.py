@@ -8,15 +8,11 @@ from kembench.report import designs, figures, speedups, verdicts
 from kembench.report.cells import Words
 from kembench.report.gate import gate_tables
 from kembench.report.labels import LabelledRun, Lineup, by_target
-from kembench.report.profiles import profile_table, totals_table
 from kembench.report.table import Table, table
 from kembench_core.statistics.gate import Gate
 from kembench_core.statistics.groups import unique
 from kembench_core.vocabulary.results import Run
 from kembench_core.vocabulary.targets import metric_named, registered_metrics
-
-_ALSO_IN_A_TABLE = (*figures.RATES, "generator_cycles")
-"""The metrics whose charts would only repeat another table in print."""
 
 
 def charts(runs: Lineup, *, mixed: bool = False) -> list[Table]:
@@ -51,14 +47,10 @@ def setup_table(runs: Lineup) -> Table:
 
 def _details(runs: Lineup) -> Iterator[Table]:
     """Give the tables of one target that follow the main figures."""
-    yield from (*figures.rate_tables(runs), designs.area_table(runs))
+    yield designs.area_table(runs)
     yield from (designs.module_table(run) for run in runs if run.modules)
     yield from figures.metric_tables(runs, "optional")
     yield from (speedups.speedup_table(runs, "optional"), *kernel_tables(runs))
-
-
-def _profiles(runs: Sequence[LabelledRun]) -> list[Table]:
-    return [made(run) for run in runs if run.profile for made in (profile_table, totals_table)]
 
 
 def named_apart(tables: Sequence[Table]) -> list[Table]:
@@ -70,41 +62,18 @@ def named_apart(tables: Sequence[Table]) -> list[Table]:
     return kept
 
 
-def job_tables(runs: Sequence[Run], gate: Gate | None, *, for_page: bool = True) -> list[Table]:
-    """Give the charts and the tables of a job. None of them mixes targets or provenances."""
+def job_tables(
+    runs: Sequence[Run], gate: Gate | None = None, *, errors: bool = True
+) -> list[Table]:
+    """Give a job's charts and tables, which mix no targets. A page shows the `errors` apart."""
     tables = gate_tables(gate, runs)
     for own in by_target(runs):
         tables += [*charts(own), figures.published_table(own), figures.generator_table(own)]
-        tables += [figures.all_figures(own)] if for_page and own[0].status == "imported" else []
-        tables += [verdicts.verdict_table(own, for_page=for_page), *_details(own), setup_table(own)]
-    return named_apart([one for one in tables if for_page or one.metric not in _ALSO_IN_A_TABLE])
-
-
-def build_tables(runs: Sequence[Run], *, profiles: bool = False) -> list[Table]:
-    """Give a job's tables as plain text, and on request each run's profile."""
-    more = (one for own in by_target(runs) if profiles for one in _profiles(own))
-    return [one.as_text() for one in (*job_tables(runs, None, for_page=False), *more)]
-
-
-def asked_tables(runs: Sequence[Run], *, kernels: bool, profiles: bool) -> list[Table]:
-    """Give only those that an option asks for."""
-    tables = []
-    for own in by_target(runs):
-        tables += kernel_tables(own) if kernels else []
-        tables += [*figures.rate_tables(own), *_profiles(own if profiles else [])]
-    return [one for one in tables if one.rows]
-
-
-def summary_tables(runs: Sequence[Run], gate: Gate | None) -> list[Table]:
-    """Give what a pull request needs: the verdict, the checks and the times."""
-    tables = gate_tables(gate, runs)
-    for own in by_target(runs):
-        tables.append(verdicts.verdict_table(own))
-        tables += [one for one in figures.metric_tables(own) if one.metric == shared_time(own)]
-    return tables
+        tables += [verdicts.verdict_table(own, errors=errors), *_details(own), setup_table(own)]
+    return named_apart(tables)
 
 
 def run_tables(run: LabelledRun) -> list[Table]:
     own = Lineup([run])
     tables = [verdicts.checks_table(run), verdicts.findings_table(run), figures.summary_table(own)]
-    return named_apart([*tables, *_details(own), figures.all_figures(own), setup_table(own)])
+    return named_apart([*tables, *_details(own), figures.all_figures(run), setup_table(own)])

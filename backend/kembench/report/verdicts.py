@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from kembench.report.cells import Cell, Words, status
+from kembench.report.cells import Words, status
 from kembench.report.labels import LabelledRun, Lineup
 from kembench.report.table import Table, table
-from kembench_core.statistics.groups import grouped, unique
+from kembench_core.statistics.groups import grouped
 from kembench_core.vocabulary.checks import check_title
 from kembench_core.vocabulary.results import Check
-
-_MOST_COLUMNS = 7
 
 
 def _needs_words(check: Check, run: LabelledRun) -> bool:
@@ -31,25 +29,17 @@ def _notes(runs: Lineup) -> Iterator[str | None]:
         yield passed.get("soak") or passed.get("roundtrip")
 
 
-def verdict_table(runs: Lineup, *, for_page: bool = False) -> Table:
-    """Show each check of each run. A page has room for titles, and shows the errors apart."""
-    names = unique(check.name for run in runs for check in run.checks)
-    cells: list[dict[str, Cell]] = [{c.name: status(c.verdict) for c in r.checks} for r in runs]
-    headings = {name: check_title(name) if for_page else name for name in names}
-    if for_page and len(names) > _MOST_COLUMNS:  # each verdict gets a column, and `passed` the last
-        each = (grouped((c.verdict, headings[c.name]) for c in run.checks) for run in runs)
-        cells = [{verdict: ", ".join(titles) for verdict, titles in own.items()} for own in each]
-        found = sorted({key for own in cells for key in own}, key=lambda v: (v == "passed", v))
-        headings = {verdict: verdict.capitalize() for verdict in found}
-    header = ["Implementation", "Status", *headings.values()]
-    pairs = zip(runs, cells, strict=True)
-    rows: list[list[Cell]] = [[r.name, status(r.status), *map(c.get, headings)] for r, c in pairs]
-    if not for_page and len(names) > max(_MOST_COLUMNS, len(runs)):  # each check gets a row
-        header = ["Check", *(run.label for run in runs)]
-        rows = [[name, *(own.get(name) for own in cells)] for name in names]
-        rows.append(["The run", *(status(run.status) for run in runs)])
-    errors = [f"{run.label}: {run.error}" for run in runs if run.error and not for_page]
-    return table(f"Checks on {runs.place}", header, rows, [*errors, *_notes(runs)], name="Runs")
+def verdict_table(runs: Lineup, *, errors: bool) -> Table:
+    """Give each verdict a column, with `passed` last, that names the checks which got it."""
+    each = [grouped((c.verdict, check_title(c.name)) for c in run.checks) for run in runs]
+    verdicts = sorted({key for own in each for key in own}, key=lambda v: (v == "passed", v))
+    rows = [
+        (run.name, status(run.status), *(", ".join(own.get(one, ())) for one in verdicts))
+        for run, own in zip(runs, each, strict=True)
+    ]
+    header = ["Implementation", "Status", *map(str.capitalize, verdicts)]
+    notes = [*(f"{run.label}: {run.error}" for run in runs if run.error and errors), *_notes(runs)]
+    return table(f"Checks on {runs.place}", header, rows, notes, name="Runs")
 
 
 def findings_table(run: LabelledRun) -> Table:

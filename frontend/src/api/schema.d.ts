@@ -1139,18 +1139,6 @@ export interface components {
              */
             fail_above: number | null;
         };
-        /** Attempt */
-        Attempt: {
-            /** Implementation */
-            implementation: string;
-            /** Job Id */
-            job_id: number;
-            /**
-             * Status
-             * @enum {string}
-             */
-            status: "queued" | "running" | "imported" | "published" | "passed" | "failed" | "unsupported" | "cancelled";
-        };
         /** Axis */
         Axis: {
             /** Title */
@@ -1323,22 +1311,7 @@ export interface components {
              * Findings
              * @default []
              */
-            findings: components["schemas"]["kembench_core__vocabulary__results__Finding-Output"][];
-        };
-        /** CheckedClaim */
-        CheckedClaim: {
-            claim: components["schemas"]["PaperClaim"];
-            /** @description Null until a job has tested the claim. */
-            run: components["schemas"]["Run"] | null;
-            baseline: components["schemas"]["Run"] | null;
-            /**
-             * Ratios
-             * @description The run's against the baseline.
-             * @default []
-             */
-            ratios: components["schemas"]["Ratio"][];
-            /** @description Without `run`, one that did not pass. */
-            attempt: components["schemas"]["Attempt"] | null;
+            findings: components["schemas"]["Finding-Output"][];
         };
         /** Choice */
         Choice: {
@@ -1400,32 +1373,6 @@ export interface components {
              * @default false
              */
             dry_run?: boolean;
-        };
-        /**
-         * Commit
-         * @description A commit, with the run that stands for it.
-         */
-        Commit: {
-            /** Commit */
-            commit: string;
-            /** Date */
-            date: string;
-            /** Job Id */
-            job_id: number;
-            /** Position */
-            position: number;
-            /** Run Id */
-            run_id: number;
-            /**
-             * Status
-             * @enum {string}
-             */
-            status: "queued" | "running" | "imported" | "published" | "passed" | "failed" | "unsupported" | "cancelled";
-            /**
-             * Fail Above
-             * @description The threshold of its gate.
-             */
-            fail_above: number | null;
         };
         /**
          * Comparison
@@ -1541,17 +1488,8 @@ export interface components {
              * @description The entry of `select` that it stands for.
              */
             choice: string;
-            /**
-             * Ratios
-             * @default []
-             */
+            /** Ratios */
             ratios: components["schemas"]["Ratio"][];
-            /**
-             * Setup Differences
-             * @description From the baseline.
-             * @default []
-             */
-            setup_differences: string[];
         };
         /**
          * Contract
@@ -1626,7 +1564,10 @@ export interface components {
             /** High Log2 */
             high_log2: number;
         };
-        /** Curve */
+        /**
+         * Curve
+         * @description One figure, with a point for each commit that has it, the oldest first.
+         */
         Curve: {
             name: components["schemas"]["Words-Output"];
             /** Title */
@@ -1638,8 +1579,21 @@ export interface components {
              * @description The short name of each point.
              */
             commits: string[];
-            /** Figures */
+            /**
+             * Figures
+             * @description Paired times are in percent of the first.
+             */
             figures: (components["schemas"]["Figure-Output"] | null)[];
+            /**
+             * Notes
+             * @description Why a point does not follow the one before.
+             */
+            notes: (string | null)[];
+            /**
+             * Changes
+             * @description Surely over the threshold.
+             */
+            changes: components["schemas"]["Shift"][];
             /**
              * Change Texts
              * @description The size of each change, for a reader.
@@ -2325,35 +2279,29 @@ export interface components {
             judged?: boolean;
         };
         /**
-         * Gap
-         * @description A commit that has no point: it failed, was not measured, or its figure has another unit.
+         * Finding
+         * @description A place in the code at which a check found something.
          */
-        Gap: {
-            /** Commit */
-            commit: string;
-            /** Date */
-            date: string;
-            /** Job Id */
-            job_id: number;
-            /** Position */
-            position: number;
-            /** Run Id */
-            run_id: number;
+        "Finding-Output": {
+            /** What */
+            what: string;
+            /** Function */
+            function: string;
             /**
-             * Status
-             * @enum {string}
+             * File
+             * @description Null if the code has no debugging data there.
              */
-            status: "queued" | "running" | "imported" | "published" | "passed" | "failed" | "unsupported" | "cancelled";
+            file: string | null;
+            /** Line */
+            line: number | null;
+            /** Operation */
+            operation: string | null;
             /**
-             * Fail Above
-             * @description The threshold of its gate.
+             * Judged
+             * @description False if the check could not tell if it is a fault.
+             * @default true
              */
-            fail_above: number | null;
-            /**
-             * Before
-             * @description The index of the next point, or their count if none follows.
-             */
-            before: number;
+            judged: boolean;
         };
         /** Gate */
         Gate: {
@@ -2443,10 +2391,13 @@ export interface components {
             branch: string;
             /** Branches */
             branches: string[];
-            /** Series */
+            /**
+             * Series
+             * @description An implementation, a target and a toolchain or suite.
+             */
             series: string | null;
             /** All Series */
-            all_series: components["schemas"]["SeriesEntry"][];
+            all_series: string[];
             subject: components["schemas"]["Subject"] | null;
             /**
              * Subjects
@@ -2459,94 +2410,12 @@ export interface components {
              * @default 2
              */
             threshold: number;
-            /**
-             * Method
-             * @description How the noise of the figures is known.
-             * @default exact
-             * @enum {string}
-             */
-            method: "exact" | "paired" | "quiet" | "noisy";
-            /**
-             * Setup
-             * @description Of the last point.
-             * @default {}
-             */
-            setup: {
-                [key: string]: string;
-            };
-            /**
-             * Points
-             * @description The oldest first.
-             * @default []
-             */
-            points: components["schemas"]["HistoryPoint"][];
-            /**
-             * Gaps
-             * @default []
-             */
-            gaps: components["schemas"]["Gap"][];
-            /**
-             * Changes
-             * @description Surely over the threshold.
-             * @default []
-             */
-            changes: components["schemas"]["Shift"][];
-            /**
-             * Findings
-             * @description With `all_figures`, those of every figure.
-             * @default []
-             */
-            findings: components["schemas"]["kembench__report__pages__history__Finding"][];
-            /**
-             * Unjudged
-             * @description Their noise is unknown, for lack of commits.
-             * @default []
-             */
-            unjudged: components["schemas"]["Subject"][];
             curve: components["schemas"]["Curve"] | null;
             /**
              * Tables
              * @default []
              */
             tables: components["schemas"]["Table-Output"][];
-        };
-        /** HistoryPoint */
-        HistoryPoint: {
-            /** Commit */
-            commit: string;
-            /** Date */
-            date: string;
-            /** Job Id */
-            job_id: number;
-            /** Position */
-            position: number;
-            /** Run Id */
-            run_id: number;
-            /**
-             * Status
-             * @enum {string}
-             */
-            status: "queued" | "running" | "imported" | "published" | "passed" | "failed" | "unsupported" | "cancelled";
-            /**
-             * Fail Above
-             * @description The threshold of its gate.
-             */
-            fail_above: number | null;
-            measurement: components["schemas"]["Measurement-Output"];
-            /**
-             * Chained
-             * @description If `paired`, in percent of the first time.
-             */
-            chained: number | null;
-            /** Chained Low */
-            chained_low: number | null;
-            /** Chained High */
-            chained_high: number | null;
-            /**
-             * Note
-             * @description Why it does not simply follow the point before.
-             */
-            note: string | null;
         };
         /**
          * Implementation
@@ -3008,8 +2877,11 @@ export interface components {
              * @description 0 gathers what claims none or has a warning. It is no ranking.
              */
             level: number;
-            /** Standings */
-            standings: components["schemas"]["Standing"][];
+            /**
+             * Runs
+             * @description Beside pqm4's figures, their times include the generator.
+             */
+            runs: components["schemas"]["Run"][];
             table: components["schemas"]["Table-Output"];
             chart: components["schemas"]["Table-Output"] | null;
             /**
@@ -3352,11 +3224,6 @@ export interface components {
             /** Leagues */
             leagues: components["schemas"]["LeaderboardView"][];
             /**
-             * Designs
-             * @description The latest run of each FPGA design.
-             */
-            designs: components["schemas"]["Run"][];
-            /**
              * Design Tables
              * @description Of KEMs and multipliers, by target.
              */
@@ -3451,15 +3318,21 @@ export interface components {
         };
         /** PaperPage */
         PaperPage: {
-            /** Name */
-            name: string;
             citation: components["schemas"]["Citation"];
             /** Hardware */
             hardware: string;
-            /** Claims */
-            claims: components["schemas"]["CheckedClaim"][];
             /** Errata */
             errata: string[];
+            /** Claims */
+            claims: components["schemas"]["PaperClaim"][];
+            /**
+             * Sets
+             * @description Its parameter sets, whose estimates go beside it.
+             * @default []
+             */
+            sets: string[];
+            /** Name */
+            name: string;
             /**
              * Jobs
              * @description They test every claim that can be tested.
@@ -3895,29 +3768,6 @@ export interface components {
             /** Primes */
             primes: number;
         };
-        /** Rivalry */
-        Rivalry: {
-            /**
-             * Family
-             * @enum {string}
-             */
-            family: "Kyber" | "Saber" | "NTRU";
-            /**
-             * Rival
-             * @description The family's strongest code, with AVX-512 if this has it.
-             */
-            rival: string;
-            /**
-             * Key
-             * @description The rival has a standing of its own.
-             */
-            key: string;
-            /**
-             * Speedup
-             * @description The rival's time for an exchange over this one's.
-             */
-            speedup: number;
-        };
         /**
          * Run
          * @description One implementation on one target, whether kembench measured it or others did.
@@ -4249,16 +4099,6 @@ export interface components {
              * @description The choices that have no figures on this target.
              */
             missing: string[];
-            /**
-             * Together
-             * @description Every choice has a run of one job, or is published.
-             */
-            together: boolean;
-            /**
-             * Comparable
-             * @description Or else all have quiet core cycles of one kind of core.
-             */
-            comparable: boolean;
             /** @description It measures together all that kembench can run. */
             job: components["schemas"]["JobSpec"] | null;
             notice: components["schemas"]["Notice"] | null;
@@ -4301,16 +4141,6 @@ export interface components {
              * @default 10
              */
             size?: number;
-        };
-        /** SeriesEntry */
-        SeriesEntry: {
-            /**
-             * Name
-             * @description The implementation, its target and its toolchain or suite.
-             */
-            name: string;
-            /** Commits */
-            commits: number;
         };
         /** Shift */
         Shift: {
@@ -4439,21 +4269,6 @@ export interface components {
              * @description Where a changed set can be measured.
              */
             targets: string[];
-        };
-        /** Standing */
-        Standing: {
-            /** @description Beside pqm4's figures, its times include the generator. */
-            contender: components["schemas"]["Run"];
-            /**
-             * Time
-             * @description Of an exchange: keygen, encaps and decaps together.
-             */
-            time: number;
-            /**
-             * Rivalries
-             * @description Empty for a scheme with a security warning.
-             */
-            rivalries: components["schemas"]["Rivalry"][];
         };
         /** Subject */
         Subject: {
@@ -5133,49 +4948,6 @@ export interface components {
              * @description The job that it is working on.
              */
             job_id: number | null;
-        };
-        /**
-         * Finding
-         * @description A change in any of the figures.
-         */
-        kembench__report__pages__history__Finding: {
-            shift: components["schemas"]["Shift"];
-            after: components["schemas"]["Measurement-Output"];
-            /**
-             * Commits
-             * @description The last point before it, and all up to its end.
-             */
-            commits: components["schemas"]["Commit"][];
-            /**
-             * Gaps
-             * @description What became of those that have no point.
-             */
-            gaps: ("queued" | "running" | "imported" | "published" | "passed" | "failed" | "unsupported" | "cancelled")[];
-        };
-        /**
-         * Finding
-         * @description A place in the code at which a check found something.
-         */
-        "kembench_core__vocabulary__results__Finding-Output": {
-            /** What */
-            what: string;
-            /** Function */
-            function: string;
-            /**
-             * File
-             * @description Null if the code has no debugging data there.
-             */
-            file: string | null;
-            /** Line */
-            line: number | null;
-            /** Operation */
-            operation: string | null;
-            /**
-             * Judged
-             * @description False if the check could not tell if it is a fault.
-             * @default true
-             */
-            judged: boolean;
         };
         /** Problem */
         Problem: {
@@ -6214,8 +5986,6 @@ export interface operations {
                 operation?: string | null;
                 /** @description In percent. By default that of the last gate, or 2. */
                 threshold?: number | null;
-                /** @description How many of the last commits. */
-                limit?: number;
                 /** @description Search all, and show the one that changed last. */
                 all_figures?: boolean;
             };

@@ -15,8 +15,8 @@ const choiceOf = (one: Run) => (isOurs(one) ? one.implementation : one.key);
  * Kyber. Without one, as for multipliers and imports, it takes the first results.
  */
 export function defaultView(boards: Schemas["LeaderboardView"][], target: string, latest: Run[]) {
-  const size = ({ level, standings }: Schemas["LeaderboardView"]) =>
-    standings.filter(({ contender }) => isOurs(contender)).length + (level === 3 ? 0.5 : 0);
+  const size = ({ level, runs }: Schemas["LeaderboardView"]) =>
+    runs.filter(isOurs).length + (level === 3 ? 0.5 : 0);
   const [board] = boards
     .filter((one) => one.target === target && one.level > 0)
     .sort((a, b) => size(b) - size(a));
@@ -25,7 +25,7 @@ export function defaultView(boards: Schemas["LeaderboardView"][], target: string
     0,
     MOST_BY_DEFAULT,
   );
-  const runs = board?.standings.map(({ contender }) => contender).slice(0, MOST_COMPARED) ?? others;
+  const runs = board?.runs.slice(0, MOST_COMPARED) ?? others;
   const baseline = runs.find(({ key }) => key === board?.baseline);
   return { select: runs.map(choiceOf), baseline: baseline && choiceOf(baseline) };
 }

@@ -21,7 +21,7 @@ function Results({ history }: { history: Schemas["HistoryPage"] }) {
     <>
       <Tables tables={changes} />
       <Section title={curve.name.text} remark={history.subject?.label}>
-        <Trend history={history} curve={curve} />
+        <Trend curve={curve} />
         <Text size="xs" c="dimmed">
           {curve.note}
         </Text>
@@ -86,7 +86,7 @@ function Project({ projects }: { projects: string[] }) {
           />
           <Select
             label="Series"
-            data={history?.all_series.map(({ name }) => name)}
+            data={history?.all_series}
             value={history?.series ?? null}
             onChange={(value) => update({ project, series: value, ...figure })}
             comboboxProps={{ width: "max-content" }}

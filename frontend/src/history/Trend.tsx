@@ -2,10 +2,8 @@ import type { Schemas } from "../api/client";
 import { Graph, type Series } from "../charts/Graph";
 import { BLUE, GREY, MARKS, schemeOf, VERMILION } from "../charts/style";
 
-type Props = { history: Schemas["HistoryPage"]; curve: Schemas["Curve"] };
-
-export function Trend({ history: { points, changes }, curve }: Props) {
-  const { title, commits, figures } = curve;
+export function Trend({ curve }: { curve: Schemas["Curve"] }) {
+  const { title, commits, figures, notes, changes } = curve;
   const shown = figures.flatMap((figure, x) => (figure ? { ...figure, x } : []));
   const lowest = Math.min(...shown.map(({ value, low }) => low ?? value));
   const series: Series[] = [
@@ -32,10 +30,12 @@ export function Trend({ history: { points, changes }, curve }: Props) {
       ...{ start, end, colour: percent !== null && percent < 0 ? BLUE : VERMILION },
       label: `${kind} ${curve.change_texts[at]}`,
     })),
-    ...points.flatMap(({ note }, at) =>
-      note ? { start: at - 0.5, end: at - 0.5, colour: GREY } : [],
-    ),
+    ...notes.flatMap((note, at) => (note ? { start: at - 0.5, end: at - 0.5, colour: GREY } : [])),
   ];
-  const x: Schemas["Axis"] = { title: "Commit", names: commits, span: [-0.7, points.length - 0.3] };
+  const x: Schemas["Axis"] = {
+    title: "Commit",
+    names: commits,
+    span: [-0.7, commits.length - 0.3],
+  };
   return <Graph label={title} plot={{ x, y: { title }, series, bands }} height={420} />;
 }

@@ -16,16 +16,9 @@ import { measureLevel } from "./strongest";
 
 const SIDE_BY_SIDE = "Side by side";
 
-function Leaderboard({
-  target,
-  level,
-  standings,
-  table,
-  chart,
-  baseline,
-}: Schemas["LeaderboardView"]) {
+function Leaderboard({ target, level, runs, table, chart, baseline }: Schemas["LeaderboardView"]) {
   const jobs = measureLevel(useCatalog().data, target, level);
-  const keys = standings.map((standing) => standing.contender.key);
+  const keys = runs.map(({ key }) => key);
   const actions = (
     <Group gap="xs" align="start">
       <Button

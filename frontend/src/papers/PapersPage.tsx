@@ -48,7 +48,7 @@ function PaperSection(paper: Schemas["PaperPage"]) {
       )}
       <Points
         title="Claims that cannot be tested here"
-        items={claims.flatMap(({ claim }) =>
+        items={claims.flatMap((claim) =>
           claim.untestable ? (
             <>
               <b>{claim.statement}</b> ({claim.location}). {claim.untestable}

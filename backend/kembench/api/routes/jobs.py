@@ -1,16 +1,18 @@
 from typing import Annotated, get_args
 
 from fastapi import APIRouter, Depends, Header, Query, Response
+from pydantic import Field
 from sqlalchemy import select
 
-from kembench.analysis.results import describe_kernels
 from kembench.api.auth import READER, READER_OR_PUBLIC, SeesToolOutput, Submitter, hide_tool_output
 from kembench.api.deps import QUEUES_WORK, Db, RowId, ServerDep
 from kembench.api.downloads import BundleReply, attachment, gives
 from kembench.bundle.stored import bundle_of_job
-from kembench.errors import Conflict, NotSignedIn
+from kembench.errors import Conflict, NotFound, NotSignedIn
 from kembench.report.exports import REPORTS, JobFormat
-from kembench.report.pages.job import JobTables, present_job
+from kembench.report.labels import labelled_job
+from kembench.report.table import Table
+from kembench.report.tables import job_tables, run_tables
 from kembench.schemas import Job, JobSummary, LogPage
 from kembench.store import jobs, leases, recipes
 from kembench.store.sql import Page, distinct_values
@@ -33,6 +35,11 @@ class JobFilters(Model):
 
     implementation: list[str]
     submitted_by: list[str]
+
+
+class JobTables(Model):
+    labels: list[str] = Field(description="Each run's, in the order of the job's `runs`.")
+    tables: list[Table]
 
 
 def _visible_job(job_id: RowId, trusted: SeesToolOutput, db: Db) -> Job:
@@ -75,11 +82,16 @@ def get_job(job: VisibleJob) -> Job:
 
 
 @router.get("/{job_id}/tables")
-def get_job_tables(job: VisibleJob, server: ServerDep, position: int | None = None) -> JobTables:
+def get_job_tables(job: VisibleJob, position: int | None = None) -> JobTables:
     """The charts and tables of the job so far, or with `position` those of one run."""
-    for run in job.runs:
-        describe_kernels(run, server.catalog)
-    return present_job(job, position)
+    runs = labelled_job(job.runs)
+    if position is None:
+        tables = job_tables(job.runs, job.gate, errors=False)
+    elif 0 <= position < len(runs):
+        tables = run_tables(runs[position])
+    else:
+        raise NotFound(f"Job {job.id} has no run {position}.")
+    return JobTables(labels=[run.label for run in runs], tables=tables)
 
 
 @router.post("/{job_id}/cancel")

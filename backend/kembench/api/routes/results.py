@@ -9,7 +9,7 @@ from kembench.api.deps import Db, RowId
 from kembench.api.downloads import attachment, gives
 from kembench.report.gate import to_badge
 from kembench.report.labels import labelled
-from kembench.report.profiles import difference_table, profile_table, totals_table
+from kembench.report.profiles import causes_table, profile_table, totals_table
 from kembench.report.table import Table
 from kembench.store import results, sql
 from kembench.store.jobs import latest_verdict
@@ -68,7 +68,7 @@ def get_profile(
     rows = (results.get_result(db, one) for one in (run_id, against) if one is not None)
     own, *other = labelled(map(Run.model_validate, rows))
     if other and other[0].profile:
-        return difference_table(own, other[0], operation)
+        return causes_table(own, other[0], operation)
     return (totals_table if totals else profile_table)(own, operation)
 
 

@@ -2,32 +2,31 @@
 
 import math
 import re
+from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator
 from typing import Annotated
 from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field
 
-from kembench.analysis.history import Method, Series, Track
+from kembench.analysis.history import Series, Track
 from kembench.analysis.projects import Commit, branch_names, branch_series, commits_of
 from kembench.analysis.results import Results
 from kembench.errors import NotFound
 from kembench.report.cells import CHANGE, Cell, Figure, Form, Words, estimate, figure, figure_of
-from kembench.report.labels import Lineup, labelled, run_url, with_warning
+from kembench.report.labels import LabelledRun, labelled, run_url, with_warning
 from kembench.report.notes import time_unit
-from kembench.report.table import Rows, Table, table
+from kembench.report.table import Table, table
 from kembench_core.jobs.plan import Tag
 from kembench_core.statistics.gate import DEFAULT_THRESHOLD
 from kembench_core.statistics.groups import grouped
 from kembench_core.statistics.trends import Shift
-from kembench_core.vocabulary.results import Label, Measurement, Model, RunStatus
+from kembench_core.vocabulary.results import Label, Measurement, Model
 from kembench_core.vocabulary.targets import metric_name
 
 _Text = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]{0,1200}$")]
 _OF_THE_MACHINE = ("ticks", "quiet_share", "calibration_error", "counter_overhead")
 """A change in these metrics says nothing about the code."""
-_STATES = {"failed": "failed", "passed": "left out", "imported": "left out"}
 _METHODS = {
     "exact": "These figures have no noise, so every difference is real.",
     "paired": "Each job timed its commit together with a base. The curve multiplies those ratios, "
@@ -48,13 +47,7 @@ class HistoryQuery(BaseModel, extra="forbid"):
     threshold: float | None = Field(
         None, ge=0, le=1000, description="In percent. By default that of the last gate, or 2."
     )
-    limit: int = Field(200, ge=1, le=500, description="How many of the last commits.")
     all_figures: bool = Field(False, description="Search all, and show the one that changed last.")
-
-
-class SeriesEntry(Model):
-    name: str = Field(description="The implementation, its target and its toolchain or suite.")
-    commits: int
 
 
 class Subject(Model):
@@ -63,35 +56,16 @@ class Subject(Model):
     label: str
 
 
-class HistoryPoint(Commit):
-    measurement: Measurement
-    chained: float | None = Field(None, description="If `paired`, in percent of the first time.")
-    chained_low: float | None = None
-    chained_high: float | None = None
-    note: str | None = Field(description="Why it does not simply follow the point before.")
-
-
-class Gap(Commit):
-    """A commit that has no point: it failed, was not measured, or its figure has another unit."""
-
-    before: int = Field(description="The index of the next point, or their count if none follows.")
-
-
-class Finding(Model):
-    """A change in any of the figures."""
-
-    shift: Shift
-    after: Measurement
-    commits: list[Commit] = Field(description="The last point before it, and all up to its end.")
-    gaps: list[RunStatus] = Field(description="What became of those that have no point.")
-
-
 class Curve(Model):
+    """One figure, with a point for each commit that has it, the oldest first."""
+
     name: Words
     title: str
     note: str
     commits: list[str] = Field(description="The short name of each point.")
-    figures: list[Figure | None]
+    figures: list[Figure | None] = Field(description="Paired times are in percent of the first.")
+    notes: list[str | None] = Field(description="Why a point does not follow the one before.")
+    changes: list[Shift] = Field(description="Surely over the threshold.")
     change_texts: list[str] = Field(description="The size of each change, for a reader.")
     failed: dict[int, str] = Field(description="Commits with no figure, before a point.")
 
@@ -99,18 +73,11 @@ class Curve(Model):
 class HistoryPage(Model):
     branch: str
     branches: list[str]
-    series: str | None
-    all_series: list[SeriesEntry]
+    series: str | None = Field(description="An implementation, a target and a toolchain or suite.")
+    all_series: list[str]
     subject: Subject | None = None
     subjects: list[Subject] = Field([], description="Those of the last run.")
     threshold: float = DEFAULT_THRESHOLD
-    method: Method = Field("exact", description="How the noise of the figures is known.")
-    setup: dict[str, str] = Field({}, description="Of the last point.")
-    points: list[HistoryPoint] = Field([], description="The oldest first.")
-    gaps: list[Gap] = []
-    changes: list[Shift] = Field([], description="Surely over the threshold.")
-    findings: list[Finding] = Field([], description="With `all_figures`, those of every figure.")
-    unjudged: list[Subject] = Field([], description="Their noise is unknown, for lack of commits.")
     curve: Curve | None = None
     tables: list[Table] = []
 
@@ -125,11 +92,13 @@ def _name(one: Commit) -> Words:
     return Words(text=short, link=run_url(one.job_id, one.position))
 
 
-def _state(gap: RunStatus) -> str:
-    return _STATES.get(gap, "not measured")
+def _state(gap: Commit) -> str:
+    """Say why a commit has no point. One that passed has its figure in another unit."""
+    return "left out" if gap.has_figures else "failed" if gap.status == "failed" else "not measured"
 
 
-def _size(change: Shift, after: Measurement) -> Figure:
+def _size(track: Track, change: Shift) -> Figure:
+    after = track.point(change.end)
     if change.percent is None:
         form = Form("+,", f" {after.unit.replace('_', ' ')}")
         return figure(after.value, form, remark="from 0", provenance=after.provenance)
@@ -137,44 +106,37 @@ def _size(change: Shift, after: Measurement) -> Figure:
     return estimate(change.percent, CHANGE, ends, provenance=after.provenance)
 
 
-def _findings(track: Track, commits: list[Commit]) -> Iterator[Finding]:
-    kind = track.figure.model_dump(include={"metric", "operation", "unit", "provenance"})
-    for shift in track.shifts:
-        span = range(track.places[shift.start], track.places[shift.end] + 1)
-        gaps = [commits[at].status for at in sorted(set(span).difference(track.places))]
-        after = Measurement(**kind, value=track.values[shift.end])
-        yield Finding(shift=shift, after=after, commits=[commits[at] for at in span], gaps=gaps)
-
-
-def _importance(found: Finding) -> tuple[bool, bool, float]:
+def _importance(found: tuple[Track, Shift]) -> tuple[bool, bool, float]:
     """A step names its commit, a time is what most readers ask for, and then size decides."""
-    size = math.inf if found.shift.percent is None else abs(found.shift.percent)
-    return found.shift.kind == "step", found.after.metric in ("cycles", "time"), size
+    track, shift = found
+    size = math.inf if shift.percent is None else abs(shift.percent)
+    return shift.kind == "step", track.figure.metric in ("cycles", "time"), size
 
 
-def _change_row(findings: list[Finding], place: dict[str, object]) -> list[Cell]:
+def _change_row(found: list[tuple[Track, Shift]], commits: list[Commit], link: str) -> list[Cell]:
     """Describe the changes that end at one commit. A gap before it may be to blame too."""
-    main, *others = sorted(findings, key=_importance, reverse=True)
-    before, *suspects = map(_name, main.commits)
+    (track, shift), *others = sorted(found, key=_importance, reverse=True)
+    span = range(track.places[shift.start], track.places[shift.end] + 1)
+    before, *suspects = (_name(commits[at]) for at in span)
     if suspects[1:]:
-        joint = "or" if main.shift.kind == "step" and len(suspects) == 2 else "to"
+        joint = "or" if shift.kind == "step" and len(suspects) == 2 else "to"
         suspects[-1].text = f"{suspects[0].text} {joint} {suspects[-1].text}"
-    fields = place | main.after.model_dump(include={"metric", "operation"})
-    query = urlencode({name: value for name, value in fields.items() if value is not None})
-    name = Words(text=_subject(main.after).label, link=f"/history?{query}")
-    states = (f"{number} {state}" for state, number in Counter(map(_state, main.gaps)).items())
-    count = figure(len(suspects), remark=", ".join(states) or None)
-    also = "; ".join(f"{_subject(o.after).label} {_size(o.shift, o.after).text}" for o in others)
-    size = _size(main.shift, main.after)
-    return [suspects[-1], size, name, main.shift.kind, before, count, also or None]
+    subject = _subject(track.figure)
+    query = urlencode(subject.model_dump(exclude={"label"}, exclude_none=True))
+    gaps = Counter(_state(commits[at]) for at in span if at not in track.places)
+    states = ", ".join(f"{number} {state}" for state, number in gaps.items())
+    count = figure(len(suspects), remark=states or None)
+    also = "; ".join(f"{_subject(t.figure).label} {_size(t, s).text}" for t, s in others)
+    name = Words(text=subject.label, link=f"{link}&{query}")
+    return [suspects[-1], _size(track, shift), name, shift.kind, before, count, also or None]
 
 
-def _changes_table(page: HistoryPage, query: HistoryQuery, subject: str, series: str) -> Table:
-    place = query.model_dump(include={"project", "threshold"})
-    place |= page.model_dump(include={"branch", "series"})
-    by_commit = grouped(((f.commits[-1].date, f.commits[-1].run_id), f) for f in page.findings)
-    rows = [_change_row(by_commit[commit], place) for commit in sorted(by_commit, reverse=True)]
-    over, unjudged = f"surely over {page.threshold:g}%", ", ".join(s.label for s in page.unjudged)
+def _changes_table(tracks: list[Track], commits: list[Commit], limit: float, link: str) -> Table:
+    ends = grouped((t.places[shift.end], (t, shift)) for t in tracks for shift in t.shifts)
+    rows = [_change_row(ends[at], commits, link) for at in sorted(ends, reverse=True)]
+    unjudged = ", ".join(_subject(track.figure).label for track in tracks if track.is_too_short())
+    over = f"surely over {limit:g}%"
+    subject = "any figure" if tracks[1:] else _subject(tracks[0].figure).label
     drift = "A drift adds up to as much from commits of which none is."
     rule = f"A step is one commit that is {over}. {drift}"
     notes = [
@@ -182,61 +144,39 @@ def _changes_table(page: HistoryPage, query: HistoryQuery, subject: str, series:
         unjudged and f"Too few commits to tell a change from noise: {unjudged}.",
     ]
     header = ["Commit", "Change", "Figure", "Kind", "After", "Commits", "Also changed"]
-    title = f"Changes in {subject}, for {series}"
-    return table(title, header, rows, notes, name="Detected changes")
+    return table("Detected changes", header, rows, notes)
 
 
-def _chained(point: HistoryPoint) -> Figure | None:
-    if point.chained is None:
-        return None
-    ends, provenance = (point.chained_low, point.chained_high), point.measurement.provenance
-    return estimate(point.chained, Form(".2f", "%"), ends, provenance=provenance)
-
-
-def _follow(page: HistoryPage, series: Series, track: Track, commits: list[Commit]) -> Rows:
-    """Give the page the points of one figure and the gaps between them, and give each a row."""
-    page.subject, page.method, page.changes = _subject(track.figure), track.method, track.shifts
-    figures, rows = series.measurements(track), list[list[Cell]]()
-    shares = track.trend.percentages() if track.method == "paired" else []
-    for commit in commits:
-        row, at = [_name(commit), Words(text=commit.date, kind="time")], len(page.points)
-        if m := figures.get(commit.run_id):
-            point = HistoryPoint(**dict(commit), measurement=m, note=track.trend.notes[at])
-            if shares and (share := shares[at]):
-                point.chained, point.chained_low, point.chained_high = share
-            page.points.append(point)
-            rows.append([*row, point.note, figure_of(m), _chained(point)])
-        else:
-            page.gaps.append(Gap(**dict(commit), before=at))
-            rows.append([*row, Words(text=_state(commit.status), kind="status"), None, None])
-    return rows[::-1]
-
-
-def _draw(page: HistoryPage, query: HistoryQuery, runs: Lineup, rows: Rows) -> None:
-    """Give the page its curve and its tables. `runs` has the last run."""
-    points, last, is_paired = page.points, page.points[-1].measurement, page.method == "paired"
-    name, series = _subject(last).label, with_warning(page.series or "", runs[0].facts.warning)
-    plain = f"{name}, in {time_unit(last.unit, runs)}"
-    chained = f"{name}, in percent of the first commit's"
-    note = f"{_METHODS[page.method]} A dotted line marks a commit with a note."
-    note += " A cross marks commits that have no figure in this unit." if page.gaps else ""
-    missing = grouped((gap.before, f"{_name(gap).text} {_state(gap.status)}") for gap in page.gaps)
-    page.curve = Curve(
-        name=runs[0].name.model_copy(update={"text": series}),
-        title=f"{chained if is_paired else plain} ({last.provenance})",
-        note=note,
-        commits=[_name(point).text for point in points],
-        figures=[_chained(p) if is_paired else figure_of(p.measurement) for p in points],
-        change_texts=[_size(c, points[c.end].measurement).text for c in page.changes],
-        failed={at: ", ".join(names) for at, names in missing.items()},
-    )
-    header = ["Commit", "Date", "Note", plain, chained]
-    page.tables = [
-        _changes_table(page, query, "any figure" if query.all_figures else name, series),
-        table(f"History of {series}", header, rows, name="Commits"),
+def _follow(track: Track, commits: list[Commit], run: LabelledRun) -> tuple[Curve, Table]:
+    """Give the curve of one figure, and a row for each commit. `run` names the series."""
+    m, notes, is_paired = track.figure, track.trend.notes, track.method == "paired"
+    figures = [figure_of(track.point(at)) for at in range(len(track.places))]
+    shares = [
+        share and estimate(share[0], Form(".2f", "%"), share[1:], provenance=m.provenance)
+        for share in (track.trend.percentages() if is_paired else [None] * len(figures))
     ]
-    for one in page.tables:
-        one.setup = [_METHODS[page.method], "The last commit's setup follows.", *runs.caption()]
+    points = dict(zip(track.places, zip(notes, figures, shares, strict=True), strict=True))
+    rows, gaps = [], []
+    for at, commit in enumerate(commits):
+        cells = points.get(at, (Words(text=_state(commit), kind="status"), None, None))
+        rows.append([_name(commit), Words(text=commit.date, kind="time"), *cells])
+        if at not in points:
+            gaps.append((bisect(track.places, at), f"{_name(commit).text} {_state(commit)}"))
+    plain = f"{_subject(m).label}, in {time_unit(m.unit, [run])}"
+    chained = f"{_subject(m).label}, in percent of the first commit's"
+    cross = " A cross marks commits that have no figure in this unit." if gaps else ""
+    curve = Curve(
+        name=run.name,
+        title=f"{chained if is_paired else plain} ({m.provenance})",
+        note=f"{_METHODS[track.method]} A dotted line marks a commit with a note.{cross}",
+        commits=[_name(commits[at]).text for at in track.places],
+        figures=shares if is_paired else figures,
+        notes=notes,
+        changes=track.shifts,
+        change_texts=[_size(track, shift).text for shift in track.shifts],
+        failed={at: ", ".join(names) for at, names in grouped(gaps).items()},
+    )
+    return curve, table("Commits", ["Commit", "Date", "Note", plain, chained], rows[::-1])
 
 
 def history(results: Results, query: HistoryQuery) -> HistoryPage:
@@ -246,18 +186,16 @@ def history(results: Results, query: HistoryQuery) -> HistoryPage:
     branch = branches[0] if query.branch is None else query.branch
     every = branch_series(results.db, query.project, branch)
     name = query.series or next(iter(every), None)
-    entries = [SeriesEntry(name=n, commits=len(set(runs.values()))) for n, runs in every.items()]
-    page = HistoryPage(branch=branch, branches=branches, series=name, all_series=entries)
+    page = HistoryPage(branch=branch, branches=branches, series=name, all_series=list(every))
     if name is None:
         return page
     if name not in every:
         raise NotFound(f"The branch {branch!r} has no series {name!r}.")
-    commits = commits_of(results.db, query.project, branch, every[name], query.limit)
+    commits = commits_of(results.db, query.project, branch, every[name])
     thresholds = (query.threshold, commits[-1].fail_above, DEFAULT_THRESHOLD)
     page.threshold = next(value for value in thresholds if value is not None)
     newest = next(commit for commit in reversed(commits) if commit.has_figures)
-    (last,) = results.load([newest.run_id]).values()
-    page.subjects, page.setup = list(map(_subject, last.measurements)), last.setup
+    (last,) = runs = labelled(results.load([newest.run_id]).values())
     if not last.measurements:
         return page
 
@@ -267,8 +205,14 @@ def history(results: Results, query: HistoryQuery) -> HistoryPage:
     searched = [m for m in last.measurements if m.metric not in _OF_THE_MACHINE or m is suited[0]]
     series = Series(results.db, commits, last.target, page.threshold)
     tracks = list(map(series.search, searched if query.all_figures else suited[:1]))
-    page.findings = [finding for track in tracks for finding in _findings(track, commits)]
-    page.unjudged = [_subject(track.figure) for track in tracks if track.is_too_short()]
     shown = max((track for track in tracks if track.figure in suited), key=Track.last_change)
-    _draw(page, query, labelled([last]), _follow(page, series, shown, commits))
+    page.subject, page.subjects = _subject(shown.figure), list(map(_subject, last.measurements))
+    last.label = with_warning(name, last.facts.warning)
+    place = query.model_dump(include={"project", "threshold"}, exclude_none=True)
+    link = f"/history?{urlencode(place | {'branch': branch, 'series': name})}"
+    page.curve, rows = _follow(shown, commits, last)
+    page.tables = [_changes_table(tracks, commits, page.threshold, link), rows]
+    for one in page.tables:
+        one.title += f" of {last.label}"
+        one.setup = [_METHODS[shown.method], "The last commit's setup follows.", *runs.caption()]
     return page

@@ -1,14 +1,15 @@
 """The Compare page: a selection of results against a baseline among them."""
 
+from collections.abc import Sequence
 from typing import Annotated, cast
 
 from pydantic import BaseModel, Field
 
 from kembench.analysis.ratios import ratios
 from kembench.analysis.results import Results
-from kembench.analysis.times import on_equal_terms, shared_time
+from kembench.analysis.times import on_equal_terms
 from kembench.report.figures import sizes_chart, summary_table
-from kembench.report.labels import LabelledRun, Lineup, Versus, labelled
+from kembench.report.labels import LabelledRun, Lineup, labelled
 from kembench.report.table import Table
 from kembench.report.tables import charts, kernel_tables, named_apart, setup_table
 from kembench.store.jobs import get_job
@@ -41,8 +42,7 @@ class SelectionQuery(BaseModel, extra="forbid"):
 class Contender(Model):
     run: Run
     choice: str = Field(description="The entry of `select` that it stands for.")
-    ratios: list[Ratio] = []
-    setup_differences: list[str] = Field([], description="From the baseline.")
+    ratios: Sequence[Ratio]
 
 
 class Notice(Model):
@@ -58,10 +58,8 @@ class SelectionPage(Model):
     contenders: list[Contender]
     baseline: int | None = Field(description="An index into `contenders`, if it has figures.")
     missing: list[str] = Field(description="The choices that have no figures on this target.")
-    together: bool = Field(description="Every choice has a run of one job, or is published.")
-    comparable: bool = Field(description="Or else all have quiet core cycles of one kind of core.")
     job: JobSpec | None = Field(description="It measures together all that kembench can run.")
-    notice: Notice | None = None
+    notice: Notice | None
     origin: str = Field(description="A sentence that names the jobs and the toolchain.")
     tables: list[Table]
 
@@ -74,17 +72,6 @@ def _default_baseline(runs: Lineup, target: str) -> int:
     facts = [run.facts for run in runs]
     own = max(facts, key=lambda one: (not one.warning, one.tuning != "upstream", one.avx512))
     return default_baseline(own, facts, target)
-
-
-def _contender(results: Results, key: str, run: LabelledRun, base: LabelledRun | None) -> Contender:
-    """Tie a run to the baseline."""
-    own = Contender(run=run, choice=key)
-    if base and base is not run:
-        own.ratios = ratios(results.db, run, base)
-        own.setup_differences = setup_differences(run.setup, base.setup)
-        pair = dict(own, baseline=base, metric=shared_time([run, base]))
-        run.ratios = [Versus(**dict(r), **pair, baseline_operation=r.operation) for r in own.ratios]
-    return own
 
 
 def _job_for(
@@ -111,23 +98,22 @@ def _job_for(
     )
 
 
-def _notice(page: SelectionPage) -> Notice | None:
-    names = {name for one in page.contenders for name in one.setup_differences}
-    own = Lineup(run for run in page.lineup() if run.toolchain)
+def _notice(runs: Lineup, base: Run | None, missing: list[str]) -> Notice | None:
+    names = {name for run in runs if base for name in setup_differences(run.setup, base.setup)}
+    own = Lineup(run for run in runs if run.toolchain)
+    together = not missing and all(run.shares_a_batch_with(own[0]) for run in own)
     built_unalike = any(len(own.setup().get(name, ())) > 1 for name in ("compiler", "flags"))
-    apart = not page.together or built_unalike
+    apart = not together or built_unalike
     if not (apart or names):
         return None
-    harmless = _OF_THE_CODE if page.together else _OF_THE_CODE | _OF_THE_HOST
-    serious = not page.comparable or built_unalike or bool(names - harmless)
+    comparable = not missing and all(run.compares_with(own[0]) for run in own)
+    harmless = _OF_THE_CODE if together else _OF_THE_CODE | _OF_THE_HOST
+    serious = not comparable or built_unalike or bool(names - harmless)
     title = "Quiet core cycles of one kind of core" if apart else "Timed together, in one job"
     title, sentences = "The setups differ" if serious else title, []
-    if page.missing:
-        title = "Results are missing"
-        sentences.append(f"No results here for {', '.join(page.missing)}.")
-    if page.contenders and page.baseline is None:
-        title = "The baseline has no results"
-        sentences.append("There are no speed-ups until it is measured, or you choose another.")
+    if missing:
+        title = "The baseline has no results" if runs and not base else "Results are missing"
+        sentences.append(f"No results here for {', '.join(missing)}.")
     if (jobs := unique(str(run.job_id) for run in own))[1:]:
         sentences.append(f"The figures come from separate jobs: {', '.join(jobs)}.")
     if fields := ", ".join(sorted(name.replace("_", " ") for name in names)):
@@ -142,19 +128,17 @@ def compare(results: Results, query: SelectionQuery) -> SelectionPage:
     runs = labelled(on_equal_terms(list(chosen.values())))
     found = dict(zip(chosen, runs, strict=True))
     base = query.baseline or (list(found)[_default_baseline(runs, query.target)] if runs else "")
-    contenders = [_contender(results, key, run, found.get(base)) for key, run in found.items()]
+    if baseline := found.get(base):
+        for run in (run for run in runs if run is not baseline):
+            run.ratios = [run.versus(baseline, one) for one in ratios(results.db, run, baseline)]
     missing = [choice for choice in unique(query.select) if choice not in found]
-    ran = [run for run in runs if run.toolchain]
     tables = [*charts(runs, mixed=True), sizes_chart(runs), summary_table(runs)]
-    page = SelectionPage(
-        contenders=contenders,
-        baseline=list(found).index(base) if base in found else None,
+    return SelectionPage(
+        contenders=[Contender(run=r, choice=key, ratios=r.ratios) for key, r in found.items()],
+        baseline=runs.index(baseline) if baseline else None,
         missing=missing,
-        together=not missing and all(run.shares_a_batch_with(ran[0]) for run in ran),
-        comparable=not missing and all(run.compares_with(ran[0]) for run in ran),
         job=_job_for(results, query, found, base),
+        notice=_notice(runs, baseline, missing),
         origin=runs.origin(),
         tables=named_apart([*tables, *kernel_tables(runs), setup_table(runs)]),
     )
-    page.notice = _notice(page)
-    return page
