@@ -70,6 +70,13 @@ def test_sources_survive_the_trip_to_a_worker(files):
     assert SourceTree.from_zip(SourceTree(files).to_zip()) == SourceTree(files)
 
 
+def test_equal_sources_give_the_same_zip_at_any_time(monkeypatch):
+    tree = SourceTree({"kem.c": b"int x;"})
+    first = tree.to_zip()
+    monkeypatch.setattr("time.time", lambda: 1e9)
+    assert tree.to_zip() == first
+
+
 @pytest.mark.parametrize("name", ["../a.c", "/a.c", "a/../../b.c"])
 def test_a_source_cannot_leave_its_folder(name):
     with pytest.raises(InputError, match="leaves its folder"):

@@ -118,9 +118,9 @@ class SourceTree:
 
     def to_zip(self) -> bytes:
         buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name in sorted(self.files):
-                archive.writestr(name, self.files[name])
+        with zipfile.ZipFile(buffer, "w") as archive:
+            for name in sorted(self.files):  # undated, so that equal files give equal bytes
+                archive.writestr(zipfile.ZipInfo(name), self.files[name], zipfile.ZIP_DEFLATED)
         return buffer.getvalue()
 
     @classmethod
