@@ -34,9 +34,7 @@ def test_the_command_prints_its_table(lab, toy_root):
     result = kembench("run", "toy/ok", "--target", TARGET, "--checks=all", "-v", impls=toy_root)
     assert re.search(r"Entropy drawn\ntoy/ok +passed +64\n", result.stdout), result
     assert re.search(rf"{re.escape(TITLE)}\n.*keygen.*\n.*\ntoy/ok +64", result.stdout), result
-    verdicts = (
-        r"Status +Skipped +Passed\n.*\ntoy/ok +passed +\S.*Constant time.*  +\S.*[Rr]ejection"
-    )
+    verdicts = r"Skipped +Passed *\n.*\ntoy/ok +passed +\S.*Constant time.*  +\S.*Rejection"
     assert re.search(verdicts, result.stdout), result.stdout
     refused = kembench("run", "toy/ok", "--target", TARGET, "--throughput", impls=toy_root)
     assert (refused.returncode, "only for KEMs on x86" in refused.stderr) == (2, True)

@@ -14,7 +14,10 @@ from kembench_worker.host.cache import scratch_folder
 from kembench_worker.sandbox import python_paths
 from kembench_worker.sandbox.process import CommandFailed
 
-_LAUNCHER = "import sys, {0}; sys.exit({0}.run_{1}(sys.argv[1:]))"
+_LAUNCHER = """
+import importlib, sys
+sys.exit(getattr(importlib.import_module(sys.argv[1]), sys.argv[2])(sys.argv[3:]))
+"""
 _PROGRESS_SECONDS = 1
 
 
@@ -50,8 +53,8 @@ class Tool:
 
     def run(self, arguments: Sequence[str], cwd: Path, flow: Flow) -> None:
         """Paths must be relative to `cwd`: the tool has a /tmp of its own."""
-        script = _LAUNCHER.format(self.package, self.name).replace("-", "_")
-        launcher, due = [sys.executable, "-P", "-c", script], 0.0
+        entry = (name.replace("-", "_") for name in (self.package, f"run_{self.name}"))
+        launcher, due = [sys.executable, "-P", "-c", _LAUNCHER, *entry], 0.0
 
         def options(compiled: Path, home: Path) -> dict[str, object]:
             # More threads would compile it sooner, but not within 2 GB.

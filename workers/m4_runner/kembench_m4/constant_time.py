@@ -6,13 +6,11 @@ secret if any bit is, so such a place fails only if its operands also differ for
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
-from itertools import count
-from random import Random
 
 import numpy as np
 
 from kembench_core.checking.alterations import altered
-from kembench_core.checking.calls import CT, FUNCTIONS, PK, SK, Buffers, Caller, Manner, Reply
+from kembench_core.checking.calls import CT, PK, SK, Buffers, Caller, Manner, Reply
 from kembench_core.checking.kem import OPERATIONS, KemDied, Restarting
 from kembench_core.checking.public_parts import as_stretches, with_public_part
 from kembench_core.vocabulary.results import Check
@@ -37,33 +35,19 @@ _LEAKS: dict[str, SuspectKind] = {"branch": "branch", "index": "index", "divisio
 
 
 class FollowedKem(FirmwareKem):
-    """The `Machine` of the further checks. The tracer follows each of its calls."""
+    """A KEM whose every `make_call` is followed."""
 
-    alignment = 8
     following = Following()
     """Its `secret` counts from the start of the secret key."""
 
     def make_call(
         self, operation: str, memory: bytes, offsets: Sequence[int], manner: Manner
     ) -> Reply:
-        mailbox, name, draws = self.mailbox, FUNCTIONS[operation], count(1)
-
-        def failing(length: int) -> bytes | None:
-            works = next(draws) < manner.failing_draw
-            return Random(manner.seed).randbytes(length) if works else None
-
-        arguments = tuple(mailbox.operands + offset for offset in offsets)
-        stretches = self.following.secret if operation == "decaps" else ()
-        secret = [(arguments[-1] + start, arguments[-1] + end) for start, end in stretches]
-        assert mailbox.tracer
-        mailbox.tracer.follow(self.following._replace(secret=secret))
-        random = failing if manner.failing_draw else manner.seed
-        function, paint = mailbox.image.exported[name], manner.fill * 0x01010101
-        code, _, depth, trace = mailbox.call(name, function, arguments, memory, random, paint)
-        left = mailbox.core.read(mailbox.operands, len(memory))
-        stack = mailbox.core.read(mailbox.image.exported["harness_stack_top"] - depth, depth)
-        writes = ((s.places, s.first_value) for s in trace.sites if s.kind == "static write")
-        return Reply(code, left, stack, tuple(mailbox.failed_draws[:1]), *next(writes, ((), 0)))
+        key = self.mailbox.operands + offsets[-1]
+        secret = [(key + a, key + b) for a, b in self.following.secret if operation == "decaps"]
+        assert self.mailbox.tracer
+        self.mailbox.tracer.follow(self.following._replace(secret=secret))
+        return super().make_call(operation, memory, offsets, manner)
 
 
 def _own_sites(trace: Trace, image: Image) -> dict[tuple[int, str], Site]:

@@ -4,9 +4,20 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate, count, product
+from random import Random
 
 from kembench_core.checking.alterations import invalid_ciphertexts
-from kembench_core.checking.calls import CT, FUNCTIONS, INPUTS, OUTPUTS, SS, Buffers, UniformKem
+from kembench_core.checking.calls import (
+    CT,
+    FUNCTIONS,
+    INPUTS,
+    OUTPUTS,
+    SS,
+    Buffers,
+    Manner,
+    Reply,
+    UniformKem,
+)
 from kembench_core.checking.kem import OPERATIONS, ErrorCode, KemDied, KemFault, RandomBytes
 from kembench_core.vocabulary.manifest import Sizes
 from kembench_m4.mailbox import Mailbox, Randomness, Reading
@@ -28,6 +39,10 @@ def kem_operand_bytes(sizes: Sizes) -> int:
 
 
 class FirmwareKem(UniformKem):
+    """It is a `Machine`, and it also measures."""
+
+    alignment = 8
+
     def __init__(self, mailbox: Mailbox, sizes: Sizes, *, strict: bool = True) -> None:
         """Unless it is `strict`, it times exchanges that do not agree on their secret too."""
         super().__init__(sizes)
@@ -41,6 +56,24 @@ class FirmwareKem(UniformKem):
         self._buffers |= inputs
         self._call(operation, random or os.urandom)
         return b"".join(self._buffers[name] for name in OUTPUTS[operation])
+
+    def make_call(
+        self, operation: str, memory: bytes, offsets: Sequence[int], manner: Manner
+    ) -> Reply:
+        mailbox, name, draws = self.mailbox, FUNCTIONS[operation], count(1)
+
+        def failing(length: int) -> bytes | None:
+            works = next(draws) < manner.failing_draw
+            return Random(manner.seed).randbytes(length) if works else None
+
+        arguments = tuple(mailbox.operands + offset for offset in offsets)
+        random = failing if manner.failing_draw else manner.seed
+        function, paint = mailbox.image.exported[name], manner.fill * 0x01010101
+        code, _, depth, trace = mailbox.call(name, function, arguments, memory, random, paint)
+        left = mailbox.core.read(mailbox.operands, len(memory))
+        stack = mailbox.core.read(mailbox.image.exported["harness_stack_top"] - depth, depth)
+        writes = ((s.places, s.first_value) for s in trace.sites if s.kind == "static write")
+        return Reply(code, left, stack, tuple(mailbox.failed_draws[:1]), *next(writes, ((), 0)))
 
     def exchange(self, number: int, paint: int = 0) -> dict[str, Reading]:
         """Measure each operation. `number` fixes the random bytes."""
