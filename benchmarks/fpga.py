@@ -33,7 +33,7 @@ starts empty, and untimed runs first compile Yosys for the machine and simulate 
 """
 COLUMNS = {
     "total_cycles": ("Cycles with transfers", ",.0f"),
-    "recovery_cycles": ("Wipe", ",.0f"),
+    "recovery_cycles": ("Recovery", ",.0f"),
     "cycles": ("Cycles", ",.0f"),
     "stream_bits": ("Stream bits", ".0f"),
     "lut": ("LUT", ",.0f"),

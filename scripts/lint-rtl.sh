@@ -66,4 +66,6 @@ check_bench tests/fpga/reducer_bench.cpp VM_TRACE=0 --top-module k2red "${multip
   impls/kyber-polymul/k2red.sv
 check_bench tests/fpga/ctru_bench.cpp VM_TRACE=0 --top-module ctru_parts "${core[@]}" \
   -y impls/ctru/rtl tests/fpga/rtl/ctru_parts.sv
+check_bench tests/fpga/kem_bench.cpp VM_TRACE=1 --trace --prefix Vcore --top-module ctru \
+  "${core[@]}" impls/ctru/rtl/ctru_pkg.sv -y impls/ctru/rtl impls/ctru/rtl/ctru.sv
 gcc "${strict[@]}" -DMLKEM_K=3 -Iimpls/ml-kem -Iimpls/common "$worker/offload.c"

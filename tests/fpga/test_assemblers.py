@@ -106,6 +106,30 @@ def test_a_full_inbox_waits_for_a_later_store_and_forgets_its_oldest(op):
         op.arithmetic.multiply(1, oldest[0])
 
 
+def test_a_word_is_erased_only_behind_each_of_its_readers(op, tools):
+    seed, digest = op.reserve(32, 32)
+    op.draw(seed)
+    op.hash(tools.SHA3_256, seed, length=32)
+    op.copy(tools.SPONGE, digest)
+    op.finish(seed)
+    assert op.assembled()["erase-memory"] == [
+        {"first": 4, "last": 7, "trails": False, "count": "Written", "after": 8},
+        {"only_waits": 1, "count": "Absorbed", "after": 4},
+        {"first": 0, "last": 3, "trails": True, "count": "Fetched", "after": 1},
+    ]
+
+
+def test_what_is_never_used_is_refused_since_nothing_would_erase_it(op, tools):
+    (span,) = op.reserve(384)
+    op.receive(span)
+    op.hash(tools.SHAKE256, span, length=384)
+    with pytest.raises(ValueError, match="never used"):
+        op.assembled()
+    op.load(tools.SPONGE, 12, "Residue")
+    with pytest.raises(ValueError, match="never used"):
+        op.assembled()
+
+
 def test_a_field_must_hold_its_value(tools):
     with pytest.raises(ValueError, match=r"write_t\.beats cannot hold 1024"):
         importlib.import_module("microcode").encode("write_t", {"beats": 1 << 10})

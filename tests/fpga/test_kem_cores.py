@@ -49,7 +49,7 @@ def test_all_checks(name):
 
 PLANTED = {
     "rejection": ("common/rtl/kem_writer.sv", "OnlyIfRejected && !rejected_q", "OnlyIfRejected"),
-    "residue": ("common/rtl/kem_inbox.sv", "wipe_i.active ? '1 :", "wipe_i.active ? 4'h7 :"),
+    "residue": ("common/rtl/kem_inbox.sv", "{4{wipe_i.active}}", "{1'b0, {3{wipe_i.active}}}"),
     "key-checks": ("common/rtl/kem_reader.sv", "below_q_o != '1", "below_q_o[2:0] != '1"),
     "constant-time": (
         "common/rtl/kem_core.sv",

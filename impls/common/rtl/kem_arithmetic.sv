@@ -13,7 +13,9 @@ module kem_arithmetic #(
 ) (
   input  logic                             clk_i,
   input  logic                             run_i,
-  input  kem_pkg::wipe_t                   wipe_i,
+  input  kem_pkg::wipe_t                   registers_wipe_i,  // and their copies among the factors
+  input  kem_pkg::wipe_t                   outbox_wipe_i,
+  output logic                             occupied_o,        // a row lands, so both must wait
   input  logic                             valid_i,
   output logic                             ready_o,
   input  kem_pkg::arithmetic_t             instruction_i,
@@ -40,6 +42,7 @@ module kem_arithmetic #(
   } fetch_t;
 
   typedef struct packed {
+    logic       idle;
     logic       zip;
     logic [1:0] takes_second;  // for each bank: the differences, or the second row of a zip
     logic [1:0] banks;
@@ -86,6 +89,7 @@ module kem_arithmetic #(
     read.mode     = '{inverse: read.unzip, drop_u: now_q.drop_u, modulus: now_q.modulus};
     if (busy_o && now_q.of_difference) read.mode.inverse = 1'b1;
 
+    write.idle         = !busy_o;
     write.zip          = now_q.kind == kem_pkg::Forward;
     write.takes_second = multiplies ? {2{now_q.subtract}} : {!d_bank, d_bank};
     write.banks        = write.zip || read.unzip ? 2'b11 : {d_bank, !d_bank};
@@ -114,7 +118,10 @@ module kem_arithmetic #(
     .data_o(landing)
   );
 
+  assign occupied_o = !landing.idle;
+
   logic [8:0] w_address_q1, w_address_q2;
+  logic [7:0] factor_address_q;
   logic u_bank_q1, u_bank_q2, factor_write_q, landed_q;
   logic [12*Lanes-1:0] factors_q3;
 
@@ -124,9 +131,11 @@ module kem_arithmetic #(
     w_address_q2     <= w_address_q1;
     {u_bank_q2, u_bank_q1} <= {u_bank_q1, u_bank};
     mode_o           <= read_q3.mode;
-    factor_write_q   <= wipe_i.active || landing.factor;
-    outbox_write_o   <= wipe_i.active || landing.outbox;
-    outbox_address_o <= wipe_i.active ? wipe_i.address[8:0] : {landing.d, landing.row};
+    factor_write_q   <= landing.idle ? registers_wipe_i.active : landing.factor;
+    factor_address_q <= landing.idle ? registers_wipe_i.address[7:0] :
+                                       {landing.d[4:0], landing.row};
+    outbox_write_o   <= landing.idle ? outbox_wipe_i.active : landing.outbox;
+    outbox_address_o <= landing.idle ? outbox_wipe_i.address[8:0] : {landing.d, landing.row};
     landed_q         <= landing.last;
     progress_o       <= run_i ? progress_o + kem_pkg::ProgressBits'(landed_q) : '0;
   end
@@ -152,15 +161,15 @@ module kem_arithmetic #(
 
     always_ff @(posedge clk_i) begin
       read_address_q1 <= u_bank == 1'(bank) ? {now_q.u, row_u[2:1]} : {now_q.v[4:0], row_v[2:1]};
-      write_q <= wipe_i.active || landing.banks[bank];
-      write_address_q <= wipe_i.active ? wipe_i.address[6:0] : {
+      write_q <= landing.idle ? registers_wipe_i.active : landing.banks[bank];
+      write_address_q <= landing.idle ? registers_wipe_i.address[7:1] : {
         landing.d[4:0], landing.takes_second[bank] ? landing.second_row : landing.row[2:1]
       };
       for (int lane = 0; lane < Lanes; lane++) begin
         written_q[12*lane+:12] <=
             landing.takes_second[bank] ? arranged[Lanes+lane] : arranged[lane];
       end
-      if (wipe_i.active) written_q <= '0;
+      if (landing.idle) written_q <= '0;
     end
 
     block_ram #(
@@ -185,7 +194,7 @@ module kem_arithmetic #(
   ) u_factors (
     .clk_i,
     .write_i        (factor_write_q),
-    .write_address_i({1'b1, outbox_address_o[7:0]}),
+    .write_address_i({1'b1, factor_address_q}),
     .write_data_i   (g_bank[0].written_q),
     .read_address_i (w_address_q2),
     .read_data_o    (factors_q3)
@@ -207,7 +216,7 @@ module kem_arithmetic #(
   end
 
   logic unused;
-  assign unused = ^{now_q.after, wipe_i.address};
+  assign unused = ^{now_q.after, registers_wipe_i.address, outbox_wipe_i.address};
 
 `ifndef SYNTHESIS
   always @(posedge clk_i) begin

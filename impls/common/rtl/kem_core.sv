@@ -2,7 +2,8 @@
 // The module around it supplies the programs, the butterflies, and a stage of the reader and
 // of the writer.
 //
-// After an operation, and after a reset, it overwrites every RAM before it takes the next one.
+// Erasers overwrite the RAMs behind the units. The core takes the next operation once they are done
+// and their zeros have run through every pipeline.
 module kem_core #(
   parameter  int          Q               = 3329,
   parameter  int          Vectors         = 2,     // of 128 coefficients, in a polynomial
@@ -11,7 +12,7 @@ module kem_core #(
   parameter  logic [12:0] StoreWidths     = '1,
   parameter  int          MemoryBits      = 9,     // of a word's address: 9 or 10
   parameter  int          ButterflyCycles = 6,
-  parameter               Programs        = "",    // the start of the five files' names
+  parameter               Programs        = "",    // the start of the files' names
   localparam int          Lanes           = kem_pkg::Lanes
 ) (
   `include "kem_ports.svh"
@@ -32,24 +33,31 @@ module kem_core #(
   output kem_pkg::beat_t  contracted_o,
   input  kem_pkg::beat_t  contracted_i
 );
-  // The last 64 cycles let the zeros run through every pipeline.
-  localparam logic [10:0] WipeCycles = (1 << MemoryBits) + 64;
+  // The longest pipeline goes from the vector registers through the butterflies.
+  localparam logic [3:0] FlushCycles = 4'(ButterflyCycles + 4);
 
-  logic [10:0] wiped_q;
-  logic [1:0] op_q;
-  logic wiping_q, starting_q, run_q, finished_q, retry;
-  kem_pkg::wipe_t wipe_q;
+  logic [3:0] flushed_q;
+  logic [1:0] op_q, erasure;
+  logic [4:0] erased;
+  logic starting_q, run_q, erasing_q, flushing_q, finished_q, retry;
+  logic aborted_q;  // by a reset or a retry, so any row may be in use
 
+  assign erasure = aborted_q ? 2'd3 : op_q;
+
+  // An abort flushes first, so that no write is under way when the erasers start on the whole RAMs.
   always_ff @(posedge clk_i) begin
-    wiped_q    <= wiping_q ? wiped_q + 1'b1 : '0;
-    wipe_q     <= '{active: wiping_q, address: wiped_q[9:0]};
+    flushed_q  <= flushing_q ? flushed_q + 1'b1 : '0;
     clear_o    <= !run_q;
     finished_q <= run_q && out_tvalid_o && out_tready_i && out_tlast_o;
-    if (wiped_q == WipeCycles) {wiping_q, op_tready_o} <= {1'b0, !starting_q};
     if (op_tvalid_i && op_tready_o) {op_q, op_tready_o, starting_q} <= {op_tdata_i[1:0], 2'b01};
-    if (starting_q && !wiping_q) {starting_q, run_q} <= 2'b01;
-    if (finished_q || retry) {run_q, wiping_q, starting_q} <= {2'b01, retry};
-    if (!rst_ni) {wiping_q, wiped_q, op_q, op_tready_o, starting_q, run_q} <= {1'b1, 16'b0};
+    if (starting_q && !aborted_q && !flushing_q) {starting_q, run_q, erasing_q} <= 3'b011;
+    if (finished_q) run_q <= 1'b0;
+    if (erasing_q && !run_q && erased == '1) {erasing_q, aborted_q, flushing_q} <= 3'b001;
+    if (flushing_q && flushed_q == FlushCycles) begin
+      {flushing_q, erasing_q, op_tready_o} <= {1'b0, aborted_q, !aborted_q && !starting_q};
+    end
+    if (retry || !rst_ni) {run_q, erasing_q, aborted_q, flushing_q, starting_q} <= 5'b00111;
+    if (!rst_ni) {flushed_q, op_q, op_tready_o, starting_q} <= '0;
   end
 
   kem_pkg::hash_t hash;
@@ -58,7 +66,7 @@ module kem_core #(
   kem_pkg::arithmetic_t arithmetic;
   logic hash_valid, hash_ready, read_valid, read_ready, write_valid, write_ready;
   logic arithmetic_valid, arithmetic_ready;
-  logic [kem_pkg::ProgressBits-1:0] written, loaded, computed;
+  logic [kem_pkg::ProgressBits-1:0] absorbed, fetched, written, loaded, computed;
 
   kem_program #(
     .Width      ($bits(hash)),
@@ -116,6 +124,65 @@ module kem_core #(
     .instruction_o(arithmetic)
   );
 
+  kem_pkg::wipe_t memory_wipe, inbox_wipe, registers_wipe, outbox_wipe, output_wipe;
+  logic [3:0][kem_pkg::ProgressBits-1:0] progress;
+  logic stores, arrives, lands;
+
+  assign progress    = {computed, written, fetched, absorbed};
+  assign output_wipe = '{active: flushing_q, address: 10'(flushed_q)};
+
+  kem_eraser #(
+    .Contents({Programs, "-erase-memory.hex"})
+  ) u_memory_eraser (
+    .clk_i,
+    .erasing_i (erasing_q),
+    .run_i     (run_q),
+    .op_i      (erasure),
+    .progress_i(progress),
+    .occupied_i(stores),
+    .wipe_o    (memory_wipe),
+    .done_o    (erased[0])
+  );
+
+  kem_eraser #(
+    .Contents({Programs, "-erase-inbox.hex"})
+  ) u_inbox_eraser (
+    .clk_i,
+    .erasing_i (erasing_q),
+    .run_i     (run_q),
+    .op_i      (erasure),
+    .progress_i(progress),
+    .occupied_i(arrives),
+    .wipe_o    (inbox_wipe),
+    .done_o    (erased[1])
+  );
+
+  kem_eraser #(
+    .Contents({Programs, "-erase-registers.hex"})
+  ) u_registers_eraser (
+    .clk_i,
+    .erasing_i (erasing_q),
+    .run_i     (run_q),
+    .op_i      (erasure),
+    .progress_i(progress),
+    .occupied_i(lands),
+    .wipe_o    (registers_wipe),
+    .done_o    (erased[2])
+  );
+
+  kem_eraser #(
+    .Contents({Programs, "-erase-outbox.hex"})
+  ) u_outbox_eraser (
+    .clk_i,
+    .erasing_i (erasing_q),
+    .run_i     (run_q),
+    .op_i      (erasure),
+    .progress_i(progress),
+    .occupied_i(lands),
+    .wipe_o    (outbox_wipe),
+    .done_o    (erased[3])
+  );
+
   // The sponge, the reader and the writer each read a copy of their own.
   logic [9:0] read_addresses[3], write_address;
   logic [63:0] words[3], written_word;
@@ -150,10 +217,12 @@ module kem_core #(
   ) u_sponge (
     .clk_i,
     .run_i        (run_q),
-    .wipe_i       (wipe_q),
+    .erasing_i    (erasing_q),
+    .erased_o     (erased[4]),
     .valid_i      (hash_valid),
     .ready_o      (hash_ready),
     .instruction_i(hash),
+    .progress_o   (absorbed),
     .address_o    (read_addresses[0]),
     .memory_i     (words[0]),
     .available_o  (available),
@@ -169,10 +238,11 @@ module kem_core #(
   ) u_reader (
     .*,
     .run_i         (run_q),
-    .wipe_i        (wipe_q),
+    .wipe_i        (output_wipe),
     .valid_i       (read_valid),
     .ready_o       (read_ready),
     .instruction_i (read),
+    .progress_o    (fetched),
     .address_o     (read_addresses[1]),
     .memory_i      (words[1]),
     .available_i   (available),
@@ -191,7 +261,8 @@ module kem_core #(
   ) u_inbox (
     .clk_i,
     .clear_i   (clear_o),
-    .wipe_i    (wipe_q),
+    .wipe_i    (inbox_wipe),
+    .occupied_o(arrives),
     .beat_i    (expanded_i),
     .progress_o(loaded),
     .address_i (inbox_address),
@@ -216,7 +287,8 @@ module kem_core #(
   ) u_writer (
     .*,
     .run_i          (run_q),
-    .wipe_i         (wipe_q),
+    .wipe_i         (memory_wipe),
+    .occupied_o     (stores),
     .valid_i        (write_valid),
     .ready_o        (write_ready),
     .instruction_i  (write),
@@ -242,7 +314,9 @@ module kem_core #(
   ) u_arithmetic (
     .*,
     .run_i           (run_q),
-    .wipe_i          (wipe_q),
+    .registers_wipe_i(registers_wipe),
+    .outbox_wipe_i   (outbox_wipe),
+    .occupied_o      (lands),
     .valid_i         (arithmetic_valid),
     .ready_o         (arithmetic_ready),
     .instruction_i   (arithmetic),

@@ -7,6 +7,7 @@ module kem_inbox #(
   input  logic                             clk_i,
   input  logic                             clear_i,
   input  kem_pkg::wipe_t                   wipe_i,
+  output logic                             occupied_o,
   input  kem_pkg::beat_t                   beat_i,
   output logic [kem_pkg::ProgressBits-1:0] progress_o,  // in polynomials
   input  logic [8:0]                       address_i,
@@ -37,10 +38,12 @@ module kem_inbox #(
     .last_o   (last)
   );
 
+  assign occupied_o = arriving.valid;
+
   always_ff @(posedge clk_i) begin
-    address_q1 <= wipe_i.active ? wipe_i.address[8:0] : row;
-    write_q1   <= wipe_i.active ? '1 : 4'(arriving.valid) << quarter;
-    written_q1 <= wipe_i.active ? '0 : arriving.fields;
+    address_q1 <= arriving.valid ? row : wipe_i.address[8:0];
+    write_q1   <= arriving.valid ? 4'b1 << quarter : {4{wipe_i.active}};
+    written_q1 <= arriving.valid ? arriving.fields : '0;
     if (arriving.valid && last) progress_o <= progress_o + 1'b1;
     if (clear_i) progress_o <= '0;
   end

@@ -1,4 +1,4 @@
-// The instructions of the KEM core's four units. README.md explains the design.
+// The instructions of the KEM core's four units and of its erasers. README.md explains the design.
 // common/tools/microcode.py reads the types below, so the assembler and the RTL cannot disagree.
 //
 // Every instruction ends with `after`, and waits until another unit's progress has reached it. The
@@ -70,7 +70,8 @@ package kem_pkg;
     Decode
   } store_e;
 
-  // Two flags last for an operation. A write raises one if it leaves a word that is not zero.
+  // Two flags last for an operation. A write that can raise one only compares: it does so if a word
+  // differs from the memory's, and leaves zeros either way.
   typedef enum logic [1:0] {
     NoFlag,
     RaiseRejected,
@@ -136,7 +137,25 @@ package kem_pkg;
     logic [1:0] modulus;
   } mode_t;
 
-  // Between operations, every RAM is overwritten with zeros at this address.
+  // The units' counts of progress
+  typedef enum logic [1:0] {
+    Absorbed,  // the words of the memory that the sponge has read
+    Fetched,   // and those that the reader has
+    Written,
+    Computed
+  } count_e;
+
+  // Overwrites rows of a RAM with zeros, once the operation has no more use for them.
+  typedef struct packed {
+    logic       only_waits;
+    logic [9:0] first;
+    logic [9:0] last;
+    logic       trails;  // each row waits for one more than the row before
+    count_e     count;   // which `after` refers to
+    logic [9:0] after;
+  } erase_t;
+
+  // Asks for zeros at this address. A RAM's own unit goes first, and the request then stays.
   typedef struct packed {
     logic       active;
     logic [9:0] address;

@@ -1,5 +1,5 @@
 // The ROM of one unit. It offers each instruction once the unit that it waits for has come far
-// enough, and at most one in four cycles. Words 0 to 2 hold the addresses of the three operations.
+// enough, and at most one in four cycles. Its first words hold the operations' addresses.
 module kem_program #(
   parameter int Width       = 64,
   parameter int AddressBits = 8,

@@ -13,6 +13,7 @@ module kem_reader #(
   input  logic           valid_i,
   output logic           ready_o,
   input  kem_pkg::read_t instruction_i,
+  output logic [ 9:0]    progress_o,  // in words of the memory
   // The sources answer one cycle later.
   output logic [ 9:0]    address_o,
   input  logic [63:0]    memory_i,
@@ -71,7 +72,7 @@ module kem_reader #(
   logic [2:1] sends_q, finishes_q;
   logic [7:1][2:0] converts_q;
   logic [5:1][3:0] widths_q;
-  logic from_sponge_q1;
+  logic from_sponge_q1, fetches_q1;
   logic [12:1] splits_q4;  // one bit for each width
   logic [47:0] bits_q4;
   logic [3:0][11:0] split, fields_q5;
@@ -100,6 +101,8 @@ module kem_reader #(
 
   always_ff @(posedge clk_i) begin
     from_sponge_q1 <= read_q.from_sponge;
+    fetches_q1     <= steps && needs_word && !read_q.from_sponge;
+    progress_o     <= run_i ? progress_o + 10'(fetches_q1) : '0;
     loads_q        <= {loads_q[6:1], loads};
     ends_q         <= {ends_q[6:1], last};
     sends_q        <= {sends_q[1], sends};

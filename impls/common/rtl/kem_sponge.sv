@@ -9,10 +9,12 @@ module kem_sponge #(
 ) (
   input  logic           clk_i,
   input  logic           run_i,
-  input  kem_pkg::wipe_t wipe_i,
+  input  logic           erasing_i,
+  output logic           erased_o,
   input  logic           valid_i,
   output logic           ready_o,
   input  kem_pkg::hash_t instruction_i,
+  output logic [ 9:0]    progress_o,   // in words of the memory
   output logic [ 9:0]    address_o,
   input  logic [63:0]    memory_i,     // one cycle after address_o
   output logic           available_o,
@@ -131,6 +133,7 @@ module kem_sponge #(
     leaves_q    <= abandons ? '0 : {leaves_q[3:1], leaving_q};
     tallies_q   <= {tallies_q[3:1], uniform_q};
     reads_q1    <= state_q == Absorb || state_q == Suffix && hash_q.partial;
+    progress_o  <= run_i ? progress_o + 10'(reads_q1) : '0;
     memory_q2   <= reads_q1 ? memory_i : '0;
     word_q3     <= memory_q2 ^ {pad_q[2], 39'b0, suffix_q2};
     absorb_q3   <= 21'(absorb_q[2]) << lane_q2;
@@ -178,7 +181,7 @@ module kem_sponge #(
     .has_room_o(has_room),
     .push_i    (pushes),
     .ends_i    (enough),
-    .word_i    (pushed)  // between operations, the cleared state gives zeros
+    .word_i    (pushed)
   );
 
   logic unused;

@@ -10,6 +10,7 @@ module kem_writer #(
   input  logic                             clk_i,
   input  logic                             run_i,
   input  kem_pkg::wipe_t                   wipe_i,
+  output logic                             occupied_o,
   input  logic                             valid_i,
   output logic                             ready_o,
   input  kem_pkg::write_t                  instruction_i,
@@ -46,6 +47,7 @@ module kem_writer #(
 );
   kem_pkg::write_t write_q;  // its beats count as it goes on
   logic active_q, clear_q, mismatch_q, rejected_q, receives, draws, steps, stored, ends;
+  logic compares_q, stores, differs;
 
   assign ready_o      = !active_q;
   assign draw_tdata_o = {3'b0, write_q.beats, 3'b0};
@@ -70,11 +72,12 @@ module kem_writer #(
     if (steps && last_o) {take_o, wants_copy_o, in_tready_o, random_tready_o} <= '0;
 
     // An instruction's flag outlasts it by the cycle that its last mismatch needs.
-    mismatch_q <= active_q && write_o && word_o != 0;
+    compares_q <= write_q.flag == kem_pkg::RaiseRejected || write_q.flag == kem_pkg::RaiseRefused;
+    mismatch_q <= active_q && differs;
     if (mismatch_q && write_q.flag == kem_pkg::RaiseRejected) rejected_q <= 1'b1;
 
     retry_o    <= ends && write_q.source == kem_pkg::FromNowhere && rejected_q;
-    progress_o <= progress_o + kem_pkg::ProgressBits'(active_q && write_o);
+    progress_o <= progress_o + kem_pkg::ProgressBits'(active_q && stores);
     if (ends) active_q <= 1'b0;
     if (valid_i && ready_o) {write_q, active_q} <= {instruction_i, 1'b1};
 
@@ -140,13 +143,16 @@ module kem_writer #(
 
   kem_packer u_packer (
     .*,
-    .clear_i (clear_q),
-    .target_i(write_q.target),
-    .width_i (write_q.width),
-    .valid_i (arrives_q),
-    .last_i  (arrives_last_q),
-    .bits_i  (64'(joined_q) | arrived_q),
-    .done_o  (stored)
+    .clear_i   (clear_q),
+    .target_i  (write_q.target),
+    .width_i   (write_q.width),
+    .compares_i(compares_q),
+    .valid_i   (arrives_q),
+    .last_i    (arrives_last_q),
+    .bits_i    (64'(joined_q) | arrived_q),
+    .stores_o  (stores),
+    .differs_o (differs),
+    .done_o    (stored)
   );
 
   logic unused;

@@ -2,6 +2,7 @@
 
 Each call adds instructions to the sponge, the reader or the writer, and works out what they must
 wait for. A unit keeps its own order, so the order of the calls decides what can overlap.
+The erasers' programs follow from the last use of each word and vector.
 """
 
 from collections import deque
@@ -10,8 +11,9 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from math import inf
 
+from eraser_assembler import Eraser, everything, of_vectors
 from microcode import Instruction, hex_file, program_file
-from vector_assembler import LANES, LENGTH, Arithmetic, Vector
+from vector_assembler import LANES, LENGTH, REGISTERS, ROWS, Arithmetic, Vector
 
 WORD = 8
 MAILBOX_VECTORS = 64
@@ -92,6 +94,8 @@ class Operation:
     reads: list[Instruction] = field(default_factory=list)
     writes: list[Instruction] = field(default_factory=list)
     _reserved: int = 0
+    _absorbed: int = 0
+    _fetched: int = 0
     _written: int = 0
     _judged: int = 0
     """The count of written words after which no write can refuse the input."""
@@ -103,8 +107,9 @@ class Operation:
     _outputs: deque[_Output] = field(default_factory=deque)
     _loads: list[tuple[list[Vector], int]] = field(default_factory=list)
     """Each polynomial of the inbox, and the number of its read."""
-    _stores: list[tuple[int, int]] = field(default_factory=list)
-    """The instructions that each waits for, and the number of its first word."""
+    _stores: list[tuple[int, range]] = field(default_factory=list)
+    """The instructions that each waits for, and the numbers of its words."""
+    _memory: Eraser = field(default_factory=Eraser)
 
     def reserve(self, *lengths: int) -> list[Span]:
         """Give spans of zeros that follow one another, from the start of a word."""
@@ -144,6 +149,8 @@ class Operation:
         for part in parts:
             fields: Instruction = {"address": part.first_word, "words": part.length // WORD}
             self.hashes.append(fields | {"rate": rate, "after": self._awaited(part)})
+            self._memory.keep(part.words, "Absorbed", self._absorbed + 1, trails=True)
+            self._absorbed += len(part.words)
         spare = parts[-1].length % WORD
         ending = int.from_bytes(bytes(spare) + suffix + bytes([padding]), "little")
         self.hashes[-1] |= {"finish": 1, "partial": spare > 0, "suffix": ending}
@@ -186,17 +193,43 @@ class Operation:
         if [(vector.place, vector.index) for vector in polynomial] != expected:
             raise ValueError("Polynomials must be stored in the order of the outbox")
         after, beats = polynomial[-1].last_use, self.vectors * LENGTH // 4
-        self._stores.append((after, self._written + 1))
+        word = self._written + 1
+        self._stores.append((after, range(word, word + len(target.words))))
         if loads := self.arithmetic.loads_before(after):
             self._reads_ended = max(self._reads_ended, self._loads[loads - 1][1])
         fields: Instruction = {"source": "FromOutbox", "convert": convert, "flag": flag}
         fields |= {"width": width, "beats": beats, "after": after}
         self._write(fields, target, cycles_apart=beats * WORD / target.length)
 
+    def assembled(self) -> dict[str, list[Instruction]]:
+        """Give the program of each unit and each eraser."""
+        if self._outputs or any(not one.last_use for loaded, _ in self._loads for one in loaded):
+            raise ValueError("A hash's output or a loaded vector is never used, nor ever erased")
+        arithmetic = self.arithmetic.assembled()
+        erasers = {
+            "memory": self._memory,
+            "inbox": of_vectors(self.arithmetic.last_uses("Inbox"), len(arithmetic)),
+            "registers": of_vectors(self.arithmetic.last_uses("Register"), len(arithmetic)),
+            "outbox": self._outbox_eraser(),
+        }
+        units = {"sponge": self.hashes, "reader": self.reads, "writer": self.writes}
+        erasures = {f"erase-{ram}": eraser.assembled() for ram, eraser in erasers.items()}
+        return units | {"arithmetic": arithmetic} | erasures
+
+    def _outbox_eraser(self) -> Eraser:
+        """Erase each polynomial once it is stored, and the last one's first half before that."""
+        eraser, rows = Eraser(), ROWS * self.vectors
+        for number, (_, words) in enumerate(self._stores):
+            own = range(number * rows, (number + 1) * rows)
+            early = [row for row in own if row % ROWS < ROWS // 2 and words is self._stores[-1][1]]
+            eraser.keep(early, "Written", words[len(words) // 2])
+            eraser.keep([row for row in own if row not in early], "Written", words[-1])
+        return eraser
+
     def _replace(self, polynomial: Sequence[Vector]) -> None:
         """Make the latest read wait for a store that follows the last use of a polynomial."""
         last_use = max(vector.last_use for vector in polynomial)
-        words = [word for after, word in self._stores if after >= last_use]
+        words = [numbers[0] for after, numbers in self._stores if after >= last_use]
         if not words:
             raise ValueError("The inbox is full, and no store shows that its oldest is done with")
         self._hold_latest_read(words[0])
@@ -222,6 +255,8 @@ class Operation:
             span = source[:length]
             words = list(span.words)
             self.reads.append(fields | {"origin": span.first_word, "after": self._awaited(span)})
+            self._memory.keep(words, "Fetched", self._fetched + 1, trails=True)
+            self._fetched += -(-length // WORD)
         self._needed |= dict.fromkeys(words, len(self.reads))
 
     def _write(self, fields: Instruction, target: Span, cycles_apart: float = inf) -> None:
@@ -233,18 +268,34 @@ class Operation:
         for count, word in enumerate(target.words, first):
             self._arrivals[word] = _Arrival(count, first, cycles_apart)
         self._written += len(target.words)
+        self._memory.forget(target.words)
+        if fields.get("flag") not in ("RaiseRejected", "RaiseRefused"):  # those leave zeros
+            self._memory.keep(target.words, "Written", self._written)
         if fields.get("flag") == "RaiseRefused":
             self._judged = self._written
 
 
 def program_files(generator: str, stem: str, operations: Sequence[Operation]) -> dict[str, str]:
-    """Give the five files of a core. The operations are keygen, encaps and decaps."""
+    """Give the files of a core. The operations are keygen, encaps and decaps."""
+    programs = [one.assembled() for one in operations]
     units = {
-        "sponge": ("hash_t", [one.hashes for one in operations], 128),
-        "reader": ("read_t", [one.reads for one in operations], 128),
-        "writer": ("write_t", [one.writes for one in operations], 128),
-        "arithmetic": ("arithmetic_t", [one.arithmetic.assembled() for one in operations], 1024),
+        "sponge": ("hash_t", 128),
+        "reader": ("read_t", 128),
+        "writer": ("write_t", 128),
+        "arithmetic": ("arithmetic_t", 1024),
     }
-    files = {f"{stem}-{name}.hex": program_file(generator, *unit) for name, unit in units.items()}
+    files = {
+        f"{stem}-{name}.hex": program_file(generator, struct, [one[name] for one in programs], size)
+        for name, (struct, size) in units.items()
+    }
+    rams = {
+        "erase-memory": operations[0].memory_words,
+        "erase-inbox": ROWS * MAILBOX_VECTORS,
+        "erase-registers": ROWS * REGISTERS,
+        "erase-outbox": ROWS * MAILBOX_VECTORS,
+    }
+    for name, rows in rams.items():
+        erasures = [*(one[name] for one in programs), everything(rows)]
+        files[f"{stem}-{name}.hex"] = program_file(generator, "erase_t", erasures, 64)
     constants = operations[0].arithmetic.constants.words()
     return files | {f"{stem}-constants.hex": hex_file(generator, constants, 12 * LANES)}

@@ -165,6 +165,15 @@ class Arithmetic:
         """Give the polynomials that must have been loaded, if this many instructions have ended."""
         return max((step.v.arrival for step in self._steps[:count]), default=0)
 
+    def last_uses(self, place: str) -> dict[int, int]:
+        """Give for each index how many instructions must have ended before none uses it again."""
+        return {
+            vector.index: number
+            for number, step in enumerate(self._steps, 1)
+            for vector in (step.d, step.v, *step.registers)
+            if vector.place == place
+        }
+
     def _add(
         self, fields: Instruction, d: Vector, u: Vector | None, v: Vector, w: Vector | Sequence[int]
     ) -> None:

@@ -78,7 +78,10 @@ class Program:
         r = self._coins(identified, key + rho)
         op.receive(pk[EARLY_BYTES:])
         self._encrypt(self._public_key(pk), identified, r, ct, "NoFlag")
-        op.finish(ct + key)
+        # The memory can be erased only behind the output, so that starts as early as it can.
+        for part in (ct[:64], ct[64:192], ct[192:448]):
+            op.send(part)
+        op.finish(ct[448:] + key)
         return op
 
     def decaps(self) -> Operation:
