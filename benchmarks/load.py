@@ -92,7 +92,7 @@ def _reading(stack: Stack, when: str) -> list[Goal]:
         "a job's tables": f"/jobs/{job['id']}/tables",
         "distributions of six runs": f"/distributions?{runs}",
     }
-    assert len(stack.api.get(REQUESTS["history, 200 commits"]).json()["points"]) == 200
+    assert len(stack.api.get(REQUESTS["history, 200 commits"]).json()["curve"]["commits"]) == 200
     for name, path in requests.items():
         times = [_milliseconds(stack, path) for _ in range(REPEATS)]
         goals.append(under(f"{when}: {name}, p95", float(np.percentile(times, 95)), LIMIT, "ms"))
