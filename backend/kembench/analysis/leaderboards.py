@@ -57,9 +57,9 @@ def _strongest(runs: Iterable[AnyRun], against: Run | None = None) -> AnyRun:
 
 def rivals(own: Run, field: Iterable[AnyRun]) -> Iterator[tuple[AnyRun, float]]:
     """Give each family's strongest code, with its time for an exchange over the run's own."""
-    for family, members in grouped((family_of(one), one) for one in field).items():
+    for members in grouped((family, one) for one in field if (family := family_of(one))).values():
         rival = _strongest(members, against=own)
-        if family and rival is not own and (factor := speedup(own, rival, OPERATIONS)):
+        if rival is not own and (factor := speedup(own, rival, OPERATIONS)):
             yield rival, factor
 
 

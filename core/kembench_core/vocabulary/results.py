@@ -229,8 +229,10 @@ class HasFigures:
         measurements: list[Measurement]
 
     def figure(self, metric: str, operation: str | None = None) -> Measurement | None:
-        found = (m for m in self.measurements if (m.metric, m.operation) == (metric, operation))
-        return next(found, None)
+        for m in self.measurements:
+            if m.metric == metric and m.operation == operation:
+                return m
+        return None
 
     def of_exchange(self, metric: str) -> list[float]:
         """Give a figure of keygen, encaps and decaps, or nothing unless all three have one."""

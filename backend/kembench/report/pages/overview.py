@@ -61,9 +61,8 @@ def _rival_notes(runs: Lineup) -> Iterator[str]:
     yield from ratio_notes(runs.ratios())
 
 
-def _view(board: Leaderboard) -> LeaderboardView:
+def _view(board: Leaderboard, runs: Lineup) -> LeaderboardView:
     """Each metric and unit of time has a column. The chart shows the one that most runs have."""
-    runs = _with_rivals(board)
     scales = [(time.metric, time.unit) for run in runs if (time := exchange(run))]
 
     def time_in(run: Run, metric: str, unit: str) -> Cell:
@@ -103,9 +102,9 @@ def _view(board: Leaderboard) -> LeaderboardView:
     )
 
 
-def _challenges(board: Leaderboard) -> list[Versus]:
+def _challenges(runs: Lineup) -> list[Versus]:
     """Give the ratios against Kyber of all other built-in code."""
-    others = (r for r in _against("Kyber", _with_rivals(board)) if family_of(r.run) != "Kyber")
+    others = (r for r in _against("Kyber", runs) if family_of(r.run) != "Kyber")
     return [ratio for ratio in others if ratio.run.toolchain and not ratio.run.facts.own_code]
 
 
@@ -133,15 +132,16 @@ def _design_tables(target: str, designs: Sequence[Run], results: Results) -> Ite
 
 def overview(results: Results) -> OverviewPage:
     (boards, designs), side_by_side = rank_latest(results), []
+    lineups = [(board, _with_rivals(board)) for board in boards]
     for level in (3, 1, 5):  # each platform shows its fullest target
-        each = sorted((_challenges(board) for board in boards if board.level == level), key=len)
+        each = sorted((_challenges(own) for board, own in lineups if board.level == level), key=len)
         fullest = {platform(own[0].run.target): own for own in each if own}
         if len(fullest) > 1:
             ratios = [r for name in sorted(fullest, reverse=True) for r in fullest[name]]
             side_by_side.append(_side_by_side(level, ratios))
     by_target = grouped((design.target, design) for design in designs).items()
     return OverviewPage(
-        leagues=list(map(_view, boards)),
+        leagues=[_view(*pair) for pair in lineups],
         design_tables={name: list(_design_tables(name, own, results)) for name, own in by_target},
         side_by_side=side_by_side,
     )

@@ -1,6 +1,7 @@
 """The Papers page: each paper's claims beside the latest runs that test them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from pydantic import Field
 
@@ -32,14 +33,19 @@ class PaperPage(Paper):
     estimates: Table | None = Field(description="The designers' own, where ours differ.")
 
 
-def _runs_of(results: Results, claim: PaperClaim) -> list[Run]:
-    """Give the runs that the claim's names mean, among those that have its figure, or none."""
-    wanted, built_in = claim.measurement(next(iter(claim.figures))), results.catalog.implementations
-    names = claim.implementations
-    named = (named_runs(results.db, built_in, target, names, *wanted) for target in claim.targets)
-    loaded = sorted(results.load([at for ids in named for at in ids.values()]).items())
-    newest = {run.implementation: run for _, run in loaded if run.toolchain and run.figure(*wanted)}
-    return [newest[name] for name in names] if newest.keys() == set(names) else []
+def _runs_of(results: Results, claims: list[PaperClaim]) -> Iterator[list[Run]]:
+    """Give the runs that each claim's names mean, among those that have its figure, or none."""
+    find = partial(named_runs, results.db, results.catalog.implementations)
+    figures = [claim.measurement(next(iter(claim.figures))) for claim in claims]
+    named = [
+        sorted(at for on in c.targets for at in find(on, c.implementations, *wanted).values())
+        for c, wanted in zip(claims, figures, strict=True)
+    ]
+    loaded = results.load(set().union(*named))
+    for claim, wanted, ids in zip(claims, figures, named, strict=True):
+        runs, names = filter(None, map(loaded.get, ids)), claim.implementations
+        newest = {run.implementation: run for run in runs if run.toolchain and run.figure(*wanted)}
+        yield [newest[name] for name in names] if newest.keys() == set(names) else []
 
 
 def _jobs(paper: Paper) -> Iterator[JobSpec]:
@@ -87,7 +93,8 @@ def _rows(results: Results, claim: PaperClaim, runs: list[LabelledRun]) -> Itera
 
 
 def _table(results: Results, paper: Paper) -> Table:
-    tested = [(claim, _runs_of(results, claim)) for claim in paper.claims if not claim.untestable]
+    claims = [claim for claim in paper.claims if not claim.untestable]
+    tested = list(zip(claims, _runs_of(results, claims), strict=True))
     runs = labelled({run.id: run for _, own in tested for run in own}.values())
     by_id = {run.id: run for run in runs}
     rows = [row for c, own in tested for row in _rows(results, c, [by_id[run.id] for run in own])]
