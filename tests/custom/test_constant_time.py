@@ -16,6 +16,7 @@ from kembench_x86.constant_time import check_constant_time
 from kembench_x86.tracing.tracer import Call, tracing
 from support.builds import CATALOG
 from support.firmware import needs
+from support.marks import in_ci
 from support.own_code import (
     MANIFEST,
     check,
@@ -39,7 +40,7 @@ def needs_features(*features):
         pytest.skip(f"this CPU lacks {', '.join(missing)}")
 
 
-@pytest.fixture(scope="module", params=["x86", "m4-emu"])
+@pytest.fixture(scope="module", params=["x86", *in_ci("m4-emu")])
 def results(request):
     needs("valgrind")
     folders = [

@@ -4,6 +4,7 @@ import pytest
 
 from kembench_worker.settings import RunnerSettings
 from kembench_x86.memory import check_memory
+from support.marks import in_ci
 from support.own_code import check, line_of, needs_sandbox, places, plain, run_own, spec_of
 
 FOLDERS = {
@@ -14,7 +15,7 @@ FOLDERS = {
 }
 
 
-@pytest.fixture(scope="module", params=["x86", "m4-emu"])
+@pytest.fixture(scope="module", params=["x86", *in_ci("m4-emu")])
 def results(request):
     folders = (plain(*macros) for macros in FOLDERS.values())
     return dict(zip(FOLDERS, run_own(*folders, targets=[request.param], checks="all"), strict=True))
@@ -56,7 +57,7 @@ def test_each_ignored_failure_of_the_generator_is_found(results):
     ]
 
 
-@pytest.mark.parametrize("target", ["x86", "m4-emu"])
+@pytest.mark.parametrize("target", in_ci("x86", "m4-emu"))
 def test_waiting_for_the_generator_is_a_hang_and_giving_up_is_none(target):
     def reacting(name, reaction):
         files = plain()
@@ -70,7 +71,7 @@ def test_waiting_for_the_generator_is_a_hang_and_giving_up_is_none(target):
     # A crash's message names the function on the Cortex-M4, and this name has "hung" in it.
     folders = reacting("wait", ""), reacting("mischung", "__builtin_trap();")
     runs = run_own(
-        *folders, targets=[target], settings=RunnerSettings(call_timeout=2), checks="all"
+        *folders, targets=[target], settings=RunnerSettings(call_timeout=1), checks="all"
     )
     found = [{one.what for one in check(run, "generator-failure").findings} for run in runs]
     assert ["a hang while randombytes fails" in whats for whats in found] == [True, False]

@@ -53,6 +53,8 @@ def test_a_sweep_is_drawn_and_survives_a_reload_and_back(page, lab):
     expect(page.get_by_role("alert")).not_to_contain_text("min_bits")
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_only_a_set_that_some_code_takes_is_measured_and_only_once(page, lab):
     button = page.get_by_role("button", name="Measure against ML-KEM")
     sign_in(page, lab, "/parameters?set=ctru-512&with=n=576")

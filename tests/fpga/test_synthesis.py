@@ -36,6 +36,8 @@ def whole(run):
     return {m.metric: m.value for m in run.measurements if m.operation is None}
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_small_synthesis_and_then_the_same_from_the_cache():
     (run,) = run_designs(CATALOG, "fpga-xc7", SMALL, quick=True)
     assert run.status == "passed", run.error

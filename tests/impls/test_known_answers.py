@@ -34,7 +34,8 @@ def subject(request):
 
 def test_all_checks_pass(subject):
     kem, implementation = subject
-    checks = run_checks(kem, implementation, seed=1)
+    # The known answers are 100 more exchanges, and test_further_checks.py makes the whole checks.
+    checks = run_checks(kem, implementation, seed=1, round_trips=4, rejection_keys=1)
     rejects = implementation.parameters.notion == "IND-CCA2"
     assert [(c.name, c.status) for c in checks] == [
         ("roundtrip", "passed"),

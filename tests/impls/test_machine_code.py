@@ -28,8 +28,7 @@ from support.builds import (
 
 OURS = [name for name in ON_X86 if not name.endswith("/upstream")]
 LEVELS = ("-O0", "-O1", "-O2", "-O3", "-Os", "-O3 -flto", "-O3 -march=native")
-# A set's name stands for all its variants. With the quick debug builds, every set gives its known
-# answers in a quick run.
+# A set's name stands for all its variants. CI builds these.
 QUICK = {
     "ctru-768": "gcc -O3",
     "ctru-512/ref": "clang -O3",
@@ -54,7 +53,9 @@ def matrix():
     for name, compiler, level in product(OURS, ("gcc", "clang"), LEVELS):
         command = f"{compiler} {level}"
         quick = command in (QUICK.get(name), QUICK.get(name.partition("/")[0]))
-        yield pytest.param(name, command, marks=[] if quick else [pytest.mark.slow])
+        # CI makes the builds of gcc -O3 anyway, in test_release_builds.py.
+        later = [pytest.mark.slow, pytest.mark.ci] if command == "gcc -O3" else []
+        yield pytest.param(name, command, marks=later if quick else [pytest.mark.slow])
 
 
 def checked(command):

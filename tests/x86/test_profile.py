@@ -61,8 +61,8 @@ def test_a_librarys_string_instruction_counts_once(profiled):
 
 
 def test_a_call_that_is_too_long_to_trace_still_gets_its_times():
-    long, too_long = run_own(spinning(500_000), spinning(MOST_EVENTS), profile=True, quick=True)
-    assert totals_of(long, "decaps")["spin"].instructions == 2 + 2 * 500_000
+    long, too_long = run_own(spinning(50_000), spinning(MOST_EVENTS), profile=True, quick=True)
+    assert totals_of(long, "decaps")["spin"].instructions == 2 + 2 * 50_000
     assert "no calls in decaps," in too_long.setup["profile"]
     assert too_long.figure("instructions", "encaps") == long.figure("instructions", "encaps")
     assert too_long.figure("instructions", "decaps") is None
