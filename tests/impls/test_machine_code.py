@@ -53,7 +53,7 @@ def matrix():
     for name, compiler, level in product(OURS, ("gcc", "clang"), LEVELS):
         command = f"{compiler} {level}"
         quick = command in (QUICK.get(name), QUICK.get(name.partition("/")[0]))
-        # CI makes the builds of gcc -O3 anyway, in test_release_builds.py.
+        # CI makes the builds of gcc -O3 anyway, in test_wiping.py.
         later = [pytest.mark.slow, pytest.mark.ci] if command == "gcc -O3" else []
         yield pytest.param(name, command, marks=later if quick else [pytest.mark.slow])
 

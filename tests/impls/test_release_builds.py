@@ -15,16 +15,19 @@ from kembench_worker.harness.kernel_harness import KernelHarness
 from kembench_x86 import host
 from kembench_x86.build import missing_tool
 from support import builds
-from support.builds import CATALOG, STRICT
+from support.builds import CATALOG, STRICT, is_left_to_ci
 from support.designs import linted, new_flow, project_of
 
-pytestmark = [pytest.mark.slow, pytest.mark.ci]
+pytestmark = pytest.mark.slow
 
-BUILDS = [
-    (name, platform)
-    for name, implementation in CATALOG.implementations.items()
-    for platform in dict.fromkeys(target_named(t).platform for t in implementation.targets)
-]
+
+def release_builds():
+    """CI leaves out those that it runs with every check. test_wiping.py sees their warnings."""
+    for name, code in CATALOG.implementations.items():
+        can_run = not host.this_cpu().lacks(code.variant.cpu_features)
+        for platform, target in {target_named(t).platform: t for t in code.targets}.items():
+            is_covered = can_run and is_left_to_ci(name, target)
+            yield pytest.param(name, platform, marks=[] if is_covered else [pytest.mark.ci])
 
 
 def design_checks(name):
@@ -61,7 +64,7 @@ def software_checks(name, platform):
     return checks
 
 
-@pytest.mark.parametrize(("name", "platform"), BUILDS)
+@pytest.mark.parametrize(("name", "platform"), list(release_builds()))
 def test_a_release_build_passes_its_checks(name, platform):
     checks = design_checks(name) if platform == "fpga" else software_checks(name, platform)
     assert {check.status for check in checks} - {"skipped"} == {"passed"}, checks

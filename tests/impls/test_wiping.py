@@ -24,7 +24,7 @@ NO_VECTOR_WIPE = ("common/wipe.h", "  wipe_vectors();\n", "")
 
 
 def matrix(*compilers):
-    """CI takes each release build, which it has already made."""
+    """CI takes each release build."""
     for name, kem in KEMS.items():
         for compiler in compilers:
             target = "m4-emu" if compiler == GCC else "x86"
