@@ -21,6 +21,8 @@ from kembench_core.custom.needs import definitions
 from kembench_core.custom.recognition import parse_answers
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError, KembenchError
+from kembench_core.functions.finding import WANTED, find_code
+from kembench_core.schemes.sources import SourceTree
 from support.other_tools import HISTORY, LIBOQS, PQM4, SUPERCOP, VIVADO
 from support.own_code import MANIFEST, plain, tree_of, zipped
 from support.stack import are_gone, wait_for
@@ -94,6 +96,16 @@ def test_a_long_list_of_sources_is_linear():
 
     read(2000)
     assert_linear(read, 200)
+
+
+def test_functions_that_cannot_be_called_are_passed_over_in_linear_time():
+    def find(count):
+        text = "".join(f"double f{n}(double x) {{ return x; }}\n" for n in range(count))
+        tree = SourceTree({WANTED: b"", "a.c": f"{text}int g(int x) {{ return x; }}".encode()})
+        assert [one.choice for one in find_code(tree, "a")] == ["a.c:g"]
+
+    find(2)
+    assert_linear(find, 40)
 
 
 def test_a_planted_quadratic_parser_is_caught():

@@ -2,12 +2,15 @@
 
 import runpy
 import shutil
+import threading
+from functools import partial
 
 import pytest
 
 from kembench_core.checking.guarded import GUARDED
 from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_core.schemes.catalog import Catalog
+from kembench_core.vocabulary.checks import FURTHER_CHECKS
 from kembench_core.vocabulary.results import Check, Finding
 from kembench_worker.control import Control
 from kembench_worker.findings import Findings
@@ -102,6 +105,31 @@ def test_a_verdict_is_kept_for_its_build_and_its_tools(tmp_path, verdict, made_i
         found.check_further({"constant-time": lambda: made.append(1) or verdict}, Control(), tool)
         assert check(found, "constant-time") == verdict
     assert len(made) == made_in_all
+
+
+def test_a_check_runs_beside_the_others_and_keeps_its_place(tmp_path):
+    found, both = findings(planned(plain()).runs[0], cache_dir=tmp_path), threading.Barrier(2)
+
+    def meeting(name):
+        both.wait(60)
+        return Check(name=name, status="passed")
+
+    makers = {name: partial(meeting, name) for name in ("constant-time", "residue")}
+    found.check_further(makers, Control(), beside=["constant-time"])
+    assert [one.name for one in found.checks] == [kind.name for kind in FURTHER_CHECKS]
+    assert [one.name for one in found.checks if one.status == "passed"] == list(makers)
+
+
+def test_ctrl_c_ends_a_check_that_runs_beside_the_others(tmp_path):
+    found, control, told = findings(planned(plain()).runs[0], cache_dir=tmp_path), Control(), []
+
+    def interrupted():
+        raise KeyboardInterrupt
+
+    makers = {"constant-time": lambda: told.append(control.stop.wait(60)), "memory": interrupted}
+    with pytest.raises(KeyboardInterrupt):
+        found.check_further(makers, control, beside=["constant-time"])
+    assert told == [True]
 
 
 SIZES = {"PUBLICKEYBYTES": 800, "SECRETKEYBYTES": 1632, "CIPHERTEXTBYTES": 768, "BYTES": 32}

@@ -1,7 +1,10 @@
 """The check `memory`, and the advisory checks, on both platforms."""
 
+from dataclasses import replace
+
 import pytest
 
+from kembench_core.vocabulary.toolchain import Toolchain
 from kembench_worker.settings import RunnerSettings
 from kembench_x86.memory import check_memory
 from support.marks import in_ci
@@ -97,6 +100,21 @@ def test_a_register_that_is_not_restored_is_named(results):
 
 def test_a_register_that_randombytes_may_overwrite_is_overwritten(results):
     assert check(results["keeps"], "roundtrip").status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("flag", "demand"),
+    [
+        ("-std=c2x", "__STDC_VERSION__ > 201710"),
+        ("-funsigned-char", "(char)-1 > 0"),
+        ("-fshort-enums", "sizeof(enum {ONE}) == 1"),
+    ],
+)
+def test_the_sanitizers_see_the_language_that_the_job_asks_for(flag, demand):
+    files = plain()
+    files["kem.c"] += f'_Static_assert({demand}, "it needs {flag}");\n'
+    spec = replace(spec_of(files), toolchain=Toolchain(flags=flag))
+    assert check_memory(spec, seed=1).verdict == "passed"
 
 
 def test_a_table_and_a_cache_on_the_heap_are_no_leak():

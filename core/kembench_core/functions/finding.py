@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -102,10 +103,11 @@ def _describe(files: Files, file: str, name: str, label: str) -> Upload:
 
 def _every_function(files: Files) -> Iterator[Upload]:
     for file in sorted(n for n in files if n.endswith(SUFFIXES) and '"' not in n):
-        for found in (_describe(files, file, name, file) for name in _functions_in(files, file)):
-            (kernel,) = found.implementation.kernels.values()
-            if kernel.signature or not file.endswith(".c"):
-                yield found
+        unit = Unit(files).read(file) if file.endswith(".c") else None
+        for name in _functions_in(files, file):
+            with suppress(InputError):  # kembench cannot call it
+                if not unit or unit.signature(name):
+                    yield _describe(files, file, name, file)
 
 
 def find_code(tree: SourceTree, label: str) -> list[Upload]:

@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -78,6 +79,17 @@ class Control:
             raise Cancelled
         if self.activity.duties:
             self.activity.attend()
+
+    @contextmanager
+    def threads(self, count: int | None = None) -> Iterator[ThreadPoolExecutor]:
+        """Give a pool and wait for its work. Ctrl-C ends that work at its next checkpoint."""
+        with ThreadPoolExecutor(count) as pool:
+            try:
+                yield pool
+                pool.shutdown()
+            except KeyboardInterrupt:
+                self.stop.set()
+                raise
 
     def part(self, start: float, end: float, label: str = "") -> "Control":
         """Give a control for a step whose progress from 0 to 1 fills this stretch of the bar."""

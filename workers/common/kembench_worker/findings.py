@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -165,30 +165,39 @@ class Findings:
         self.setup["sizes"] = "pk {}, sk {}, ct {}, ss {}".format(*sizes)
 
     def check_further(
-        self, makers: Mapping[str, Callable[[], Check]], control: Control, host: object = None
+        self,
+        makers: Mapping[str, Callable[[], Check]],
+        control: Control,
+        host: object = None,
+        beside: Container[str] = (),
     ) -> None:
         """Make the checks beyond those of every run. One that is not among `makers` is skipped.
 
-        `host` is what a verdict depends on besides the setup, such as a tool's version.
+        `host` is what a verdict depends on besides the setup, such as a tool's version. The checks
+        in `beside` share nothing with the others, and so run at the same time.
         """
         subject, made = self.request.implementation.subject, {check.name for check in self.checks}
         kinds = [*FURTHER_CHECKS] if self.gets_all_checks else []
-        kinds += [SOAK] if self.request.soak else []
-        checks = []
-        for kind in (kind for kind in kinds if kind.name not in made):
+        kinds = [kind for kind in kinds + [SOAK] * bool(self.request.soak) if kind.name not in made]
+
+        def check(kind: CheckKind) -> Check:
             if kind.name not in subject.checks:
-                checks.append(skipped(kind.name, f"It applies to KEMs, not to {subject.plural}."))
-            elif kind.name not in makers:
-                checks.append(skipped(kind.name, kind.if_lacking))
-            else:
-                control.log(f"{self.label}: checking {kind.title.lower()}.")
-                control.progress(0.8, f"checking {kind.title.lower()}")
-                try:
-                    checks.append(self._verdict(kind, makers[kind.name], host))
-                except KemFault as fault:
-                    checks.append(Check(name=kind.name, status="failed", detail=str(fault)))
-                    checks[-1].advisory = kind.advisory
-        self.accept(checks, control)
+                return skipped(kind.name, f"It applies to KEMs, not to {subject.plural}.")
+            if kind.name not in makers:
+                return skipped(kind.name, kind.if_lacking)
+            control.log(f"{self.label}: checking {kind.title.lower()}.")
+            control.progress(0.8, f"checking {kind.title.lower()}")
+            try:
+                return self._verdict(kind, makers[kind.name], host)
+            except KemFault as fault:
+                return Check(
+                    name=kind.name, status="failed", detail=str(fault), advisory=kind.advisory
+                )
+
+        with control.threads() as pool:
+            apart = {kind: pool.submit(check, kind) for kind in kinds if kind.name in beside}
+            found = {kind: check(kind) for kind in kinds if kind not in apart}
+        self.accept([found.get(kind) or apart[kind].result() for kind in kinds], control)
 
     def _verdict(self, kind: CheckKind, make: Callable[[], Check], host: object) -> Check:
         if not (kind.further and self.settings and "build_digest" in self.setup):

@@ -2,7 +2,6 @@
 
 import gzip
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -89,7 +88,7 @@ class Bench:
             return
         answers = self.part(0, 0.9).simulate()
         netlist = synthesise(project, flow.part(0.9, 1))
-        with ThreadPoolExecutor() as pool:
+        with flow.control.threads() as pool:
             check = pool.submit(check_netlist, project, netlist.as_project, answers, flow.silent)
             yield netlist
         self.check("netlist", check.result)

@@ -1,6 +1,5 @@
 """A whole KEM: its checks and its cycles, over a link to a simulator or to a board."""
 
-from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 from kembench_core.checking.drbg import Drbg
@@ -35,7 +34,7 @@ def examine(bench: Bench, link: Link) -> list[Outcome]:
     design, control, seed = project.design, flow.control, run.build_seed
     run.note_setup()
     kem = CoreKem(link, run.request.implementation.parameters.sizes)
-    with ThreadPoolExecutor() as pool:
+    with control.threads() as pool:
         if run.gets_all_checks:  # `residue` will find it in the cache, or meet its error again
             pool.submit(build_simulator, project, flow.silent, "state")
         run.check_kem(kem, project.sources, seed, control)

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
 
@@ -97,7 +96,7 @@ def compile_model(
     cold = [name for name in generated if name not in hot]
     library = ["verilated.cpp", "verilated_threads.cpp", *["verilated_vcd_c.cpp"] * traced]
     shared = SourceTree({"runtime.cc": _unit(library)})
-    with ThreadPoolExecutor() as pool:
+    with flow.control.threads() as pool:
         objects = pool.map(compile_unit, ("hot", "cold"), (level, "-O0"), ([*hot, main], cold))
         runtime = flow.made([*compiler, "-O0", "runtime.cc"], shared, tool_version(VERILATOR))
     inputs = (*objects, str(runtime / "runtime.o"))

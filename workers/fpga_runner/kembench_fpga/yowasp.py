@@ -70,12 +70,11 @@ class Tool:
         def logged() -> str:
             return log.read_text(errors="replace") if (log := cwd / self.log).exists() else ""
 
-        def attend(process_group: int) -> float:
+        def attend() -> None:
             nonlocal due
             if time.monotonic() > due:
                 due = time.monotonic() + _PROGRESS_SECONDS
                 flow.control.progress(*self.progress(logged()))
-            return 0
 
         try:
             compiled = flow.cached("tools", prepare, self.name, self.version)

@@ -122,8 +122,10 @@ class _Emulator(M4Device):
         run, variant = self.run, self.implementation.variant
 
         def add_share(metric: str, names: Collection[str]) -> None:
-            cycles = sum(node.cycles[0] for node in trace.nodes if _passes(node.chain, names))
-            share = round(100 * cycles / trace.cycles[0], 1)
+            cycles = sum(
+                node.cycles[run.board] for node in trace.nodes if _passes(node.chain, names)
+            )
+            share = round(100 * cycles / trace.cycles[run.board], 1)
             run.add(operation, metric, share, "percent", "modelled")
 
         linked = {form for _, name in self.image.functions for form in (name, name.split(".")[0])}

@@ -22,7 +22,7 @@ from kembench_worker.build.elf import footprint, read_symbols, symbol_sizes
 from kembench_worker.build.linking import USUAL_OBJECT
 from kembench_worker.build.spec import X86
 from kembench_worker.checks.further import FurtherChecks
-from kembench_worker.checks.leaks import Suspect
+from kembench_worker.checks.leaks import CONSTANT_TIME, Suspect
 from kembench_worker.checks.places import Locator
 from kembench_worker.harness.kem_harness import KemHarness
 from kembench_worker.harness.kem_meter import KemMeter
@@ -185,12 +185,12 @@ class X86Device(Device):
             sanitize = partial(check_memory, spec, seed)
             makers = FurtherChecks(self.spare, caller, self.locator, sanitize).makers()
             makers["soak"] = self._soak
-            makers["constant-time"] = partial(check_constant_time, build, seed)
+            makers[CONSTANT_TIME] = partial(check_constant_time, build, seed)
             if spec.linkage.holds_the_kem:
                 reason = "The static data of a shared library cannot be watched."
                 makers["reentrancy"] = partial(skipped, "reentrancy", reason)
             features = sorted(host.this_cpu().features)
-            run.check_further(makers, self.control, [tools, changed, features])
+            run.check_further(makers, self.control, [tools, changed, features], [CONSTANT_TIME])
 
     def _soak(self) -> Check:
         most = min(1 + self.run.request.soak // _SOAKED_IN_A_LANE, _MOST_LANES)

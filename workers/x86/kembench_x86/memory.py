@@ -16,6 +16,10 @@ from kembench_x86.build import FINISHED, PROGRAM, driver
 
 # gcc comes with its run-time libraries, and clang does not.
 _COMPILER = "gcc"
+_OF_BOTH = (
+    r"-[DUm]|-std=|-f(no-)?(wrapv|common|strict-aliasing|(un)?signed-char|short-|ms-ext|pack)"
+)
+"""Those of clang's flags that gcc has too, and that change what the code means."""
 _SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 _ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0", "UBSAN_OPTIONS": "print_stacktrace=1"}
 _UNDEFINED = re.compile(r"runtime error: (.*)")
@@ -31,8 +35,9 @@ def check_memory(spec: BuildSpec, seed: int, offset: int = 0) -> Check:
     """Give the sanitizers' part of the verdict. An `offset` of 1 puts buffers at odd addresses."""
     if not tool_version(_COMPILER):
         return skipped("memory", "It needs gcc: apt install gcc.")
-    # The job's flags may set sizes and features. Only the optimiser is turned down.
-    kept = [f for f in spec.toolchain.flags.split() if f.startswith(("-D", "-U", "-m", "-fw"))]
+    # The job's flags may change the program. Only the optimiser is turned down.
+    known = _OF_BOTH if spec.toolchain.compiler.startswith("clang") else "-"
+    kept = [f for f in spec.toolchain.flags.split() if re.match(f"(?!-O|-W|-flto){known}", f)]
     flags = " ".join([*kept, "-Og", "-w", "-fno-omit-frame-pointer", *_SANITIZERS])
     toolchain = Toolchain.model_construct(compiler=_COMPILER, flags=flags)
     sanitized = replace(spec, toolchain=toolchain).with_lines()

@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from kembench_core.custom.conventions import CPP_SUFFIXES
@@ -84,5 +83,5 @@ def _compile_each(
             return None
         return output
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with spec.control.threads(len(os.sched_getaffinity(0))) as pool:
         return list(filter(None, pool.map(compile_one, range(len(files)))))

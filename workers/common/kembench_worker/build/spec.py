@@ -28,7 +28,8 @@ SUPPLIED_HEADERS = "kembench-supplied/include"
 DOES_NOT_LINK = "The code does not link"
 
 _REMEDIES = {"make": "apt install make", "cmake": "apt install cmake", "cargo": CARGO_REMEDY}
-_LINE_FLAGS = "-gdwarf-4 -fdebug-prefix-map={tree}=."  # Valgrind cannot read clang's DWARF 5
+# Valgrind cannot read clang's DWARF 5. Level 1 has the lines, and compiles in half the time.
+_LINE_FLAGS = "-gdwarf-4 -g1 -fdebug-prefix-map={tree}=."
 _OUR_PATHS = re.compile(r"(?m)^/\S*/ld: |/\S*/kem\.o: ")
 _NM_LINE = re.compile(r"(.+):[0-9a-f ]+ ([TWUa]) (.+)")
 _MISSING = {

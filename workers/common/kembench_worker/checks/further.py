@@ -4,7 +4,7 @@ In most, the caller does what the API allows, but what a test program seldom doe
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -32,6 +32,7 @@ class FurtherChecks:
     locator: Locator
     sanitize: Callable[[int], Check]
     """Runs the platform's sanitizers, with the buffers this many bytes off their alignment."""
+    _usual: dict[str, Buffers] = field(default_factory=dict)
 
     def makers(self) -> dict[str, Callable[[], Check]]:
         implementation, locate = self.locator.spec.implementation, self.locator.finding
@@ -60,7 +61,8 @@ class FurtherChecks:
 
     def _difference(self, operation: str, circumstance: str, **unusual: Any) -> Iterator[Finding]:
         """Find what goes wrong in this manner, and not in the usual one."""
-        expected = self._call(operation).buffers
+        if operation not in self._usual:
+            self._usual[operation] = self._call(operation).buffers
         try:
             found = self._call(operation, **unusual).buffers
         except KemDied as death:
@@ -68,7 +70,7 @@ class FurtherChecks:
             return
         # A prepared key's layout may follow its address.
         names = () if operation in PREPARATIONS else OUTPUTS[operation]
-        if wrong := [name for name in names if found[name] != expected[name]]:
+        if wrong := [name for name in names if found[name] != self._usual[operation][name]]:
             yield self.locator.finding(f"a wrong {wrong[0]} with {circumstance}", operation, ())
 
     def _memory(self) -> Check:
@@ -125,8 +127,10 @@ class FurtherChecks:
         return conclude("reentrancy", findings, method)
 
     def _generator_failure(self) -> Check:
-        findings, draws, aborts = [], 0, False
+        findings, draws, aborts, exhausted = [], 0, False, ""
         for operation, draw in product(self.caller.operations, range(1, _MOST_DRAWS + 1)):
+            if operation == exhausted:  # it makes no further draw
+                continue
             try:
                 reply = self._call(operation, failing_draw=draw)
             except KemDied as death:
@@ -136,7 +140,10 @@ class FurtherChecks:
                     findings.append(self.locator.finding(what, operation, death.addresses))
                     break
                 continue
-            draws += bool(reply.failed_draw)
+            draws, exhausted = (
+                draws + bool(reply.failed_draw),
+                "" if reply.failed_draw else operation,
+            )
             if reply.failed_draw and not reply.code:
                 what = "success although randombytes failed"
                 findings.append(self.locator.finding(what, operation, reply.failed_draw))

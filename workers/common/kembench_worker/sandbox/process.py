@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
@@ -130,12 +131,12 @@ def run_command(
     control: Control,
     timeout: float,
     env: Mapping[str, str] | None = None,
-    attend: Callable[[int], float] = lambda group: 0,
+    attend: Callable[[], None] = lambda: None,
     sandbox: Sandbox | None = None,
 ) -> str:
     """Run a tool and return the start of its output. It sees PATH, and `env` or else HOME.
 
-    `attend` gets the process group at every poll, and gives seconds to add to the timeout.
+    `attend` is called at every poll.
     """
     control.checkpoint()
     home = _inherited("HOME") if env is None and not sandbox else {}
@@ -149,15 +150,17 @@ def run_command(
         with _started(words, control, bool(sandbox), cwd=cwd, env=env, **streams) as child:
             child.allow(time.monotonic() + timeout)
             process, ended = child.process, False
+            # A thread learns of the end at once. `wait` with a timeout sleeps for up to 50 ms.
+            (waiter := threading.Thread(target=process.wait, daemon=True)).start()
             while not ended:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(_POLL_SECONDS)
+                overdue = child.is_overdue()  # this process may have been the one to stop
+                waiter.join(_POLL_SECONDS)
                 ended = process.returncode is not None
                 if watch and (excess := watch.excess(process.pid, at_once=ended)):
                     raise CommandFailed(f"{command[0]} {excess}, which is the sandbox's limit.")
                 control.checkpoint()
-                child.deadline += attend(process.pid)
-                if not ended and child.is_overdue() and process.poll() is None:
+                attend()
+                if overdue and not ended:
                     raise CommandFailed(f"{command[0]} did not finish within {timeout:g} s.")
         capture.seek(0)
         output = capture.read(MAX_OUTPUT_BYTES).decode(errors="replace").strip()
