@@ -14,16 +14,20 @@ from kembench.report.pages.overview import overview
 from kembench.report.pages.papers import check_papers
 from kembench.report.pages.selection import SelectionQuery, compare
 from kembench.report.pages.trade_offs import TradeOffQuery, trade_off
+from kembench.settings import ServerSettings
 from kembench.store.access import issue_token
 from kembench.store.imports import store_import
+from kembench.store.jobs import submit_job
+from kembench.store.leases import LockedBatch
 from kembench.store.results import ResultQuery, find_results
-from kembench.store.tables import RunRow, SamplesRow
+from kembench.store.tables import RunRow, SamplesRow, now
 from kembench.store.uploads import store_uploads
 from kembench_core.custom.uploads import find_uploads
-from kembench_core.jobs.plan import plan_job
+from kembench_core.jobs.plan import JobSpec, plan_job
+from kembench_core.jobs.work import Report
 from kembench_core.vocabulary.subjects import OPERATIONS
 from support.builds import CATALOG
-from support.database import QUIET, store_job
+from support.database import PASSED, QUIET, store_job
 from support.own_code import plain, tree_of
 
 CTRU, KYBER, SABER = "ctru-768/avx2", "ml-kem-768/upstream", "saber/upstream"
@@ -413,3 +417,45 @@ def test_the_jobs_of_each_paper_are_valid_and_cover_its_claims(db):
         assert planned == {(name, c.target) for c in paper.claims for name in c.implementations}
         assert paper.errata
         assert any(claim.untestable for claim in paper.claims)
+
+
+def test_own_code_keeps_its_sizes_and_its_warning_beside_the_set_that_it_matches(db):
+    store_job(db, {KYBER: 30_000})
+    (entry,) = store_uploads(db, find_uploads(tree_of(plain()), "seeded"))
+    (row,) = store_job(db, {entry.reference: 20_000}).runs
+    sizes = CATALOG.kems["ml-kem-768"].sizes.model_dump() | {"secret_key": 64}
+    known = {"parameter_set": "ml-kem-768", "level": 3, "sizes": sizes, "warning": "a seed"}
+    row.facts = row.facts | known
+    db.flush()
+
+    page = compare(Results(db, CATALOG), SelectionQuery(select=[str(row.id), KYBER]))
+    own, kyber = next(one for one in page.tables if one.name == "Sizes").texts()
+    assert (own[0], own[-1], kyber[-1]) == ("custom/seeded [a seed]", "64", "2,400")
+
+
+@pytest.mark.parametrize("losses", [0, 1])
+def test_only_runs_that_took_turns_are_paired(db, losses):
+    """A batch that loses its worker too often, with no run to blame, goes one run at a time."""
+    job = submit_job(
+        db, CATALOG, JobSpec(implementations=[CTRU, KYBER]), issue_token(db, "a", "submit")[0]
+    )
+    batch = LockedBatch(db, ServerSettings(max_attempts=1), job.batches[0].id)
+    for _ in range(losses):
+        batch.claim("worker")
+        batch.row.lease_expires_at = now()
+        batch.reclaim()
+    time = {"metric": "cycles", "value": 100, "unit": "tsc_ticks", "provenance": "measured"}
+    figures = {
+        "measurements": [time | {"operation": operation} for operation in OPERATIONS],
+        "samples": dict.fromkeys(OPERATIONS, [[[99, 100, 101]]] * 4),
+    }
+    while not job.finished_at:
+        taken = batch.claim("worker")
+        assert len(taken.runs) == 2 - losses
+        results = [run.result("passed", checks=PASSED, **figures) for run in taken.runs]
+        batch.complete(Report(attempt=taken.attempt, results=results))
+    db.flush()
+
+    page = compare(Results(db, CATALOG), SelectionQuery(select=[CTRU, KYBER]))
+    assert {one.interval for one in page.contenders[0].ratios} == {None if losses else "confidence"}
+    assert bool(page.notice and page.notice.apart) == bool(losses)

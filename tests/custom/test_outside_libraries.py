@@ -9,11 +9,16 @@ from kembench.cli.watching import watched_paths
 from kembench.sdk.paths import Place
 from kembench.sdk.sharing import shareable
 from kembench_core.checking import kat
+from kembench_core.checking.kem import ErrorCode
+from kembench_core.checking.key_checks import check_keys
 from kembench_core.custom import archives
 from kembench_core.custom.projects import rustflags
 from kembench_core.custom.surroundings import read_code
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError
+from kembench_core.schemes.catalog import Catalog
+from kembench_core.vocabulary.manifest import ParameterSet
+from kembench_core.vocabulary.results import Finding
 from kembench_worker.build import crates
 from kembench_worker.build.openssl import openssl_template
 from kembench_worker.settings import RunnerSettings
@@ -254,6 +259,25 @@ def test_ml_kem_with_a_seed_for_its_secret_key_is_recognised():
     (result,) = run_own(files | {"seed.h": SEED_KEY}, flags=["-O1"], quick=True)
     assert (result.status, result.facts.parameter_set) == ("passed", "ml-kem-768"), result.error
     assert "expands the key" in result.facts.warning
+
+
+@pytest.mark.parametrize("refuses", [True, False])
+def test_ml_kem_with_a_seed_gets_the_modulus_check(refuses):
+    class Seeded:
+        def keygen(self, random):
+            return bytes(1184), random(64)
+
+        def encaps(self, pk, random):
+            if refuses and any(pk):
+                raise ErrorCode("crypto_kem_enc", -1)
+            return bytes(1088), random(32)
+
+    known = Catalog.load().implementation("ml-kem-768/ref")
+    sizes = known.parameters.sizes.model_copy(update={"secret_key": 64})
+    own = known.model_copy(update={"parameters": ParameterSet(scheme="ML-KEM", sizes=sizes)})
+    verdict = check_keys(Seeded(), own, lambda what, *_: Finding(what=what, function="f"), 1)
+    assert verdict.status == ("passed" if refuses else "failed")
+    assert [one.what for one in verdict.findings] == ["no modulus check"] * (not refuses)
 
 
 def test_any_kem_of_the_openssl_on_the_path_runs():

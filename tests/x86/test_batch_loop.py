@@ -82,8 +82,9 @@ def test_a_runner_that_lets_an_error_out_gets_each_run_alone(toy_root):
             raise ValueError("embedded null byte")
         return [one.result("failed", error="Its own verdict.") for one in request.runs]
 
-    statuses = [result.status for result in run_with(toy_root, run=run)]
-    assert statuses == ["failed", "unsupported", "failed"]
+    first, *_, last = results = run_with(toy_root, run=run)
+    assert [result.status for result in results] == ["failed", "unsupported", "failed"]
+    assert not first.shares_a_batch_with(last)
 
 
 def test_nothing_is_compared_with_a_baseline_that_failed(toy_root):

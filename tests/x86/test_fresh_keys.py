@@ -10,7 +10,7 @@ from kembench_x86 import host
 from kembench_x86.summary import X86Readings
 from support.builds import CATALOG
 from support.own_code import run_own
-from support.wrapped import wrapped
+from support.wrapped import with_optional_calls, wrapped
 
 # It stands for a matrix that costs 40 permutations and 8 KiB of stack, and is kept for many keys.
 EXPANSION = """
@@ -93,6 +93,17 @@ def test_the_setup_names_the_vector_instructions_that_ran():
     runs = run_own(*map(executing, kinds), **LOOK)
     assert [run.setup["vector_instructions"] for run in runs] == kinds
     assert [run.facts.avx512 for run in runs] == [kind == "AVX-512" for kind in kinds]
+
+
+def test_vector_instructions_that_only_a_batch_executes_count_too():
+    if host.this_cpu().lacks(["avx2"]):
+        pytest.skip("this CPU lacks avx2")
+    files, start = with_optional_calls(), "uint8_t *pk, uint8_t *sk, size_t count)\n{"
+    wide = f'__asm__ volatile(".byte {INSTRUCTIONS["AVX2"][1]}" ::: "xmm0", "xmm1");'
+    assert start in files["kem.c"]
+    batched = files | {"kem.c": files["kem.c"].replace(start, start + wide)}
+    runs = run_own(files, batched, **LOOK)
+    assert [run.setup["vector_instructions"] for run in runs] == ["SSE", "AVX2"]
 
 
 @pytest.mark.parametrize(("widest", "baseline"), [("AVX2", 1), ("AVX-512", 2)])

@@ -14,6 +14,7 @@ from kembench.store.tables import MeasurementRow, RunRow
 from kembench_core.literature.published import published_designs, published_figures
 from kembench_core.schemes.catalog import Catalog
 from kembench_core.statistics.groups import grouped
+from kembench_core.vocabulary.facts import Facts
 from kembench_core.vocabulary.results import Measurement, Run
 from kembench_core.vocabulary.targets import metric_name, target_named
 
@@ -31,12 +32,14 @@ def is_for_designs(target: str) -> bool:
 
 
 def _completed(run: Run, catalog: Catalog) -> Run:
-    """Add what the catalog knows about the run's parameter set."""
+    """Add what the catalog knows about the run's set. A user's code keeps what is its own."""
     facts, known = run.facts, catalog.kems.get(run.facts.parameter_set or "")
     if known or run.exchange_time():
         facts.subject = "kem"  # others' designs are taken for multipliers until this shows
     if known:
-        facts.notion, facts.warning, facts.sizes = known.notion, known.warning, known.sizes
+        own = facts if facts.own_code else Facts()
+        facts.warning, facts.sizes = own.warning or known.warning, own.sizes or known.sizes
+        facts.notion = known.notion
         if "claimed_level" not in run.setup:
             facts.level = known.level
         if known.warning:

@@ -91,8 +91,8 @@ def ratio_notes(ratios: Sequence[Versus]) -> Iterator[str]:
     """Say what these speed-ups are. The first note defines them."""
     for ratio in ratios:
         if (how := _INTERVALS.get(ratio.interval)) is None:
-            apart = ratio.run.job_id != ratio.baseline.job_id
-            how = ", from quiet core cycles of separate jobs" if apart else ", timed in alternation"
+            apart = not ratio.run.shares_a_batch_with(ratio.baseline)
+            how = ", from quiet core cycles, timed apart" if apart else ", timed in alternation"
             how += f" ({ratio.confidence:.0%} confidence interval)"
         defined = f"A speed-up is the baseline's time over the implementation's{how}."
         yield _UNPAIRED if _is_unpaired(ratio) else defined

@@ -40,7 +40,8 @@ class Place(NamedTuple):
 
 def place_of(argument: str) -> Place | None:
     """Read a path. A built-in name wins over a folder of that name: write ./ for the folder."""
-    if Path(argument).exists() and argument in Catalog.load().implementations:
+    may_be_both = argument.count("/") == 1 and Path(argument).exists()
+    if may_be_both and argument in Catalog.load().implementations:
         return None
     rest, colon, choice = argument.rpartition(":")
     for text, chosen in ((argument, None), *([(rest, choice.strip("/"))] if colon else [])):

@@ -126,6 +126,8 @@ class LockedBatch:
             for result in (one for one in report.results if one.status != "passed"):
                 record_verdict(asked[result.position], result)
         else:
+            for result in report.results:
+                result.facts.alone |= self.row.one_by_one
             record_results(self._db, ((asked[at], result) for at, result in given.items()))
             self._move_on()
 

@@ -17,7 +17,9 @@ _Q, _SEED_BYTES, _POLY_BYTES = 3329, 32, 384
 
 
 def check_keys(kem: Kem, implementation: Implementation, locate: Locate, seed: int) -> Check:
-    known = known_set_of(implementation)
+    sizes = implementation.parameters.sizes
+    is_seed = sizes.secret_key == 2 * _SEED_BYTES and sizes.public_key % _POLY_BYTES == _SEED_BYTES
+    known = implementation if is_seed else known_set_of(implementation)
     if not known or known.parameters.scheme != "ML-KEM":
         return skipped(NAME, "Only FIPS 203 prescribes checks of keys, and this is not ML-KEM.")
     random, findings = Random(seed).randbytes, []
@@ -43,12 +45,11 @@ def check_keys(kem: Kem, implementation: Implementation, locate: Locate, seed: i
         for values in ((_Q, 0), (0, _Q), (4095, 0), (0, 4095))
     ]
     offer("modulus", "encaps", unreduced, lambda key: kem.encaps(key, random))
-    copy, digest = 8 * vector, 8 * (vector + len(pk))
-    bits = (copy, digest - 1, *range(digest, digest + 8 * _SEED_BYTES, 8))
-    offer("hash", "decaps", [altered(sk, (bit,)) for bit in bits], lambda key: kem.decaps(key, ct))
-    method = (
-        f"Encapsulation got {len(unreduced)} keys with a coefficient of q or more, and "
-        f"decapsulation {len(bits)} keys with a wrong hash."
-    )
+    method = f"Encapsulation got {len(unreduced)} keys with a coefficient of q or more"
+    if not is_seed:  # a seed holds no hash
+        copy, digest = 8 * vector, 8 * (vector + len(pk))
+        bits = (copy, digest - 1, *range(digest, digest + 8 * _SEED_BYTES, 8))
+        offer("hash", "decaps", [altered(sk, (b,)) for b in bits], lambda key: kem.decaps(key, ct))
+        method += f", and decapsulation {len(bits)} keys with a wrong hash"
     remark = " FIPS 203 lets the caller make these checks instead." if findings else ""
-    return conclude(NAME, findings, method + remark)
+    return conclude(NAME, findings, f"{method}.{remark}")

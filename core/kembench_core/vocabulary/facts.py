@@ -43,6 +43,7 @@ class Facts(Model):
     )
     avx512: bool = Field(False, description="The code may use AVX-512.")
     timing: Timing | None = Field(None, description="How a noisy target took the times.")
+    alone: bool = optional(False, "Its batch broke up, so it took no turns with its job's others.")
     core: Text | None = Field(None, description="The processor model and its kind of core.")
     profile_samples: int | None = Field(
         None,

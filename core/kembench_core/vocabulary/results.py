@@ -310,7 +310,8 @@ class Run(Model, HasFigures):
 
     def shares_a_batch_with(self, other: "Run") -> bool:
         ran = self.toolchain is not None  # the runs of an import were not timed together
-        return ran and (self.job_id, self.target) == (other.job_id, other.target)
+        took_turns = self is other or not (self.facts.alone or other.facts.alone)
+        return ran and took_turns and (self.job_id, self.target) == (other.job_id, other.target)
 
     def compares_with(self, other: "Run") -> bool:
         """Say whether the ratio of their times is free of what the machines were doing."""

@@ -129,7 +129,10 @@ def _attempt(
         return _unless_full(request, [first.result()], cache)
     control.log(f"The batch ended early, so each run goes alone. {first.error}")
     alone = (run.model_copy(update={"baseline_position": None}) for run in request.runs)
-    return [_attempt(runner, replace(request, runs=[run]), settings, control)[0] for run in alone]
+    results = [_attempt(runner, replace(request, runs=[r]), settings, control)[0] for r in alone]
+    for result in results:
+        result.facts.alone = True
+    return results
 
 
 def _list_opened(run: RunRequest, result: RunResult, control: Control) -> None:

@@ -134,7 +134,7 @@ class X86Device(Device):
         except Unsupported as obstacle:
             self.control.log(f"{run.label}: no Keccak figures. {obstacle}")
         if not is_outside:
-            run.note_vectors(widest_vectors(build.harness, self.launcher, meter.exchange))
+            run.note_vectors(widest_vectors(build.harness, self.launcher, run.kem.exercise))
             usual = build.folder / USUAL_OBJECT  # so that optional calls cost no code any size
             for metric, size in footprint(usual if usual.exists() else build.kem_object).items():
                 run.add(None, metric, size, "bytes", "measured")

@@ -92,6 +92,13 @@ class KemTimer(Candidate):
                 steps += pair if pair[0] in prepared else (single_call(pair[1]),)
             yield _Exchanges(steps, prepared, [2 % self.blocks], readings)
 
+    def exercise(self, conversation: Conversation) -> None:
+        """Make each call that is timed."""
+        self.meter.exchange(conversation)
+        for kind, stock in self._stocks[1:]:
+            inputs, patience = list(stock)[:BATCH], 8 * BATCH * sum(self.costs.values())
+            self.meter.time_exchanges(conversation, 0, inputs, 0, patience, kind.steps)
+
     def time_block(self, conversation: Conversation, block: int, seed: int) -> dict[str, Series]:
         timed: dict[str, Series] = {}
         for number, (kind, stock) in enumerate(self._stocks):

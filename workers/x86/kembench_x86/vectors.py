@@ -6,12 +6,11 @@ the program gets a breakpoint on every instruction of one kind, and shows whethe
 
 from collections import defaultdict
 from collections.abc import Callable, Container
-from contextlib import suppress
 from pathlib import Path
 
 from iced_x86 import CpuidFeature, EncodingKind
 
-from kembench_core.checking.kem import ErrorCode, KemDied
+from kembench_core.checking.kem import KemDied, KemFault
 from kembench_core.vocabulary.facts import AVX512
 from kembench_worker.harness.protocol import Conversation
 from kembench_x86.launch import Launcher
@@ -43,9 +42,10 @@ def widest_vectors(
     """Name the widest kind that the program reaches in `exercise`, its libraries aside."""
     for marked in filter(Path.exists, map(program.with_name, (AVX512, "AVX2", "AVX"))):
         try:
-            # Constants that lie among the code may get a breakpoint too, and spoil the results.
-            with launcher.launch(marked) as conversation, suppress(ErrorCode):
+            with launcher.launch(marked) as conversation:
                 exercise(conversation)
-        except KemDied:
-            return marked.name
+        except KemFault as fault:
+            # Constants that lie among the code may get a breakpoint too, and spoil the results.
+            if isinstance(fault, KemDied):
+                return marked.name
     return "SSE"
