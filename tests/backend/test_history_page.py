@@ -29,10 +29,11 @@ def test_history_in_quiet_cycles_needs_no_base_and_leaves_out_ticks(db):
     assert (kind, end, round(low, 1), round(high, 1)) == ("step", 2, 2.4, 3.2)
 
 
-def test_history_marks_a_step_and_a_drift_but_no_change_of_compiler(db):
+@pytest.mark.parametrize("field", ["compiler", "harness"])
+def test_history_marks_a_step_and_a_drift_but_no_change_of_setup(db, field):
     times = [1000] * 3 + [1100] * 3 + [1110, 1120, 1130, 1140, 1140, 2000]
     for number, time in enumerate(times):
-        setup = {"compiler": "newer" if time == 2000 else "older"}
+        setup = {field: "newer" if time == 2000 else "older"}
         place = {"project": "p", "branch": "main", "commit": f"c{number}"}
         store_job(db, {"ctru-768/m4": time}, setup=setup, **MODELLED, **place)
     store_job(db, {"ctru-768/m4": 1}, **MODELLED, project="p", branch="trial", commit="x")
@@ -42,7 +43,7 @@ def test_history_marks_a_step_and_a_drift_but_no_change_of_compiler(db):
     assert values(found) == times
     shifts = [(c.kind, c.start, c.end, round(c.percent, 2)) for c in found.curve.changes]
     assert shifts == [("step", 2, 3, 10), ("drift", 5, 9, 3.64)]
-    assert found.curve.notes[-1] == "The setup changed: compiler."
+    assert found.curve.notes[-1] == f"The setup changed: {field}."
 
 
 @pytest.mark.parametrize("first_try", ["failed", "unsupported", "cancelled"])

@@ -17,6 +17,7 @@ from kembench_core.custom.surroundings import read_code
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import Catalog
+from kembench_core.statistics.gate import is_same_build
 from kembench_core.vocabulary.manifest import ParameterSet
 from kembench_core.vocabulary.results import Finding
 from kembench_worker.build import crates
@@ -194,6 +195,17 @@ def test_compiled_code_is_labelled_and_has_no_figure_that_cannot_be_known(result
     assert results["archive"].implementation == "custom/mine-prebuilt"
     for name in ("prefix", "pkg-config"):
         assert results[name].setup["installed"].endswith("/lib/libtoy.so.1 (libtoy 1.2.3)")
+
+
+def test_two_shared_libraries_of_one_name_are_two_builds(prefix, results, tmp_path):
+    """Only an adapter is linked in, and it is the same for both. A gate would not time them."""
+    command = ["gcc", "-O0", "-fPIC", "-shared", "-Wl,-soname,libtoy.so.1", prefix / "kem.c"]
+    subprocess.run([*command, "-o", tmp_path / "slow.so"], check=True)
+    builds = [tmp_path / "slow.so", prefix / "lib/libtoy.so"]
+    folders = [{"include/api.h": SIZES, "lib/libtoy.so": one.read_bytes()} for one in builds]
+    slow, again = run_own(*folders, quick=True)
+    assert not is_same_build(slow.setup, results["shared"].setup)
+    assert is_same_build(again.setup, results["shared"].setup)
 
 
 def test_only_key_objects_are_timed_as_prepared(results):

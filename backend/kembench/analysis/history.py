@@ -14,7 +14,7 @@ from kembench_core.statistics import trends
 from kembench_core.vocabulary.results import Comparison, Measurement
 from kembench_core.vocabulary.targets import metric_named, target_named
 
-_BUILD_FIELDS = ("compiler", "flags", "device", "synthesis", "place_and_route")
+_BUILD_FIELDS = ("compiler", "flags", "device", "synthesis", "place_and_route", "harness")
 _TIMING_FIELDS = ("machine", "board", "cpu", "core_type", "counter", "timing")
 _NOISY_ORIGINS = ("measured", "imported", "routed")  # a routed clock moves with any edit
 

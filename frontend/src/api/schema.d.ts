@@ -2098,6 +2098,12 @@ export interface components {
              */
             timing?: ("calibrated" | "counted" | "counted_with_noise" | "ticks") | null;
             /**
+             * Alone
+             * @description Its batch broke up, so it took no turns with its job's others.
+             * @default false
+             */
+            alone?: boolean;
+            /**
              * Core
              * @description The processor model and its kind of core.
              */
@@ -2182,6 +2188,12 @@ export interface components {
              * @description How a noisy target took the times.
              */
             timing: ("calibrated" | "counted" | "counted_with_noise" | "ticks") | null;
+            /**
+             * Alone
+             * @description Its batch broke up, so it took no turns with its job's others.
+             * @default false
+             */
+            alone?: boolean;
             /**
              * Core
              * @description The processor model and its kind of core.

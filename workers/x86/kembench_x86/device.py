@@ -82,12 +82,15 @@ class X86Device(Device):
         self.launcher.installed += self.spec.linkage.folders
         if missing := host.this_cpu().lacks(self.build.features):
             raise Unsupported(f"The flags allow {', '.join(missing)}, which this CPU lacks.")
-        setup["build_digest"] = hashlib.sha256(self.build.kem_object.read_bytes()).hexdigest()
         with self._launch() as conversation:
             setup["counter"] = conversation.counter
         self._libraries = [p for p in map(Path, conversation.libraries) if not _OF_C.match(p.name)]
         if self._libraries:
             setup["libraries"] = " ".join(path.name for path in self._libraries)
+        code = [self.build.kem_object, *self.spec.linkage.files]  # the object may be an adapter
+        if self.spec.linkage.files:
+            code += filter(Path.is_file, self._libraries)
+        setup["build_digest"] = hashlib.sha256(b"".join(map(Path.read_bytes, code))).hexdigest()
 
     @property
     def locator(self) -> Locator:
