@@ -1,5 +1,6 @@
 """How long it takes from the edit of one file to a quick look's verdict, with a new process."""
 
+import os
 import statistics
 import subprocess
 import tempfile
@@ -13,11 +14,18 @@ from measuring import KEMBENCH, Goal, findings, report, run_together
 
 LIMITS = {"x86": 3, "m4-emu": 5}
 WATCHING_LIMITS = {"x86": 1, "m4-emu": 2}
-EDITS = 5
+CHECKING_LIMITS = {
+    ("ml-kem-768/avx2", "x86"): 5,
+    ("ml-kem-768/avx512", "x86"): 20,
+    ("ml-kem-768/m4", "m4-emu"): 15,
+}
+EDITS, COLD_STARTS = 5, 3
 METHOD = f"""
 This is the time of `kembench run --quick` after an edit of one file, from the start of the process
 to its verdict, as the median of {EDITS} edits. For `kembench kernel --watch` it is the time from
-saving one of two NTTs in C until the table is printed.
+saving one of two NTTs in C until the table is printed. "All checks" is the time from the start
+of `kembench run --checks all` to its last verdict, when the cache holds only the build, as the
+median of {COLD_STARTS} new caches.
 """
 NTT = """#include <stdint.h>
 void ntt(int16_t r[256])
@@ -73,10 +81,27 @@ def _watching(folder: Path, target: str, limit: int) -> Goal:
     return _within(f"One function on {target}, watched", seconds[1:], limit)
 
 
+def _checking(name: str, target: str, limit: int) -> list[Goal]:
+    command = [*KEMBENCH, "run", name, "--target", target, "--checks", "all", "-v"]
+    seconds = []
+    for _ in range(COLD_STARTS):
+        with tempfile.TemporaryDirectory() as cache:
+            env = os.environ | {"KEMBENCH_CACHE_DIR": cache}
+            if run_together(name, "--quick", "--target", target, env=env)[0].status != "passed":
+                return []  # this machine cannot run it
+            began = time.monotonic()
+            with subprocess.Popen(command, stdout=PIPE, stderr=STDOUT, text=True, env=env) as run:
+                assert any("kernels passed" in line for line in run.stdout or ())  # the last check
+                seconds.append(time.monotonic() - began)
+                run.terminate()
+    return [_within(f"All checks of {name}", seconds, limit)]
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([*KEMBENCH, "init", scratch], check=True)
         goals = [_goal(Path(scratch), target, limit) for target, limit in LIMITS.items()]
         goals += [_watching(Path(scratch), *pair) for pair in WATCHING_LIMITS.items()]
+    goals += [one for key, limit in CHECKING_LIMITS.items() for one in _checking(*key, limit)]
     renew("The quick loop", METHOD, findings(goals))
     report(goals)
