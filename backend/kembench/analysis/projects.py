@@ -63,8 +63,8 @@ _SERIES = f"""
 # A commit shows its newest run that has figures, or else its newest failure or its newest run.
 # A plain join with the jobs may scan them all.
 _COMMITS = text("""
-    SELECT DISTINCT ON (commit) commit, id AS run_id, job_id, position, status, job.*,
-        CASE WHEN status = 'imported' THEN setup->>'date' END AS date
+    SELECT DISTINCT ON (commit) commit, CASE WHEN status = 'imported' THEN setup->>'date' END,
+        created_at, job_id, position, id, status, fail_above
     FROM unnest(CAST(:ids AS bigint[]), CAST(:commits AS text[])) wanted(id, commit)
     JOIN runs USING (id), LATERAL (
         SELECT created_at, (request->>'fail_above')::float AS fail_above
@@ -134,11 +134,10 @@ def commits_of(db: Session, project: str, branch: str, runs: Runs) -> list[Commi
     values = {"project": project, "branch": branch, "ids": [*runs], "commits": [*runs.values()]}
     first = {name: job for name, *job in db.execute(_on_branch(_FIRST_JOBS, branch), values)}
     found = {}
-    for row in db.execute(_COMMITS, values):
-        first_job, arrival = first.get(row.commit, (row.job_id, row.created_at))
-        date = row.date or arrival.astimezone(UTC).isoformat(timespec="seconds")
-        order = (row.date or "~", first_job, row.run_id)  # imports with a date come first
-        found[order] = Commit(*(getattr(row, name) for name in Commit._fields))._replace(date=date)
+    for name, date, created_at, *run in db.execute(_COMMITS, values):
+        first_job, arrival = first.get(name, (run[0], created_at))
+        one = Commit(name, date or arrival.astimezone(UTC).isoformat(timespec="seconds"), *run)
+        found[date or "~", first_job, one.run_id] = one  # imports with a date come first
     commits = [found[order] for order in sorted(found)]
     with_figures = [at for at, commit in enumerate(commits) if commit.has_figures]
     return commits[with_figures[-MOST_COMMITS] :] if with_figures[MOST_COMMITS:] else commits

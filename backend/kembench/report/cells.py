@@ -12,7 +12,7 @@ TIMES, DASH = "\N{MULTIPLICATION SIGN}", "\N{EN DASH}"
 _DEEPEST = 40
 
 
-class Figure(Model):
+class Figure(Model, from_attributes=False):  # or a table tries each cell as both kinds
     value: Number
     text: str = Field(description="The value as a reader sees it.")
     low: Number | None = None
@@ -28,7 +28,7 @@ class Figure(Model):
         return text.replace(TIMES, "x").replace(DASH, "-")
 
 
-class Words(Model):
+class Words(Model, from_attributes=False):
     text: str
     kind: Literal["plain", "status", "time", "code", "lines"] = "plain"
     link: str | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, null, select
+from sqlalchemy import ARRAY, BigInteger, ColumnElement, any_, literal, null, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session, selectinload
 
@@ -102,8 +102,9 @@ def find_results(db: Session, query: ResultQuery) -> Page[Run]:
     rows = select(RunRow.id).where(_HAS_ENDED, *runs_of(query.implementation, query.target))
     rows = rows.filter_by(**query.given("status", "job_id"))
     if wanted := query.given("metric", "operation", "provenance"):
-        figure_sets = select(FigureKindRow.figure_set).filter_by(**wanted)
-        rows = rows.where(RunRow.figure_set.in_(figure_sets))
+        # As a subquery, the planner would go through all kinds again for each run.
+        sets = db.scalars(select(FigureKindRow.figure_set).filter_by(**wanted).distinct()).all()
+        rows = rows.where(RunRow.figure_set == any_(literal(sets, ARRAY(BigInteger))))
     ids, cursor = query.ids(db, rows, RunRow.id)
     matching = (getattr(MeasurementRow, name) == value for name, value in wanted.items())
     whole = select(RunRow).options(selectinload(RunRow.measurements.and_(*matching)))

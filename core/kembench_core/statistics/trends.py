@@ -55,7 +55,7 @@ class Trend:
 
 
 def _logarithms(values: Sequence[float]) -> _Floats:
-    return np.array([np.log(value) if value > 0 else np.nan for value in values], dtype=float)
+    return np.log(np.where(np.greater(values, 0), values, np.nan))
 
 
 def _stretches(levels: _Floats, breaks: Sequence[int]) -> Iterator[NDArray[np.intp]]:
@@ -214,5 +214,6 @@ def find_shifts(trend: Trend, threshold: float) -> list[Shift]:
         steps = np.flatnonzero(sure > limit)
         shifts += [_shift(trend, "step", int(before[at]), int(after[at])) for at in steps]
         for between in np.split(points, steps + 1):
-            shifts += _drifts(trend, between, limit)
+            if np.ptp(trend.levels[between]) > limit:  # most figures never move
+                shifts += _drifts(trend, between, limit)
     return sorted(shifts, key=lambda shift: shift.start)
