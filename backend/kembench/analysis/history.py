@@ -1,5 +1,6 @@
 """Finds the changes in a figure over a series of commits, by the method that its noise allows."""
 
+from collections import defaultdict
 from functools import cache
 from itertools import pairwise
 from operator import itemgetter
@@ -42,7 +43,7 @@ class Track(NamedTuple):
     figure: Measurement
     places: list[int]
     """Indices into the commits."""
-    points: list[list[float]]
+    points: list[tuple[float, ...]]
     """The value and the two ends of its interval, at each place."""
     method: str
     """`exact`, `paired`, `quiet` or `noisy`."""
@@ -69,7 +70,7 @@ class Series:
         measured = {"ids": [commit.run_id if commit.has_figures else None for commit in commits]}
         self._figures = {row[:4]: row[4:] for row in db.execute(_FIGURES, measured)}
         self._runs = db.execute(_RUNS, {"ids": [commit.run_id for commit in commits]}).all()
-        self._links: dict[tuple[int, str, str | None], trends.Link] = {}
+        self._links = defaultdict[tuple[str, str | None], dict[int, trends.Link]](dict)
         for place, row in enumerate(self._runs):
             for c in map(Comparison.model_validate, row.comparisons):
                 is_paired = (c.baseline_operation, c.interval) == (c.operation, "confidence")
@@ -77,7 +78,7 @@ class Series:
                     name, build = row.bases[str(c.baseline_position)]
                     ratio = (1 / c.speedup, 1 / c.high, 1 / c.low)
                     link = trends.Link(row.code, build, name.startswith(f"{CUSTOM}/"), ratio)
-                    self._links.setdefault((place, c.metric, c.operation), link)
+                    self._links[c.metric, c.operation].setdefault(place, link)
         self._note = cache(self._setup_change)
 
     def _setup_change(self, before: int, after: int, is_exact: bool) -> str | None:
@@ -88,20 +89,20 @@ class Series:
 
     def search(self, m: Measurement) -> Track:
         columns = self._figures[m.metric, m.operation, m.unit, m.provenance]
-        points = {at: one for at, *one in sorted(zip(*columns, strict=True), key=itemgetter(0))}
+        ordered = sorted(zip(*columns, strict=True), key=itemgetter(0))
+        points = {one[0]: one[1:] for one in ordered}
         places, values = list(points), [value for value, _, _ in points.values()]
-        ends = [(low, high) for _, low, high in points.values() if low and high]
         is_exact = metric_named(m.metric).exact or m.unit == "bytes"  # an import's own metric
         notes = [None, *(self._note(*pair, is_exact) for pair in pairwise(places))]
         breaks = [at for at, note in enumerate(notes) if note]
-        links = {at: self._links.get((at, m.metric, m.operation)) for at in places}
         can_move = target_named(self._target).noisy or m.provenance in _NOISY_ORIGINS
         if is_exact or not can_move:
             method, trend = "exact", trends.exact(values, breaks)
-        elif 2 * sum(map(bool, links.values())) >= len(links):
-            chain = [link or trends.Link(self._runs[at].code) for at, link in links.items()]
+        elif 2 * len((links := self._links[m.metric, m.operation]).keys() & points) >= len(places):
+            chain = [links.get(at) or trends.Link(self._runs[at].code) for at in places]
             method, trend = "paired", trends.chained(chain)
-        elif len(ends) == len(values):
+        elif all(low and high for _, low, high in points.values()):
+            ends = [(low, high) for _, low, high in points.values()]
             method, trend = "quiet", trends.with_intervals(values, ends, breaks)
         else:
             method, trend = "noisy", trends.noisy(values, breaks, self._limit)
