@@ -1,5 +1,6 @@
 """The check `constant-time` finds each planted leak with its line, and lets public values pass."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from support.builds import CATALOG
 from support.firmware import needs
 from support.marks import in_ci
 from support.own_code import (
+    KEM,
     MANIFEST,
     check,
     line_of,
@@ -207,3 +209,35 @@ def test_a_traced_call_gives_the_outputs_of_a_plain_one(name):
         received = tracer.trace(Call("crypto_kem_dec", (bytes(32), ct, sk)))
         assert received.buffer(0) == kem.decaps(sk, ct) == ss != bytes(32)
         assert (sent.code, tracer.drawn(sent), tracer.drawn(received)) == (0, 32, 0)
+
+
+HALF_SECRET = {
+    "uxtb %0, r3": False,
+    "ubfx %0, r3, #8, #8": False,
+    "str r3, [%1]; ldrh %0, [%1]": False,
+    "ubfx %0, r3, #9, #8": True,
+    "uxtb %0, r3, ror #16": True,
+    "lsr %0, r3, #16": True,
+    "str r3, [%1]; ldrb %0, [%1, #2]": True,
+    "ror r3, r3, #16; uxth %0, r3": True,
+    "ldrb r3, [%1, #2]; uxtb %0, r3": True,
+    "cmp r2, #1 << 23; it hi; movhi r3, #0; uxtb %0, r3": True,
+}
+
+
+@pytest.mark.slow
+@pytest.mark.ci
+def test_the_cortex_m4_tells_the_public_half_of_a_word_from_the_secret_one():
+    """Compilers pass a struct of two bytes as a word, with whatever the stack held above it."""
+    template = (
+        "{{ volatile unsigned char word[4] = {{1, 2, sk[32], 0}}; unsigned at; "
+        '__asm__ volatile("ldr r2, [%1]; mov r3, r2; {}" : "=&r"(at) : "r"(word) '
+        ': "r2", "r3", "cc", "memory"); (void)table[at & 255]; }}'
+    )
+    head, call, rest = re.split(r"(int crypto_kem_dec\([^;{]*\{)", KEM, maxsplit=1)
+    head += call + " static const volatile unsigned char table[256];\n"
+    code = head + "\n".join(map(template.format, HALF_SECRET)) + rest
+    (run,) = run_own(plain() | {"kem.c": code}, targets=["m4-emu"], checks="all")
+    found = {line for what, _, line, _ in places(check(run, "constant-time")) if what == INDEX}
+    lines = enumerate(HALF_SECRET.items(), start=head.count("\n") + 1)
+    assert {text: line in found for line, (text, _) in lines} == HALF_SECRET

@@ -1,8 +1,9 @@
 /* Follows secrets through registers, flags and RAM, and notes each branch, address and division
  * that they reach. It is part of tracer.c, and following.py describes the instructions.
  *
- * A register or a byte is secret as a whole. Bytes that equal eight bytes in a row of a public
- * output stop being secret when they are loaded. */
+ * A register or a byte is secret as a whole. Only loads, stores and copies keep a register's low
+ * bytes public, since compilers move a short struct as a word, with leftovers above it. Bytes that
+ * equal eight bytes in a row of a public output stop being secret when they are loaded. */
 #ifndef KEMBENCH_FLOW_H
 #define KEMBENCH_FLOW_H
 
@@ -103,10 +104,15 @@ static void follow_transfer(uc_engine *uc, flow *f, const event *e, bool is_tain
   }
   for (int32_t i = 0; i < step->moved_count; i++, address += 4) {
     const uint64_t bit = (uint64_t)(step->moved[i] != NOWHERE) << step->moved[i];
+    uint8_t *const low = &f->public_low[step->moved[i]];
     if (step->kind == STEP_STORE) {
       set_secrecy(f, address, e->width, is_tainted || f->registers & bit);
+      set_secrecy(f, address, is_tainted ? 0 : *low < e->width ? *low : e->width, false);
     } else if (is_tainted || loads_a_secret(uc, f, address, e->width)) {
       f->registers |= bit;
+      for (*low = 0; !is_tainted && !*secrecy(f, address + *low, 1);) {
+        ++*low; /* it stops within the load, which has a secret byte */
+      }
     } else {
       f->registers &= ~bit;
     }
@@ -138,6 +144,13 @@ static bool diverts(uc_engine *uc, flow *f, uint32_t address)
   return true;
 }
 
+static void forget_public_bytes(flow *f, uint64_t registers)
+{
+  for (; registers; registers &= registers - 1) {
+    f->public_low[__builtin_ctzll(registers)] = 0;
+  }
+}
+
 static void follow(uc_engine *uc, flow *f, const event *e)
 {
   const flow_step *const step = e->step;
@@ -161,6 +174,8 @@ static void follow(uc_engine *uc, flow *f, const event *e)
     note_condition(uc, f, e, is_chosen ? f->flag_sources : step->steering);
     f->open_branch = note_site(f, e, SITE_BRANCH, e->runs);
   }
+  const uint8_t low = step->copied_bytes && !is_chosen ? f->public_low[step->source] : 0;
+  forget_public_bytes(f, step->writes[0] | step->writes[1]);
   if (!e->runs) {
     f->registers |= is_chosen ? step->writes[0] | step->writes[1] : 0;
     return;
@@ -179,6 +194,11 @@ static void follow(uc_engine *uc, flow *f, const event *e)
   for (int part = 0; part < 2; part++) {
     f->registers &= ~step->writes[part] | step->merges;
     f->registers |= is_chosen || before & step->reads[part] ? step->writes[part] : 0;
+  }
+  if (low && low >= step->copied_bytes) {
+    f->registers &= ~step->writes[0];
+  } else if (low && step->copied_bytes == WHOLE_REGISTER) {
+    f->public_low[step->result] = low;
   }
 }
 

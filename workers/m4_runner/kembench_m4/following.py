@@ -36,6 +36,7 @@ _FURTHER_READS = {
     **dict.fromkeys(ids("SEL VMRS FMSTAT"), ("GE",)),
     arm.ARM_INS_MRS: ("NZ", "C", "V", "GE"),
 }
+_EXTENDED = dict.fromkeys(ids("UXTB SXTB"), 1) | dict.fromkeys(ids("UXTH SXTH"), 2)
 _DESCENDING = ids("PUSH VPUSH LDMDB STMDB VLDMDB VSTMDB")
 
 
@@ -136,8 +137,19 @@ def _describe(step: Any, this: Instruction, c: Any) -> None:
             step.reads[part] = _mask(registers[half + part :][:1])
     else:
         _add_computation(step, this, registers)
+        if len(registers) == 2 and step.writes[0] == _mask(registers[:1]) and step.reads[0]:
+            step.result, step.source = (_BITS.get(name, c.NOWHERE) for name in registers)
+            step.copied_bytes = _copied_bytes(found, c.WHOLE_REGISTER)
     if this.is_division:
         step.kind, step.operands = c.STEP_DIVISION, list(map(unicorn_register, registers[-2:]))
+
+
+def _copied_bytes(found: Any, whole: int) -> int:
+    """Count the low bytes that a move or an extract reads. Give 0 for other instructions."""
+    if found.id == arm.ARM_INS_UBFX:
+        return int(found.operands[2].imm + found.operands[3].imm + 7) // 8
+    is_plain: bool = found.op_str.count(",") == 1  # it has no shift
+    return is_plain * {arm.ARM_INS_MOV: whole, **_EXTENDED}.get(found.id, 0)
 
 
 def _add_computation(step: Any, this: Instruction, registers: list[str]) -> None:

@@ -5,7 +5,8 @@
 #define MAX_DEPTH 256
 #define MAX_SITES 512
 #define WINDOW 8
-#define NOWHERE 63 /* the bit of the registers that hold no secret */
+#define WHOLE_REGISTER 5 /* bytes that a move reads, as no extract does */
+#define NOWHERE 63       /* the bit of the registers that hold no secret */
 
 enum { STEP_OTHER, STEP_LOAD, STEP_STORE, STEP_DIVISION };
 enum {
@@ -26,6 +27,8 @@ typedef struct {
   uint64_t steering;    /* registers of its address, or of where it branches to */
   uint64_t made_public; /* by a mark before it */
   int32_t kind, first_byte, moved_count;
+  int32_t source, result;  /* the bits of the registers of a copy */
+  int32_t copied_bytes;    /* how many low bytes of its source a copy reads, or else 0 */
   int32_t operands[2];     /* of a division, as Unicorn numbers them */
   int32_t public_bytes[2]; /* the registers with the start and the length of a mark */
   uint8_t moved[32];       /* the bits of the registers that it loads or stores, in order */
@@ -45,6 +48,7 @@ typedef struct {
   uint32_t forced_at, forced_target; /* a branch that goes there, the first time */
   uint64_t steps_left;               /* if it is not 0 */
   uint64_t flag_sources;             /* the registers that show what set the flags */
+  uint8_t public_low[NOWHERE + 1];   /* how many low bytes of a secret register are public */
   site *open_branch;                 /* one that waits to see the next address */
   site sites[MAX_SITES];
 } flow;
