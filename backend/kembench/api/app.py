@@ -62,7 +62,7 @@ def run_server(listener: socket.socket, settings: ServerSettings) -> None:
     app = create_app()
     app.state.server = Server(settings)
     gc.freeze()  # or each full collection would walk all modules, and stall a request
-    gc.set_threshold(20_000)  # a page frees its objects by itself, if none has aged meanwhile
+    gc.set_threshold(20_000)  # at the default, large pages set off full collections
     config = uvicorn.Config(
         app,
         lifespan="off",

@@ -12,7 +12,7 @@ TIMES, DASH = "\N{MULTIPLICATION SIGN}", "\N{EN DASH}"
 _DEEPEST = 40
 
 
-class Figure(Model, from_attributes=False):  # or a table tries each cell as both kinds
+class Figure(Model, from_attributes=False):  # with it, validating a table's cells is slow
     value: Number
     text: str = Field(description="The value as a reader sees it.")
     low: Number | None = None

@@ -5,7 +5,7 @@
 #define MAX_DEPTH 256
 #define MAX_SITES 512
 #define WINDOW 8
-#define WHOLE_REGISTER 5 /* bytes that a move reads, as no extract does */
+#define WHOLE_REGISTER 5 /* as copied_bytes, it marks a plain move */
 #define NOWHERE 63       /* the bit of the registers that hold no secret */
 
 enum { STEP_OTHER, STEP_LOAD, STEP_STORE, STEP_DIVISION };

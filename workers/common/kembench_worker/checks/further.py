@@ -140,10 +140,10 @@ class FurtherChecks:
                     findings.append(self.locator.finding(what, operation, death.addresses))
                     break
                 continue
-            draws, exhausted = (
-                draws + bool(reply.failed_draw),
-                "" if reply.failed_draw else operation,
-            )
+            if reply.failed_draw:
+                draws += 1
+            else:
+                exhausted = operation
             if reply.failed_draw and not reply.code:
                 what = "success although randombytes failed"
                 findings.append(self.locator.finding(what, operation, reply.failed_draw))
