@@ -77,6 +77,10 @@ def test_equal_sources_give_the_same_zip_at_any_time(monkeypatch):
     assert tree.to_zip() == first
 
 
+def test_equal_sources_are_listed_in_one_order():
+    assert list(SourceTree({"b.c": b"", "a.c": b""}).files) == ["a.c", "b.c"]
+
+
 @pytest.mark.parametrize("name", ["../a.c", "/a.c", "a/../../b.c"])
 def test_a_source_cannot_leave_its_folder(name):
     with pytest.raises(InputError, match="leaves its folder"):

@@ -89,7 +89,9 @@ def test_a_branch_in_key_generation_is_found_with_no_manifest(target):
     branch = '    if (s[i].c[0] == 1) __asm__ volatile("nop; nop; nop; nop; nop; nop");\n'
     files = copy_of(NAME, before(PKE, TRANSFORM, branch))
     line = files[PKE].decode().splitlines(keepends=True).index(branch) + 1
-    files = {name.rpartition("/")[2]: text for name, text in files.items() if name[-2] == "."}
+    code = [name for name in files if name.endswith((".c", ".h")) and "/kernels/" not in name]
+    files = {name.rpartition("/")[2]: files[name] for name in code}
+    assert len(files) == len(code)
     files = {name: text.replace(b"keccak/", b"") for name, text in files.items()}
     files["params.h"] = b"#define MLKEM_K 2\n" + files["params.h"]
     verdict = check(run_all(files | {"api.h": API}, target), "constant-time")

@@ -124,5 +124,5 @@ def submit(
 
 
 def _list(tree: SourceTree, label: str) -> list[UploadEntry]:
-    print(*sorted(tree.files), sep="\n")
+    print(*tree.files, sep="\n")
     return list(map(UploadEntry.of, find_code(tree, label)))

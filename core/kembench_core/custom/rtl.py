@@ -31,7 +31,7 @@ def _code(name: str, content: bytes) -> str:
 
 def rtl_manifest(tree: SourceTree) -> bytes | None:
     """A top is a module with ports that nothing instantiates. Test benches are left out."""
-    names = (name for name in sorted(tree.files) if is_vhdl(name) or name.endswith((".v", ".sv")))
+    names = (name for name in tree.files if is_vhdl(name) or name.endswith((".v", ".sv")))
     code = {name: _code(name, tree.files[name]) for name in names if not _BENCH.search(name)}
     declared = {n: (_ENTITY if is_vhdl(n) else _MODULE).findall(text) for n, text in code.items()}
     used = {

@@ -84,7 +84,7 @@ def find_uploads(tree: SourceTree, label: str) -> list[Upload]:
     `label` is the name of the folder or archive. A manifest wins over any guess.
     """
     label = re.sub(r"(\.tar)?\.(zip|tar|t?gz|xz|bz2|toml)$", "", label, flags=re.IGNORECASE)
-    own = (name for name in sorted(tree.files) if not is_within(name, VENDORED))
+    own = (name for name in tree.files if not is_within(name, VENDORED))
     if manifests := [name for name in own if posixpath.basename(name) == MANIFEST]:
         return _from_manifests(tree, label, manifests)
 
@@ -220,7 +220,7 @@ def _named(code: Implementation, label: str, tree: SourceTree, folder: str) -> I
     name = f"{CUSTOM}/{'-'.join(words)[-100:].strip('-') or 'kem'}"
     if code.variant.is_prebuilt and "prebuilt" not in name:  # no job's compiler or flags shape it
         name += "-prebuilt"
-    every = [file for file in sorted(tree.files) if file.lower().endswith(".rsp")]
+    every = [file for file in tree.files if file.lower().endswith(".rsp")]
     every = [file for file in every if not _SIGNED.search(tree.files[file])]
     answers = [file for file in every if file.startswith(f"{folder}/")] or every
     return code.model_copy(update={"name": name, "answer_files": tuple(answers)})

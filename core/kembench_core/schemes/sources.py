@@ -88,10 +88,12 @@ def matching_files(folder: Path, patterns: Iterable[str]) -> list[str]:
 @dataclass(frozen=True)
 class SourceTree:
     files: Mapping[str, bytes]
+    """In order of name, so that trees with one digest are built alike."""
     origins: Mapping[str, Path] = field(default_factory=dict, compare=False, repr=False)
     """Where each file was found, if on this machine. Links below the top are not resolved."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "files", dict(sorted(self.files.items())))
         for name in self.files:
             path = PurePosixPath(name)
             if path.is_absolute() or ".." in path.parts:
@@ -101,8 +103,8 @@ class SourceTree:
     def digest(self) -> str:
         """SHA-256 of what `sha256sum` prints for the files, in order of name."""
         listing = "".join(
-            f"{hashlib.sha256(self.files[name]).hexdigest()}  {name}\n"
-            for name in sorted(self.files)
+            f"{hashlib.sha256(content).hexdigest()}  {name}\n"
+            for name, content in self.files.items()
         )
         return hashlib.sha256(listing.encode()).hexdigest()
 
@@ -119,8 +121,8 @@ class SourceTree:
     def to_zip(self) -> bytes:
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
-            for name in sorted(self.files):  # undated, so that equal files give equal bytes
-                archive.writestr(zipfile.ZipInfo(name), self.files[name], zipfile.ZIP_DEFLATED)
+            for name, content in self.files.items():  # undated, so equal files give equal bytes
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
         return buffer.getvalue()
 
     @classmethod

@@ -36,7 +36,7 @@ def build_library(flow: Flow) -> Path:
         *(DEFAULT_COMPILER, DEFAULT_FLAGS, "-shared", "-fPIC", "-Wl,-Bsymbolic", "-o", "kem.so"),
         *(f"-D{name}={value}" for name, value in kem.defines.items()),
         *(f"-I{folder}" for folder in kem.variant.include_dirs),
-        *sorted(name for name in sources.files if name.endswith(".c")),
+        *(name for name in sources.files if name.endswith(".c")),
     ]
     return flow.made(command, sources) / "kem.so"
 
