@@ -59,6 +59,15 @@ class Case(Strict):
             data = edit.applied(data) if edit.buffer == buffer else data
         return data
 
+    @property
+    def with_a_seed(self) -> tuple[str, ...]:
+        """The operations whose outputs stay the same if the secret key is a seed.
+
+        No edit reaches the key that decapsulation expands from it.
+        """
+        edited = {edit.buffer for edit in self.edits}
+        return () if "sk" in edited else ("encaps",) if "pk" in edited else ("encaps", "decaps")
+
     def outputs(self, kem: Kem) -> list[tuple[bytes, ...]]:
         made_pk, made_sk = kem.keygen(random_from(self.key_bytes, b"key"))
         pk = self.edited("pk", made_pk)
@@ -91,13 +100,15 @@ def edge_cases_of(set_name: str) -> EdgeCases:
 def check_edge_cases(kem: Kem, implementation: Implementation) -> Check:
     if not (known := known_set_of(implementation)):
         return skipped(NAME, "kembench has no code of its own for this scheme to compare with.")
-    cases, faults = edge_cases_of(known.set_name).cases, []
+    is_seed, faults = bool(implementation.seed_of), []
+    cases = [one for one in edge_cases_of(known.set_name).cases if one.with_a_seed or not is_seed]
     for case in cases:
         try:
             pairs = zip(OPERATIONS, case.digests_of(kem), case.digests, strict=True)
         except KemFault as fault:
             return Check(name=NAME, status="failed", detail=f"For {case.about}, {fault}")
-        if wrong := next((operation for operation, own, ours in pairs if own != ours), None):
+        judged = case.with_a_seed if is_seed else OPERATIONS
+        if wrong := next((name for name, own, ours in pairs if own != ours and name in judged), ""):
             faults.append(f"{wrong} for {case.about}")
     if faults:
         detail = f"{len(faults)} of {len(cases)} cases differ from {known.name}: "

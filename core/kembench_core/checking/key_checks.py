@@ -17,9 +17,7 @@ _Q, _SEED_BYTES, _POLY_BYTES = 3329, 32, 384
 
 
 def check_keys(kem: Kem, implementation: Implementation, locate: Locate, seed: int) -> Check:
-    sizes = implementation.parameters.sizes
-    is_seed = sizes.secret_key == 2 * _SEED_BYTES and sizes.public_key % _POLY_BYTES == _SEED_BYTES
-    known = implementation if is_seed else known_set_of(implementation)
+    known = known_set_of(implementation)
     if not known or known.parameters.scheme != "ML-KEM":
         return skipped(NAME, "Only FIPS 203 prescribes checks of keys, and this is not ML-KEM.")
     random, findings = Random(seed).randbytes, []
@@ -46,7 +44,7 @@ def check_keys(kem: Kem, implementation: Implementation, locate: Locate, seed: i
     ]
     offer("modulus", "encaps", unreduced, lambda key: kem.encaps(key, random))
     method = f"Encapsulation got {len(unreduced)} keys with a coefficient of q or more"
-    if not is_seed:  # a seed holds no hash
+    if not implementation.seed_of:  # a seed holds no hash
         copy, digest = 8 * vector, 8 * (vector + len(pk))
         bits = (copy, digest - 1, *range(digest, digest + 8 * _SEED_BYTES, 8))
         offer("hash", "decaps", [altered(sk, (b,)) for b in bits], lambda key: kem.decaps(key, ct))

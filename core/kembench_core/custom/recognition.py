@@ -123,7 +123,9 @@ class Recognition:
             facts = {name: getattr(its, name) for name in _FACTS_OF_A_SET}
             if is_seed:
                 facts |= {"kat": own.kat, "public_in_secret_key": (), "caveat": _EXPANDS}
-            update = {"parameters": own.model_copy(update=facts), "rejection": known.rejection}
+            update: dict[str, object] = {"parameters": own.model_copy(update=facts)}
+            update["rejection"] = known.rejection
+            update["seed_of"] = known.set_name if is_seed else ""
             self.scheme, title = known.set_name, f"This is {_title(known)}"
             self.implementation = self.implementation.model_copy(update=update)
             faulty = f"{title} with a fault: {matches} of {len(records)} counts match."

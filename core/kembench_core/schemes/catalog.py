@@ -76,6 +76,7 @@ class Implementation(Strict):
 
     # A build finds out the rest.
     own_name: str = optional("", "Its CRYPTO_ALGNAME.")
+    seed_of: str = optional("", "The known set that it computes, with a seed for its secret key.")
     found_permutations: bool = optional(
         False, "The object showed them. Their arguments are unknown, so none is called alone."
     )
@@ -261,7 +262,9 @@ def known_set_of(implementation: Implementation) -> Implementation | None:
     """Find the set whose known answers this code is held to."""
     answers = implementation.parameters.kat
     digests = {i.parameters.kat.sha256: i for i in known_sets().values() if i.parameters.kat}
-    return digests.get(answers.sha256) if answers else None
+    return known_sets().get(implementation.seed_of) or digests.get(
+        answers.sha256 if answers else ""
+    )
 
 
 def edge_case_path(known: Implementation) -> Path:

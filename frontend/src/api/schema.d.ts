@@ -2482,6 +2482,12 @@ export interface components {
              */
             own_name?: string;
             /**
+             * Seed Of
+             * @description The known set that it computes, with a seed for its secret key.
+             * @default
+             */
+            seed_of?: string;
+            /**
              * Found Permutations
              * @description The object showed them. Their arguments are unknown, so none is called alone.
              * @default false

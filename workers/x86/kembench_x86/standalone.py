@@ -57,7 +57,11 @@ def reference(
     implementation: Implementation, settings: RunnerSettings, control: Control, most: int
 ) -> Iterator[tuple[str | None, list[KemHarness]]]:
     """Give the name and `lanes` of our fastest code for the same set, other than this code."""
-    catalog, known = known_catalog(), known_set_of(implementation)
+    # A soak compares secret keys too, and ours are not seeds.
+    catalog, known = (
+        known_catalog(),
+        None if implementation.seed_of else known_set_of(implementation),
+    )
     for name in (f"{known.set_name}/{variant}" for variant in _FASTEST_FIRST if known):
         ours = catalog.implementations.get(name)
         if ours and name != implementation.name and not obstacle(ours):
