@@ -8,6 +8,7 @@ from sqlalchemy import update
 
 from kembench.analysis.leaderboards import family_of, rivals
 from kembench.analysis.results import Results
+from kembench.analysis.times import on_equal_terms
 from kembench.imports.reading import read_results
 from kembench.report.pages.distributions import distributions
 from kembench.report.pages.overview import overview
@@ -25,6 +26,7 @@ from kembench.store.uploads import store_uploads
 from kembench_core.custom.uploads import find_uploads
 from kembench_core.jobs.plan import JobSpec, plan_job
 from kembench_core.jobs.work import Report
+from kembench_core.vocabulary.results import Measurement, Run
 from kembench_core.vocabulary.subjects import OPERATIONS
 from support.builds import CATALOG
 from support.database import PASSED, QUIET, store_job
@@ -232,6 +234,20 @@ def test_a_real_l4r5zi_has_only_that_boards_rivals(db):
     store_job(db, {"ctru-768/m4": 200_000}, **board)
     ((family, rivalry),) = rivalries(db, "ctru-768/m4").items()
     assert (family, rivalry.key.partition("@")[2]) == ("Kyber", "NUCLEO-L4R5ZI")
+
+
+def test_no_time_of_an_l4r5zi_shares_a_metric_with_an_stm32f407():
+    figures = [
+        Measurement(
+            operation="keygen", metric=name, value=9, unit="core_cycles", provenance="measured"
+        )
+        for name in ("cycles", "mean_cycles", "stack")
+    ]
+    known = {"position": 0, "implementation": "a/m4", "target": "m4-board", "toolchain": None}
+    run = Run(**known, status="imported", setup={"board": "NUCLEO-L4R5ZI"}, measurements=figures)
+    (restated,) = on_equal_terms([run])
+    metrics = [m.metric for m in restated.measurements]
+    assert metrics == ["cycles_l4r5zi", "mean_cycles_l4r5zi", "stack"]
 
 
 def test_a_leaderboard_is_in_the_order_of_its_ratios(db):

@@ -100,8 +100,8 @@ def with_transfers(run: Run) -> Run:
 def _on_its_board(run: Run) -> Run:
     if not any("L4R5ZI" in run.setup.get(name, "").upper() for name in ("machine", "board")):
         return run
-    moved = {"metric": ON_L4R5ZI}
-    figures = [m.model_copy(update=moved) if m.metric == "cycles" else m for m in run.measurements]
+    moved = {"cycles": {"metric": ON_L4R5ZI}, "mean_cycles": {"metric": "mean_cycles_l4r5zi"}}
+    figures = [m.model_copy(update=moved.get(m.metric)) for m in run.measurements]
     return run.model_copy(update={"measurements": figures})
 
 

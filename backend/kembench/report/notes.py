@@ -34,7 +34,7 @@ def time_scale(metric: str, unit: str, runs: Sequence[Run]) -> str:
 def range_notes(figures: Iterable[Measurement]) -> Iterator[str]:
     for m in figures:
         if m.low is not None:
-            statistic = "Mean" if m.metric == "mean_cycles" else "Median of the quiet readings"
+            statistic = "Mean" if m.metric.startswith("mean_") else "Median of the quiet readings"
             yield f"{statistic} (95% confidence interval)."
         elif m.q1 is not None:
             yield "Median (lower to upper quartile)."

@@ -44,6 +44,7 @@ METRICS = (
     _metric("cycles", "Time"),
     _metric("mean_cycles", "Mean time"),
     _metric("cycles_l4r5zi", "Time of an L4R5ZI"),
+    _metric("mean_cycles_l4r5zi", "Mean time of an L4R5ZI"),
     _metric("time", "Time by the clock"),
     _metric("total_size", "Size", exact=True),
     _metric("value", "Value", better=None),

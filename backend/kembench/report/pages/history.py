@@ -83,7 +83,8 @@ class HistoryPage(Model):
 
 
 def _subject(m: Measurement) -> Subject:
-    label = metric_name(m.metric) + (f" of {m.operation}" if m.operation else "")
+    label = metric_name(m.metric)
+    label += f" {'in' if ' of ' in label else 'of'} {m.operation}" if m.operation else ""
     return Subject(metric=m.metric, operation=m.operation, label=label)
 
 
