@@ -23,8 +23,10 @@ from kembench_core.vocabulary.results import Finding
 from kembench_worker.build import crates
 from kembench_worker.build.openssl import openssl_template
 from kembench_worker.settings import RunnerSettings
+from kembench_x86 import host
 from support.firmware import needs
 from support.own_code import API, KEM, check, copy_of, plain, run_own, toy_answers, tree_of
+from support.wrapped import VECTOR_INSTRUCTIONS
 
 # A toy with no security: the keys are equal, and the ciphertext is the secret under the key.
 BODIES = """
@@ -117,6 +119,7 @@ static void *idle(void *p) { return p; }
 #define DRAW(p) pthread_t t; if (pthread_create(&t, 0, idle, 0)) return 9; \\
   pthread_join(t, 0); randombytes(p, 32)
 """
+STARTING = "pthread_t t; pthread_create(&t, 0, idle, 0); pthread_join(t, 0); "
 JASMIN = "void *__jasmin_syscall_randombytes__(void *, unsigned long);\n"
 SOURCES = {
     "shapes": SHAPES,
@@ -191,7 +194,7 @@ def test_compiled_code_is_labelled_and_has_no_figure_that_cannot_be_known(result
         metrics = {one.metric for one in result.measurements}
         assert {"cycles", "stack"} <= metrics
         assert ("code_size" in metrics, "heap" in metrics) == (is_inside, is_inside)
-        assert ("vector_instructions" in result.setup) == is_inside
+        assert result.setup["vector_instructions"] == "SSE"  # the C library's do not count
     assert results["archive"].implementation == "custom/mine-prebuilt"
     for name in ("prefix", "pkg-config"):
         assert results[name].setup["installed"].endswith("/lib/libtoy.so.1 (libtoy 1.2.3)")
@@ -206,6 +209,36 @@ def test_two_shared_libraries_of_one_name_are_two_builds(prefix, results, tmp_pa
     slow, again = run_own(*folders, quick=True)
     assert not is_same_build(slow.setup, results["shared"].setup)
     assert is_same_build(again.setup, results["shared"].setup)
+
+
+def shared(head, in_each_draw, folder):
+    """The toy as a shared library that has NIST's own names, so that no adapter calls it."""
+    draw = f"#include <unistd.h>\n#define DRAW(p) getentropy(p, 32); {in_each_draw}\n"
+    command = ["gcc", "-w", "-fPIC", "-shared", "-xc", "-", "-o", folder / "toy.so"]
+    subprocess.run(command, input=head + draw + USUAL, text=True, check=True)
+    return {"api.h": SIZES, "libtoy.so": (folder / "toy.so").read_bytes()}
+
+
+@pytest.mark.slow
+@pytest.mark.ci
+def test_a_shared_library_gets_the_further_checks_and_a_profile(tmp_path):
+    leaking = shared("static volatile char table[256];\n", "table[p[0]];", tmp_path)
+    (result,) = run_own(leaking, checks="all", measure_anyway=True, profile=True, flags=["-O1"])
+    found = {(one.what, one.function) for one in check(result, "constant-time").findings}
+    assert ("an index that depends on a secret", "crypto_kem_enc") in found
+    assert "(shared libraries)" in {entry.function for entry in result.profile}
+
+
+@pytest.mark.parametrize("kind", ["AVX2", "AVX-512"])
+def test_a_shared_library_has_the_vector_instructions_that_it_executes(kind, tmp_path):
+    feature, code = VECTOR_INSTRUCTIONS[kind]
+    if host.this_cpu().lacks([feature]):
+        pytest.skip(f"this CPU lacks {feature}")
+    wide = f'void wide(void) {{ __asm__ volatile(".byte {code}"); }}\n'
+    draws = {"": "", "wide();": "", STARTING: THREAD.partition("#define")[0]}
+    runs = run_own(*(shared(draws[one] + wide, one, tmp_path) for one in draws), quick=True)
+    assert [run.setup.get("vector_instructions") for run in runs] == ["SSE", kind, None]
+    assert [run.facts.avx512 for run in runs] == [False, kind == "AVX-512", False]
 
 
 def test_only_key_objects_are_timed_as_prepared(results):
@@ -258,8 +291,8 @@ static int unlock(uint8_t *ss, const uint8_t *ct, const uint8_t *seed) {
 """
 
 
-def test_ml_kem_with_a_seed_for_its_secret_key_is_recognised():
-    files = copy_of("ml-kem-768/ref")
+def with_a_seed(*edits):
+    files = copy_of("ml-kem-768/ref", *edits)
     own = tomllib.loads(files["impl.toml"].decode())["variants"]["ref"]
     files["impl.toml"] = f"""[variants.seed]
         sources = {own["sources"]}
@@ -268,9 +301,27 @@ def test_ml_kem_with_a_seed_for_its_secret_key_is_recognised():
         headers = ["seed.h"]
         size_macros = ["1184", "64", "1088", "32"]
         calls = ["make(pk, sk, coins[64])", "crypto_kem_enc", "unlock"]"""
-    (result,) = run_own(files | {"seed.h": SEED_KEY}, flags=["-O1"], quick=True)
+    return files | {"seed.h": SEED_KEY}
+
+
+def test_ml_kem_with_a_seed_for_its_secret_key_is_recognised():
+    (result,) = run_own(with_a_seed(), flags=["-O1"], quick=True)
     assert (result.status, result.facts.parameter_set) == ("passed", "ml-kem-768"), result.error
     assert "expands the key" in result.facts.warning
+
+
+@pytest.mark.slow
+@pytest.mark.ci
+def test_ml_kem_with_a_seed_gets_the_edge_cases_that_need_no_other_key():
+    squeeze = "    sponge_squeeze(block, sizeof block, &xof);"
+    faulty = with_a_seed(
+        ("ml-kem/sample.c", "int found = 0;", "int found = 0, blocks = 0;"),
+        ("ml-kem/sample.c", squeeze, f"{squeeze} if (++blocks == 4) memset(block + 48, 0, 120);"),
+    )
+    sound, spoilt = run_own(with_a_seed(), faulty, flags=["-O1"], checks="all", soak=20)
+    assert [check(sound, name).verdict for name in ("edge-cases", "soak")] == ["passed"] * 2
+    assert "bytes of XOF output" in check(spoilt, "edge-cases").detail
+    assert check(spoilt, "edge-cases").verdict == "failed"
 
 
 @pytest.mark.parametrize("refuses", [True, False])
@@ -285,8 +336,7 @@ def test_ml_kem_with_a_seed_gets_the_modulus_check(refuses):
             return bytes(1088), random(32)
 
     known = Catalog.load().implementation("ml-kem-768/ref")
-    sizes = known.parameters.sizes.model_copy(update={"secret_key": 64})
-    own = known.model_copy(update={"parameters": ParameterSet(scheme="ML-KEM", sizes=sizes)})
+    own = known.model_copy(update={"parameters": ParameterSet(), "seed_of": "ml-kem-768"})
     verdict = check_keys(Seeded(), own, lambda what, *_: Finding(what=what, function="f"), 1)
     assert verdict.status == ("passed" if refuses else "failed")
     assert [one.what for one in verdict.findings] == ["no modulus check"] * (not refuses)

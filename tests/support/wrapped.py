@@ -27,3 +27,11 @@ def wrapped(code="", **after):
 def with_optional_calls(*macros):
     files = wrapped(OPTIONAL, enc="code = -is_bad(pk)", dec="code = -is_bad(sk)")
     return files | {"api.h": "".join(f"#define {macro}\n" for macro in macros) + API}
+
+
+VECTOR_INSTRUCTIONS = {  # as bytes, so that kembench guesses no flags from the source
+    "AVX": ("avx", "0xC5, 0xF0, 0x57, 0xC9"),  # vxorps on xmm1
+    "AVX2": ("avx2", "0xC5, 0xF5, 0xFD, 0xC9, 0xC5, 0xF8, 0x77"),  # vpaddw on ymm1, vzeroupper
+    "AVX-512": ("avx512vl", "0x62, 0xF1, 0xF5, 0x08, 0x72, 0xC9, 0x01"),  # vprolq on xmm1
+}
+"""By kind, the CPU feature and the bytes of one such instruction."""

@@ -10,7 +10,7 @@ from kembench_x86 import host
 from kembench_x86.summary import X86Readings
 from support.builds import CATALOG
 from support.own_code import run_own
-from support.wrapped import with_optional_calls, wrapped
+from support.wrapped import VECTOR_INSTRUCTIONS, with_optional_calls, wrapped
 
 # It stands for a matrix that costs 40 permutations and 8 KiB of stack, and is kept for many keys.
 EXPANSION = """
@@ -66,20 +66,13 @@ def test_the_memory_of_decapsulation_covers_invalid_ciphertexts(target):
         assert run.figure("stack_written", "decaps").value > 20000
 
 
-INSTRUCTIONS = {  # as bytes, so that kembench guesses no flags from the source
-    "AVX": ("avx", "0xC5, 0xF0, 0x57, 0xC9"),  # vxorps on xmm1
-    "AVX2": ("avx2", "0xC5, 0xF5, 0xFD, 0xC9, 0xC5, 0xF8, 0x77"),  # vpaddw on ymm1, vzeroupper
-    "AVX-512": ("avx512vl", "0x62, 0xF1, 0xF5, 0x08, 0x72, 0xC9, 0x01"),  # vprolq on xmm1
-}
-
-
 def executing(kind):
     """The flags allow none of the kinds. All are linked, and one is reached."""
     functions = "".join(
         f".globl kind{number}\nkind{number}: .byte {code}; ret\n"
-        for number, (_, code) in enumerate(INSTRUCTIONS.values())
+        for number, (_, code) in enumerate(VECTOR_INSTRUCTIONS.values())
     )
-    number = [*INSTRUCTIONS, "SSE"].index(kind)
+    number = [*VECTOR_INSTRUCTIONS, "SSE"].index(kind)
     table = "void kind0(void), kind1(void), kind2(void); static void kind3(void) {}\n"
     table += "static void (*const volatile kinds[])(void) = {kind0, kind1, kind2, kind3};"
     return wrapped(table, dec=f"kinds[{number}]()") | {"wide.S": functions}
@@ -87,7 +80,9 @@ def executing(kind):
 
 def test_the_setup_names_the_vector_instructions_that_ran():
     usable = [
-        kind for kind, (needs, _) in INSTRUCTIONS.items() if not host.this_cpu().lacks([needs])
+        kind
+        for kind, (needs, _) in VECTOR_INSTRUCTIONS.items()
+        if not host.this_cpu().lacks([needs])
     ]
     kinds = ["SSE", *usable]
     runs = run_own(*map(executing, kinds), **LOOK)
@@ -99,7 +94,7 @@ def test_vector_instructions_that_only_a_batch_executes_count_too():
     if host.this_cpu().lacks(["avx2"]):
         pytest.skip("this CPU lacks avx2")
     files, start = with_optional_calls(), "uint8_t *pk, uint8_t *sk, size_t count)\n{"
-    wide = f'__asm__ volatile(".byte {INSTRUCTIONS["AVX2"][1]}" ::: "xmm0", "xmm1");'
+    wide = f'__asm__ volatile(".byte {VECTOR_INSTRUCTIONS["AVX2"][1]}" ::: "xmm0", "xmm1");'
     assert start in files["kem.c"]
     batched = files | {"kem.c": files["kem.c"].replace(start, start + wide)}
     runs = run_own(files, batched, **LOOK)

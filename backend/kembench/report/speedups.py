@@ -58,7 +58,8 @@ def ratio_caveats(ratio: Versus) -> Iterator[str]:
     if (run.facts.notion == "IND-CPA") != (baseline.facts.notion == "IND-CPA"):
         yield UNEQUAL_NOTIONS
     if run.facts.avx512 and not baseline.facts.avx512:
-        yield f"{run.label} may use AVX-512, and {baseline.label} may not."
+        verb = "does not" if "vector_instructions" in baseline.setup else "is not known to"
+        yield f"{run.label} uses AVX-512, and {baseline.label} {verb}."
 
 
 def _slashed(values: Iterable[float], form: str = "g") -> str:

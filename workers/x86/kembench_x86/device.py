@@ -38,9 +38,9 @@ from kembench_x86.memory import check_memory
 from kembench_x86.summary import X86Readings
 from kembench_x86.throughput import LONGEST_CALL_SECONDS, prepare_throughput
 from kembench_x86.timers import KemTimer, KernelTimer, Permutation
-from kembench_x86.tracing.tracer import Call, tracing
+from kembench_x86.tracing.tracer import Call, blocks_of_an_exchange, tracing
 from kembench_x86.tracing.translation import CannotTrace
-from kembench_x86.vectors import widest_vectors
+from kembench_x86.vectors import WIDEST_FIRST, kind_of, widest_vectors
 
 _OF_C = re.compile(r"ld-|lib(c|m|dl|rt|pthread|gcc_s)[.-]")
 """The libraries that the setup's `system` stands for."""
@@ -84,7 +84,7 @@ class X86Device(Device):
             raise Unsupported(f"The flags allow {', '.join(missing)}, which this CPU lacks.")
         with self._launch() as conversation:
             setup["counter"] = conversation.counter
-        self._libraries = [p for p in map(Path, conversation.libraries) if not _OF_C.match(p.name)]
+        self._libraries = [p for p in conversation.libraries.values() if not _OF_C.match(p.name)]
         if self._libraries:
             setup["libraries"] = " ".join(path.name for path in self._libraries)
         code = [self.build.kem_object, *self.spec.linkage.files]  # the object may be an adapter
@@ -136,8 +136,8 @@ class X86Device(Device):
             self._count_permutations(run.kem)
         except Unsupported as obstacle:
             self.control.log(f"{run.label}: no Keccak figures. {obstacle}")
+        self._note_vectors(run.kem)
         if not is_outside:
-            run.note_vectors(widest_vectors(build.harness, self.launcher, run.kem.exercise))
             usual = build.folder / USUAL_OBJECT  # so that optional calls cost no code any size
             for metric, size in footprint(usual if usual.exists() else build.kem_object).items():
                 run.add(None, metric, size, "bytes", "measured")
@@ -149,6 +149,25 @@ class X86Device(Device):
             self.control.log(f"{run.label}: no throughput, since {reason}.")
         elif run.request.throughput:
             run.throughputs = prepare_throughput(run, build, self.launcher, self.batch.seed)
+
+    def _note_vectors(self, timer: KemTimer) -> None:
+        """Name the widest that the code or its libraries execute, unless the KEM hides them."""
+        kinds = {widest_vectors(self.build.harness, self.launcher, timer.exercise)}
+        try:
+            kinds.update(self._vectors_of_libraries(timer.meter) if self._libraries else ())
+        except CannotTrace:
+            if self.spec.linkage.holds_the_kem:
+                return
+        self.run.note_vectors(min(kinds, key=WIDEST_FIRST.index))
+
+    def _vectors_of_libraries(self, meter: KemMeter) -> Iterator[str]:
+        """They are traced, since breakpoints would spoil the constants among their code."""
+        with tracing(self.build) as tracer:
+            list(blocks_of_an_exchange(tracer, meter))
+        loaded = tracer.conversation.libraries
+        for start, block in tracer.translator.blocks.items():
+            if loaded.get(max((at for at in loaded if at <= start), default=0)) in self._libraries:
+                yield from map(kind_of, block)
 
     def _checked_optional_calls(self) -> tuple[str, ...]:
         if not (optional := self.build.optional_operations):

@@ -20,8 +20,8 @@ from kembench_worker.harness.kem_meter import KemMeter
 from kembench_worker.readings import Chain, call_tree
 from kembench_x86.build import FINISHED, PROGRAM, Build, Driver, driver
 from kembench_x86.summary import X86Readings
-from kembench_x86.tracing.tracer import Call, tracing
-from kembench_x86.tracing.translation import CannotTrace, Probe, Translator
+from kembench_x86.tracing.tracer import blocks_of_an_exchange, tracing
+from kembench_x86.tracing.translation import CannotTrace
 
 LIBRARIES = "(shared libraries)"
 CALLER = "kembench_operation"
@@ -54,16 +54,6 @@ class _Symbols:
 
     def at(self, address: int) -> str:
         return self._names[bisect_right(self._starts, address) - 1]
-
-
-class _BlockLogger(Translator):
-    """It logs only that a block has begun, so that long calls fit into the log."""
-
-    def copy(self, address: int, code: bytes, *, draws: bool = False) -> bytes:
-        return super()._log(Probe(address, "jump"), b"") + super().copy(address, code)
-
-    def _log(self, probe: Probe, loading: bytes) -> bytes:
-        return b""
 
 
 def runs_to_profile(runs: list[X86Readings], gated: bool) -> list[X86Readings]:
@@ -120,15 +110,12 @@ def _entered(chain: Chain, function: str) -> Chain:
 
 def _counts(build: Build, meter: KemMeter, symbols: _Symbols) -> dict[str, Counts]:
     """Trace each operation of the timed program, unless it is too long or starts threads."""
-    pk, sk, ct, ss, _ = meter.inputs(1)[0]
-    arguments = {"keygen": (pk, sk), "encaps": (ct, ss, pk), "decaps": (ss, ct, sk)}
     found: dict[str, Counts] = {}
     with tracing(build) as tracer, suppress(CannotTrace):
-        meter.exchange(tracer.conversation)  # it does what a library does only once
-        tracer.translator = logger = _BlockLogger()
-        for operation, buffers in arguments.items():
-            if (trace := tracer.trace(Call(FUNCTIONS[operation], buffers))).is_cut_short:
+        for operation, trace in blocks_of_an_exchange(tracer, meter):
+            if trace.is_cut_short:
                 continue
+            logger = tracer.translator
             starts, blocks = [probe.address for probe in logger.probes], trace.log["probe"]
             places = (start - tracer.program_start for start in starts)
             names = [symbols.at(at) if at in tracer.functions.text else LIBRARIES for at in places]

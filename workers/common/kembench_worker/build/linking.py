@@ -82,10 +82,14 @@ def link_object(spec: BuildSpec, tree: Path, inputs: Sequence[str], output: Path
     functions = elf.function_names(usual)
 
     renamed = {"__wrap_randombytes": "randombytes", "randombytes": "own_randombytes"}
+    # The program calls a shared library's usual names directly. Their wrappers stay as local
+    # namesakes, at which a trace can start and a finding can be placed.
+    direct = exports.keys() & set(spec.symbols) - defined if spec.linkage.files else set()
     for export, name in (exports := exports | further).items():
-        renamed |= {name: export, export: f"own_{export}"} if name != export else {}
+        renamed |= {name: export} if name != export else {}
+        renamed |= {export: f"own_{export}"} if name != export and export not in direct else {}
     edits = [f"--redefine-sym={old}={new}" for old, new in renamed.items()]
-    edits += [f"--keep-global-symbol={name}" for name in (*exports, *optional[:2])]
+    edits += [f"--keep-global-symbol={name}" for name in sorted({*exports, *optional[:2]} - direct)]
     edits += [f"--strip-symbol={name}" for name in optional if name not in elf.symbol_sizes(output)]
     edits += [f"--remove-section={name}" for name in (".llvmbc", ".llvmcmd")]  # Rust's
     spec.run_step([spec.tool("objcopy"), *edits, str(output)], tree)
@@ -120,16 +124,16 @@ def _usual_calls(
     exports, source = {}, ""
     for export, name in zip(ENTRY_POINTS, spec.symbols, strict=True):
         is_void = returns_nothing(name, texts)
-        is_outside = spec.linkage.files and name not in defined
-        if is_void or (is_outside and name != export):
+        if is_void or (spec.linkage.files and name not in defined):
             result, instead = ("void", ", 0") if is_void else ("int", "")
             source += _WRAPPER.format(name=name, export=export, result=result, instead=instead)
             exports[export] = f"kembench_{export}"
-        elif not is_outside:  # or else the program calls it directly
+        else:
             exports[export] = name
     (tree / "kembench-wrappers.c").write_text(source)
     files = ["kembench-wrappers.c"] if source else []
-    return exports, compile_archive(spec, tree, [], files, "kembench-wrappers", spare=False)
+    # With no lines, a finding names the call and not this file.
+    return exports, compile_archive(spec, tree, ["-g0"], files, "kembench-wrappers", spare=False)
 
 
 def _optional_calls(spec: BuildSpec, defined: set[str]) -> dict[str, str]:

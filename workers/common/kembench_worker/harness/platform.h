@@ -19,7 +19,7 @@ void platform_send(const void *data, size_t length);
 const char *platform_counter_name(void);
 uint64_t platform_counter(void);
 
-/* The paths of the shared libraries that the program has loaded, each after a line break. */
+/* The shared libraries that the program has loaded, each as "\nADDRESS PATH", in hex. */
 const char *platform_libraries(void);
 
 /* A monotonic clock that all processes of the machine share. */

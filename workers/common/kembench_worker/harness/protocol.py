@@ -1,6 +1,7 @@
 """The host's end of the conversation with a harness. harness/common.h is the other end."""
 
 import os
+import re
 import struct
 import time
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ MAX_REPLY_BYTES = 1 << 28
 WARM_UP_SECONDS = 0.002
 """For a loop of one function. After other code, an Ice Lake runs it slowly for up to 1.5 ms."""
 
+_LIBRARY = re.compile(r"\n([0-9a-f]{1,16}) (.+)")
 _HEADER = struct.Struct("<II")
 _SERIES = struct.Struct(f"<{2 * MAX_CALLS + 4 * (MAX_CALLS + 1)}Q")
 SERIES_BYTES = _SERIES.size
@@ -82,7 +84,9 @@ class Conversation:
         self.lost_registers: dict[str, str] = {}
         """By activity, the names of the registers that it did not restore."""
         ready = self.ask("The harness", None, b"", None).decode(errors="replace")
-        self.counter, *self.libraries = ready.split("\n")
+        self.counter = ready.partition("\n")[0]
+        self.libraries = {int(at, 16): Path(path) for at, path in _LIBRARY.findall(ready)}
+        """By the address at which each is loaded."""
 
     def ask(
         self,

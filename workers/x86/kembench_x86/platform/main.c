@@ -38,7 +38,7 @@ static int note_library(struct dl_phdr_info *library, size_t size, void *unused)
   char path[PATH_MAX];
   if (realpath(library->dlpi_name, path)) {
     const size_t used = strlen(libraries);
-    snprintf(libraries + used, sizeof libraries - used, "\n%s", path);
+    snprintf(libraries + used, sizeof libraries - used, "\n%lx %s", library->dlpi_addr, path);
   }
   return 0;
 }

@@ -72,17 +72,25 @@ class Comparison:
                 return
             i, j = self._after_return(a, i + alike), self._after_return(b, j + alike)
 
-    def _after_return(self, trace: Trace, start: int) -> int:
+    def _depths(self, probes: np.ndarray) -> np.ndarray:
+        """Count the calls less the returns, up to each of these events."""
         kinds = self.tracer.probes["kind"]
         steps = (kinds == "call").astype(np.int32) - (kinds == "return")
-        is_out = np.cumsum(steps[trace.log["probe"][start:]], dtype=np.int32) < 0
+        return np.cumsum(steps[probes], dtype=np.int32)
+
+    def _after_return(self, trace: Trace, start: int) -> int:
+        is_out = self._depths(trace.log["probe"][start:]) < 0
         return start + int(is_out.argmax()) + 1 if is_out.any() else len(trace.log)
 
     def _locate(self, trace: Trace, position: int) -> tuple[int, int]:
-        probes, start = self.tracer.translator.probes, self.tracer.program_start
-        earlier = (probes[number].address - start for number in trace.log["probe"][position::-1])
-        place = next(address for address in earlier if address in self.tracer.functions.text)
-        return place, probes[trace.log["probe"][position]].address - start
+        addresses = self.tracer.probes["address"].astype(np.int64) - self.tracer.program_start
+        earlier, text = trace.log["probe"][position::-1], self.tracer.functions.text
+        if (own := int(addresses[earlier[0]])) in text:
+            return own, own
+        # A library may have called back into the program, as for random bytes.
+        depths = self._depths(earlier)
+        callers = addresses[earlier[depths == np.maximum.accumulate(depths)]]
+        return int(callers[(callers >= text.start) & (callers < text.stop)][0]), own
 
     def changed_by(self, calls: Sequence[Call]) -> set[int]:
         """Give the addresses at which some other calls differ from one another.

@@ -9,13 +9,15 @@ from itertools import accumulate
 
 import numpy as np
 
+from kembench_core.checking.calls import FUNCTIONS
 from kembench_core.checking.kem import KemDied
 from kembench_worker.harness.kem_harness import Command
+from kembench_worker.harness.kem_meter import KemMeter
 from kembench_worker.harness.protocol import Conversation
 from kembench_worker.sandbox import PROCESSES
 from kembench_x86.build import Build
 from kembench_x86.sites import Functions
-from kembench_x86.tracing.translation import CannotTrace, Kind, Translator
+from kembench_x86.tracing.translation import BlockLogger, CannotTrace, Kind, Translator
 
 BUFFERS, MOST_EVENTS, MOST_REPLACEMENTS = 0x18000000, 1 << 23, 1 << 15
 EVENT = np.dtype([("value", "<u8"), ("probe", "<u4")])
@@ -160,3 +162,13 @@ def tracing(build: Build) -> Iterator[Tracer]:
     """Start the harness that is timed, with leave to fork."""
     with build.running(processes=PROCESSES) as conversation:
         yield Tracer(conversation, Functions(build.harness))
+
+
+def blocks_of_an_exchange(tracer: Tracer, meter: KemMeter) -> Iterator[tuple[str, Trace]]:
+    """Trace each operation, with a log of only the blocks that it runs."""
+    pk, sk, ct, ss, _ = meter.inputs(1)[0]
+    arguments = {"keygen": (pk, sk), "encaps": (ct, ss, pk), "decaps": (ss, ct, sk)}
+    meter.exchange(tracer.conversation)  # it does what a library does only once
+    tracer.translator = BlockLogger()
+    for operation, buffers in arguments.items():
+        yield operation, tracer.trace(Call(FUNCTIONS[operation], buffers))

@@ -240,3 +240,13 @@ def _deciding(block: list[Instruction]) -> set[int]:
             wanted &= ~this.rflags_modified
             found.add(this.ip)
     return found
+
+
+class BlockLogger(Translator):
+    """It logs only that a block has begun, so that long calls fit into the log."""
+
+    def copy(self, address: int, code: bytes, *, draws: bool = False) -> bytes:
+        return super()._log(Probe(address, "jump"), b"") + super().copy(address, code)
+
+    def _log(self, probe: Probe, loading: bytes) -> bytes:
+        return b""
