@@ -1,13 +1,22 @@
 """How figures and refusals are written."""
 
+import io
+
 import pytest
 from pydantic import TypeAdapter, ValidationError
+from rich.console import Console
 
 from kembench.report.cells import CHANGE, NUMBER, RATIO, estimate, figure_of
+from kembench.report.figures import metric_tables
+from kembench.report.labels import labelled
+from kembench.report.notes import range_notes
+from kembench.report.table import Table
+from kembench.sdk.display import print_tables
 from kembench_core.errors import describe_faults
 from kembench_core.jobs.plan import JobSpec, Tag
 from kembench_core.vocabulary.manifest import KernelName
-from kembench_core.vocabulary.results import Label, Measurement
+from kembench_core.vocabulary.results import Label, Measurement, Run
+from kembench_core.vocabulary.subjects import OPERATIONS
 
 
 @pytest.mark.parametrize(
@@ -33,6 +42,41 @@ def test_quartiles_take_no_digits_away():
     fields = {"operation": "keygen", "metric": "cycles", "unit": "cycles", "provenance": "modelled"}
     figure = figure_of(Measurement(**fields, value=41237, q1=40001, q3=43001))
     assert str(figure) == "41,237 (40,001-43,001)"
+
+
+@pytest.mark.parametrize(
+    ("metric", "text", "note"),
+    [
+        ("throughput", "30 (10-50)", "Median (range) of 5 runs."),
+        ("sustained_cycles", "30 (20-40)", "Median (lower to upper quartile)."),
+    ],
+)
+def test_a_note_names_the_range_that_is_shown(metric, text, note):
+    fields = {"operation": "decaps", "metric": metric, "unit": "any", "provenance": "measured"}
+    m = Measurement(**fields, minimum=10, q1=20, value=30, q3=40, maximum=50, sample_count=5)
+    assert (str(figure_of(m)), *range_notes([m])) == (text, note)
+
+
+def test_a_terminal_leaves_out_only_the_notes_of_the_table_above():
+    notes = ["Quartiles.", "Quartiles.", "Interval.", "Quartiles."]
+    console = Console(file=io.StringIO())
+    print_tables((Table("Title", [], [], notes=[note]) for note in notes), to=console)
+    assert [word for word in console.file.getvalue().split() if word != "Title"] == notes[1:]
+
+
+@pytest.mark.parametrize(
+    ("other", "words"),
+    [("total_cycles", "without transfers"), ("cycles_l4r5zi", "of an STM32F407")],
+)
+def test_a_table_of_cycles_says_which_of_two_times_it_has(other, words):
+    figures = [
+        Measurement(operation=operation, metric=name, value=9, unit="cycles", provenance="modelled")
+        for name in ("cycles", other)
+        for operation in OPERATIONS
+    ]
+    known = {"position": 0, "implementation": "a/b", "target": "any", "toolchain": None}
+    first, _ = metric_tables(labelled([Run(**known, status="passed", measurements=figures)]))
+    assert first.title == f"Time on any, in cycles {words} (modelled)"
 
 
 @pytest.mark.parametrize(

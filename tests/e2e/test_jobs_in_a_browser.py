@@ -31,7 +31,9 @@ def test_a_cortex_m4_job(page, real_stack):
 
     expect(page.get_by_role("status")).to_have_text("passed", **PATIENCE)
     first, _ = real_stack.admin.json(f"/jobs/{page.url.rpartition('/')[2]}")["runs"]
-    chart = page.get_by_role("img", name="Time on m4-emu, in core cycles (modelled)")
+    chart = page.get_by_role(
+        "img", name="Time on m4-emu, in core cycles of an STM32F407 (modelled)"
+    )
     expect(chart).to_be_visible()
     expect(page.get_by_text("the timing model is off by").first).to_be_visible()
     published = page.get_by_role("region", name=re.compile(r"\(published\)"))
@@ -84,13 +86,15 @@ def test_a_job_on_two_targets_never_shares_a_chart(page, stack):
     job = stack.admin.submit("toy/ok", "toy/slow", targets=["x86", "m4-emu"], kernels=True)
     sign_in(page, stack, f"/jobs/{job}")
     expect(page.get_by_role("status")).to_have_text("passed", **PATIENCE)
-    choose(page, "View", "Time on m4-emu, in core cycles (modelled)")
+    choose(page, "View", "Time on m4-emu, in core cycles of an STM32F407 (modelled)")
     expect(page.get_by_role("img", name=re.compile("^Time on m4-emu"))).to_be_visible()
     expect(page.locator(".js-plotly-plot").first.locator(".bars .point")).to_have_count(6)
     assert list(plotted(page)) == ["toy/ok", "toy/slow"]
     figures = stack.admin.json(f"/jobs/{job}")["runs"][2]["measurements"]
     keccak = next(m["value"] for m in figures if m["operation"] == "keccak")
-    kernels = page.get_by_role("table", name="Kernels on m4-emu, in core cycles (modelled)")
+    kernels = page.get_by_role(
+        "table", name="Kernels on m4-emu, in core cycles of an STM32F407 (modelled)"
+    )
     expect(kernels.get_by_role("row", name="keccak A permutation")).to_contain_text(f"{keccak:,}")
 
 

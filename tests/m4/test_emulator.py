@@ -124,7 +124,7 @@ def test_a_comparison_carries_the_models_error(runs):
 def test_tables_show_the_error_and_the_published_rivals(runs):
     tables = {table.title: table.as_text() for table in job_tables(list(runs.values()))}
     for title in (
-        "Time on m4-emu, in core cycles (modelled)",
+        "Time on m4-emu, in core cycles of an STM32F407 (modelled)",
         "Speed-up on m4-emu, against toy/ok (modelled)",
     ):
         assert any("timing model is off by" in note for note in tables[title].notes)

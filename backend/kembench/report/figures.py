@@ -26,7 +26,11 @@ def _by_kind(shown: Shown, *, mixed: bool = False) -> Iterable[tuple[str, Shown]
 
 def _captioned(subject: str, shown: Shown, rows: list[dict[str, Cell]], **fields: Any) -> Table:
     runs, origins = Lineup(grouped(shown)), unique(m.provenance for _, m in shown)
-    title = f"{subject}, in {notes.time_unit(shown[0][1].unit, runs)} ({', '.join(origins)})"
+    metric, unit = shown[0][1].metric.removeprefix("mean_"), shown[0][1].unit
+    scale = (
+        notes.time_scale(metric, unit, runs) if metric == "cycles" else notes.time_unit(unit, runs)
+    )
+    title = f"{subject}, in {scale} ({', '.join(origins)})"
     return runs.table(title, *headed(rows), notes.figure_notes(shown), **fields)
 
 

@@ -24,7 +24,8 @@ _LETTER_WIDTH, _BADGE_FONT = 7, "font: 11px Verdana, sans-serif; text-anchor: mi
 def _slowdown(change: Slowdown | None) -> Figure | None:
     if change is None:
         return None
-    return figure(change.percent, CHANGE, (change.low, change.high), unit="percent")
+    ends = (change.low, change.high) if change.low != change.high else (None, None)
+    return figure(change.percent, CHANGE, ends, unit="percent")
 
 
 def _change_table(gate: Gate, runs: Lineup) -> Table:
@@ -81,7 +82,7 @@ def _cases(run: Run, gate: Gate | None) -> Iterator[tuple[str, str, str]]:
         yield "run", "error" if run.status == "unsupported" else "failure", fault
     for c in (c for c in (gate.changes if gate else ()) if c.position == run.position):
         name = f"time of {c.operation}" if c.metric in TIMES else c.subject
-        detail = f"{c.verdict}: {_slowdown(c)} in the {c.statistic}"
+        detail = f"{c.verdict}: {_slowdown(c)}" + f" in the {c.statistic}" * (c.metric in TIMES)
         yield name, _TAGS.get(c.verdict, _PASSED), detail
 
 

@@ -36,10 +36,10 @@ def range_notes(figures: Iterable[Measurement]) -> Iterator[str]:
         if m.low is not None:
             statistic = "Mean" if m.metric.startswith("mean_") else "Median of the quiet readings"
             yield f"{statistic} (95% confidence interval)."
-        elif m.q1 is not None:
-            yield "Median (lower to upper quartile)."
         elif "throughput" in m.metric and m.minimum is not None:
             yield f"Median (range) of {m.sample_count} runs."
+        elif m.q1 is not None:
+            yield "Median (lower to upper quartile)."
 
 
 def model_errors(runs: Iterable[Run]) -> Iterator[str]:

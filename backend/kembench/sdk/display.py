@@ -65,7 +65,11 @@ def _grid(table: Table, width: int | None) -> RichTable:
 def print_tables(
     tables: Iterable[Table] = (), *, answer: Sequence[Table] = (), to: Console = _output
 ) -> None:
-    """Print an answer, which fits a screen, and then tables with the notes that are still new."""
+    """Print an answer, which fits a screen, and then tables.
+
+    A table leaves out the notes of the one above it. One from further up could be misread, as when
+    it says what the ranges are.
+    """
     said = set[str]()
     for number, table in enumerate((*answer, *tables)):
         is_brief = number < len(answer)
@@ -74,7 +78,7 @@ def print_tables(
             to.print(_grid(table, min(to.width, _ANSWER_WIDTH) if is_brief else None))
         if notes := [note for note in table.notes if is_brief or note not in said]:
             to.print(Text(plain_text("\n" * is_brief + "\n".join(notes))), soft_wrap=True)
-        said.update(notes)
+        said = set(table.notes)
 
 
 def answer_text(answer: Sequence[Table]) -> str:

@@ -44,7 +44,7 @@ def with_libraries(spec: BuildSpec) -> BuildSpec:
         own = [f"{name} (SHA-256 {hashlib.sha256(files[name]).hexdigest()[:12]})" for name in names]
         spec = spec.noting(
             build=f"prebuilt: {', '.join(own) or linkage.versions or 'as installed'}",
-            compiler="that of the library's own build",
+            compiler="the library's own compiler",
             flags="those of the library's own build",
         )
     return replace(spec, linkage=linkage)
