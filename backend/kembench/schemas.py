@@ -8,7 +8,7 @@ from pydantic import Field, computed_field, field_validator
 from kembench_core.custom.uploads import Upload
 from kembench_core.functions.joining import is_single
 from kembench_core.jobs.plan import JobSpec
-from kembench_core.statistics.gate import Gate, judge
+from kembench_core.statistics.gate import Gate
 from kembench_core.vocabulary.manifest import Strict
 from kembench_core.vocabulary.results import Model, Run, Text
 
@@ -108,11 +108,7 @@ class Job(JobSummary):
     @computed_field(description="Once a job with `fail_above` has ended. `status` ignores it.")  # type: ignore[prop-decorator]
     @property
     def gate(self) -> Gate | None:
-        asked = self.request
-        if asked.fail_above is None or asked.baseline is None or not self.finished_at:
-            return None
-        base_index = asked.implementations.index(asked.baseline)
-        return judge(self.runs, asked.fail_above, asked.limits, base_index)
+        return self.request.gate_on(self.runs) if self.finished_at else None
 
 
 class LogLine(Model):

@@ -11,7 +11,6 @@ from kembench.sdk.paths import or_revision, plan
 from kembench_core.errors import InputError, input_errors
 from kembench_core.files import make_folder, replace_files
 from kembench_core.jobs.plan import BatchRequest, Plan
-from kembench_core.statistics.gate import judge
 from kembench_core.vocabulary.results import RunResult
 from kembench_worker.runner import load_runner, run_batch
 from kembench_worker.sandbox import is_confined
@@ -63,13 +62,10 @@ def compare(
 
 def measure(planned: Plan, sandbox: bool, verbose: bool) -> Job:
     """Run a plan of the user's own, and judge its gate."""
-    spec, batches = planned.spec, [planned.batch(runs) for runs in planned.by_target().values()]
+    batches = [planned.batch(runs) for runs in planned.by_target().values()]
     results = [run for runs in execute(batches, own_settings(sandbox), verbose) for run in runs]
     files = {digest: content for result in results for digest, content in result.files.items()}
-    gate = None
-    if spec.fail_above is not None and spec.baseline:
-        base_index = spec.implementations.index(spec.baseline)
-        gate = judge(results, spec.fail_above, spec.limits, base_index)
+    gate = planned.spec.gate_on(results)
     return Job(results, planned.seed, gate, fetch=lambda run, artifact: files[artifact.sha256])
 
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import product
-from operator import le
 from typing import Annotated
 
 from pydantic import Field, FiniteFloat
@@ -13,6 +12,7 @@ from pydantic import Field, FiniteFloat
 from kembench_core.errors import InputError, unknown_name
 from kembench_core.estimates.estimate import Estimate, estimate
 from kembench_core.estimates.sets import Candidate, describe
+from kembench_core.statistics.groups import is_on_front
 from kembench_core.vocabulary.manifest import Strict
 from kembench_core.vocabulary.model import Model
 
@@ -108,10 +108,9 @@ def _rate(found: Estimate) -> float:
 
 
 def mark_front(estimates: list[Estimate]) -> None:
-    """Mark each set unless another is as good in all three respects, and better in one."""
     costs = [(one.bandwidth, -one.classical_bits, _rate(one)) for one in estimates]
     for one, own in zip(estimates, costs, strict=True):
-        one.pareto = not any(other != own and all(map(le, other, own)) for other in costs)
+        one.pareto = is_on_front(own, costs)
 
 
 def run_sweep(

@@ -1,7 +1,7 @@
 """What someone asks for, and how it expands into runs."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Annotated, Literal
@@ -15,10 +15,10 @@ from kembench_core.functions.joining import is_single, join_functions
 from kembench_core.jobs.baselines import default_baseline
 from kembench_core.schemes.catalog import Catalog, Implementation, known_sets
 from kembench_core.schemes.sources import SourceTree
-from kembench_core.statistics.gate import gated_metrics
+from kembench_core.statistics.gate import Gate, gated_metrics, judge
 from kembench_core.vocabulary.facts import Facts
 from kembench_core.vocabulary.manifest import Strict, optional
-from kembench_core.vocabulary.results import Outcome, RunResult
+from kembench_core.vocabulary.results import Outcome, Run, RunResult
 from kembench_core.vocabulary.signatures import Contract
 from kembench_core.vocabulary.targets import DEFAULT_TARGET as DEFAULT_TARGET
 from kembench_core.vocabulary.targets import Capability, can, targets_with
@@ -107,6 +107,11 @@ class JobSpec(Strict):
     )
     branch: Tag | None = optional(None, "")
     commit: Tag | None = optional(None, "")
+
+    def gate_on(self, runs: Sequence[Run]) -> Gate | None:
+        if self.fail_above is None or self.baseline is None:
+            return None
+        return judge(runs, self.fail_above, self.limits, self.implementations.index(self.baseline))
 
 
 class RunRequest(Strict):

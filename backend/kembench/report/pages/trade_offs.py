@@ -12,7 +12,7 @@ from kembench.report.labels import Lineup, Shown, labelled
 from kembench.report.notes import model_errors, time_scale
 from kembench.report.table import Table
 from kembench_core.schemes.catalog import Catalog
-from kembench_core.statistics.groups import grouped
+from kembench_core.statistics.groups import grouped, is_on_front
 from kembench_core.vocabulary.results import Label, Model, Run
 from kembench_core.vocabulary.subjects import OPERATIONS
 from kembench_core.vocabulary.targets import DEFAULT_TARGET, can, target_named, targets_with
@@ -95,9 +95,7 @@ def _front(spots: list[Spot], more_is_better: bool) -> list[int]:
     sign = -1 if more_is_better else 1
     costs = {at: (sign * s.x.value, s.y.value) for at, s in enumerate(spots) if s.ranked}
     return [
-        at
-        for at, own in sorted(costs.items(), key=lambda item: item[1])
-        if not any(o != own and o[0] <= own[0] and o[1] <= own[1] for o in costs.values())
+        at for at in sorted(costs, key=costs.__getitem__) if is_on_front(costs[at], costs.values())
     ]
 
 
