@@ -40,9 +40,10 @@ int __wrap_getentropy(void *out, size_t length)
   return randombytes(out, length);
 }
 
-uint8_t *__wrap___jasmin_syscall_randombytes__(uint8_t *out, uint64_t length);
-uint8_t *__wrap___jasmin_syscall_randombytes__(uint8_t *out, uint64_t length)
+/* Jasmin passes the length in one register, on every processor. */
+uint8_t *__wrap___jasmin_syscall_randombytes__(uint8_t *out, size_t length);
+uint8_t *__wrap___jasmin_syscall_randombytes__(uint8_t *out, size_t length)
 {
-  (void)randombytes(out, (size_t)length);
+  (void)randombytes(out, length);
   return out;
 }

@@ -25,6 +25,7 @@ from kembench_worker.build.openssl import openssl_template
 from kembench_worker.settings import RunnerSettings
 from kembench_x86 import host
 from support.firmware import needs
+from support.marks import in_ci
 from support.own_code import API, KEM, check, copy_of, plain, run_own, toy_answers, tree_of
 from support.wrapped import VECTOR_INSTRUCTIONS
 
@@ -128,6 +129,11 @@ SOURCES = {
     "c++": {
         "api.h": SIZES + DECLARED,
         "kem.cpp": '#include "randombytes.h"\n' + SOUND.replace("int randombytes", "//"),
+    },
+    "constructor": {
+        "api.h": SIZES,
+        "kem.c": "static int n;\n__attribute__((constructor)) void start(void) { n = 32; }\n"
+        + SOUND.replace("randombytes(p, 32)", "randombytes(p, *(volatile int *)&n)"),
     },
     "shared by make": {
         "api.h": SIZES,
@@ -253,9 +259,11 @@ def test_a_worker_shows_no_prefix_that_it_does_not_list(prefix):
     assert (result.status, "KEMBENCH_PREFIXES" in result.error) == ("unsupported", True)
 
 
-def test_calls_of_other_shapes_run_on_the_cortex_m4():
-    (result,) = run_own(SHAPES | ANSWERS, targets=["m4-emu"], quick=True)
-    assert check(result, "kat").status == "passed", result.error
+@pytest.mark.parametrize("name", ["shapes", *in_ci("c++", "constructor", "jasmin")])
+def test_it_gives_them_on_the_cortex_m4_too(name):
+    (result,) = run_own(SOURCES[name] | ANSWERS, targets=["m4-emu"], quick=True)
+    assert (result.status, result.error) == ("passed", None)
+    assert check(result, "kat").status == "passed"
 
 
 def test_a_generator_of_its_own_is_named_as_the_cause_and_can_be_seeded():

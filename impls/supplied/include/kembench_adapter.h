@@ -17,10 +17,9 @@
 #define KEMBENCH_ARRAY(start, bytes) (*(uint8_t (*)[bytes])(start))
 
 #ifdef __cplusplus
-#include <type_traits>
 template <class Call> static inline int kembench_status(Call call)
 {
-  if constexpr (std::is_void_v<decltype(call())>) {
+  if constexpr (__is_same(decltype(call()), void)) {
     return call(), 0;
   } else {
     return (int)call();

@@ -58,7 +58,14 @@ class BuildPlatform:
 X86 = BuildPlatform("x86", flags=("-fPIC",), remedy="apt install gcc libc6-dev binutils")
 CORTEX_M4 = BuildPlatform(
     "m4",
-    flags=("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"),
+    # The firmware has no tables to unwind a stack with, which even plain C++ would ask for.
+    flags=(
+        "-mcpu=cortex-m4",
+        "-mthumb",
+        "-mfloat-abi=hard",
+        "-mfpu=fpv4-sp-d16",
+        "-fno-exceptions",
+    ),
     remedy="apt install gcc-arm-none-eabi libnewlib-arm-none-eabi",
     tool_prefix="arm-none-eabi-",
     defines={"MUPQ": 1, "PQM4": 1},

@@ -19,7 +19,15 @@ SECTIONS
     . = ALIGN(64);
     *(.text .text.*)
   } > flash
-  .rodata : ALIGN(8) { *(.rodata .rodata.*) . = ALIGN(8); } > flash
+  .rodata : ALIGN(8) {
+    *(.rodata .rodata.*)
+    . = ALIGN(4);
+    harness_constructors = .;
+    KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*)))
+    KEEP(*(.init_array))
+    harness_constructors_end = .;
+    . = ALIGN(8);
+  } > flash
 
   .stack (NOLOAD) : {
     harness_stack_bottom = .;

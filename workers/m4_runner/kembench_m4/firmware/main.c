@@ -28,6 +28,7 @@ __attribute__((section(".noinit"), aligned(8))) struct {
 
 extern uint32_t harness_stack_bottom[], harness_stack_top[];
 extern uint8_t harness_data_image[], harness_data_start[], harness_data_end[], harness_bss_end[];
+extern const uint32_t harness_constructors[], harness_constructors_end[];
 
 void harness_halt(void);
 int harness_spoil_registers(int result);
@@ -132,6 +133,11 @@ _Noreturn void harness_reset(void)
   const uintptr_t data_end = (uintptr_t)harness_data_end;
   memcpy(harness_data_start, harness_data_image, data_end - (uintptr_t)harness_data_start);
   memset(harness_data_end, 0, (uintptr_t)harness_bss_end - data_end);
+
+  /* Those of C++'s static objects, and C's with the attribute. They need the large stack. */
+  for (const uint32_t *next = harness_constructors; next < harness_constructors_end; next++) {
+    harness_call((const uint32_t[4]){0, 0, 0, *next}, (uint32_t[KEPT_REGISTERS]){0});
+  }
 
   report(STATUS_READY, 0, 0, 0, 0);
   for (;;) {
