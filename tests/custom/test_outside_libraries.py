@@ -235,6 +235,18 @@ def test_a_shared_library_gets_the_further_checks_and_a_profile(tmp_path):
     assert "(shared libraries)" in {entry.function for entry in result.profile}
 
 
+def test_a_kem_may_lie_in_one_shared_library_and_need_another(tmp_path):
+    named = SOUND.replace("crypto_kem_", "toy_kem_").replace("randombytes(p, 32)", "draw(p)")
+    sources = {"a": "#include <unistd.h>\nvoid draw(void *p) { getentropy(p, 32); }", "toy": named}
+    files = {"api.h": SIZES.replace("CRYPTO", "TOY_KEM") + DECLARED.replace("crypto", "toy")}
+    for name, source in sources.items():
+        command = ["gcc", "-w", "-fPIC", "-shared", "-xc", "-", "-o", tmp_path / name]
+        subprocess.run(command, input="void draw(void *);\n" + source, text=True, check=True)
+        files[f"lib/lib{name}.so"] = (tmp_path / name).read_bytes()
+    (result,) = run_own(files | ANSWERS, quick=True)
+    assert (result.error, result.setup.get("libraries")) == (None, "liba.so libtoy.so")
+
+
 @pytest.mark.parametrize("kind", ["AVX2", "AVX-512"])
 def test_a_shared_library_has_the_vector_instructions_that_it_executes(kind, tmp_path):
     feature, code = VECTOR_INSTRUCTIONS[kind]
@@ -362,6 +374,15 @@ def test_any_kem_of_the_openssl_on_the_path_runs():
     pure, hybrid = run_own(files, settings=RunnerSettings(prefixes="*"), quick=True)
     assert (pure.facts.parameter_set, pure.status) == ("ml-kem-768", "passed"), pure.error
     assert (hybrid.facts.sizes.public_key, hybrid.status) == (1216, "passed"), hybrid.error
+
+
+def test_a_refusal_has_one_line_for_each_reason():
+    files = {f"proofs/{number}/a.c": "" for number in range(200)} | {"kem/a.c": "", "x/a.go": ""}
+    with pytest.raises(InputError) as refusal:
+        find_uploads(tree_of(files), "x")
+    _, plain_c, go, _ = str(refusal.value).splitlines()
+    assert plain_c.startswith("kem, proofs/0, proofs/1 and 198 more: nothing in it declares")
+    assert go.startswith("x: it is Go")
 
 
 @pytest.mark.parametrize(

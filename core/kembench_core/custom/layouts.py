@@ -201,7 +201,11 @@ class Folder:
         variant, fallback = self._variant(interface, features, sources=sources, parts=parts), None
         if self._libraries and not self._sources:
             library = min(self._libraries, key=lambda name: (not name.endswith(".a"), len(name)))
-            variant = self._variant(interface, (), library=glob.escape(library))
+            pattern, place = glob.escape(library), posixpath.dirname(library)
+            if interface.calls and self._libraries[1:]:  # their names show the linker which to take
+                kind = "*.a" if library.endswith(".a") else "*.so*"
+                pattern = posixpath.join(glob.escape(place), kind)
+            variant = self._variant(interface, (), library=pattern)
         elif build and not self._builds_without_common():
             fallback = variant if variant.sources and not interface.calls else None
             variant = self._variant(interface, (), build=build)  # which chooses the instructions

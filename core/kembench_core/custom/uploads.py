@@ -25,6 +25,7 @@ from kembench_core.custom.rtl import rtl_manifest
 from kembench_core.errors import InputError
 from kembench_core.schemes.catalog import CUSTOM, Implementation
 from kembench_core.schemes.sources import SourceTree, is_within, upwards
+from kembench_core.statistics.groups import grouped
 
 GIVEN = "kembench-given"
 """This file names the folder that the user gave, if the client has read more or less than that."""
@@ -105,9 +106,16 @@ def find_uploads(tree: SourceTree, label: str) -> list[Upload]:
         return [replace(uploads[0], skipped=tuple(lines)), *uploads[1:]]
     if drafted := rtl_manifest(tree):
         return _from_manifests(SourceTree({**tree.files, MANIFEST: drafted}), label, [MANIFEST])
-    seen = lines or [f"It has no C, assembly, Rust or RTL, and no {MANIFEST}."]
+    seen = [*_by_reason(skipped)] or [f"It has no C, assembly, Rust or RTL, and no {MANIFEST}."]
     advice = "`kembench init DIR --from PATH` drafts a manifest for it, outside its folder."
     raise InputError("\n".join([f"{label} has no KEM that kembench can find.", *seen, advice]))
+
+
+def _by_reason(skipped: dict[str, str]) -> Iterator[str]:
+    """Give each reason one line, with the outermost of its folders."""
+    outermost = sorted(skipped, key=lambda folder: (folder.count("/"), folder))
+    for why, own in grouped((skipped[one], one or "The top folder") for one in outermost).items():
+        yield f"{', '.join(own[:3])}{f' and {len(own) - 3:,} more' * bool(own[3:])}: {why}."
 
 
 class Kem(NamedTuple):

@@ -29,7 +29,8 @@ def with_libraries(spec: BuildSpec) -> BuildSpec:
     if shared := [name for name in names if not name.endswith(".a")]:
         tree = SourceTree({_soname(name, files[name]): files[name] for name in shared})
         folder = spec.cached(tree.write, tree.digest)
-        options = (f"-L{folder}", f"-Wl,-rpath,{folder}", *(f"-l:{name}" for name in tree.files))
+        group = ("-Wl,-(", *(f"-l:{name}" for name in tree.files), "-Wl,-)")  # one may need another
+        options = (f"-L{folder}", f"-Wl,-rpath,{folder}", *group)
         linkage = replace(
             linkage,
             folders=(*linkage.folders, folder),
