@@ -90,10 +90,12 @@ def test_a_release_build(name, command, tmp_path):
     built = build(name, checked(command), runnable=False)
     # At -O0, gcc divides to align each entry point's alloca(), and clang halves loop counters.
     entry_points = 10 if name in WITH_BATCHES else 3
-    of_alloca = entry_points * (
-        command == "gcc -O0" and implementation.variant.tuning != "upstream"
-    )
-    assert len(divisions(built)) == of_alloca or command == "clang -O0"
+    allowed = entry_points * (command == "gcc -O0")
+    if implementation.variant.tuning == "upstream":
+        # It has no alloca(). At -Os, its shake256() may divide a public length by the rate.
+        assert len(divisions(built)) <= (command == "gcc -Os") or command == "clang -O0"
+    else:
+        assert len(divisions(built)) == allowed or command == "clang -O0"
     if "native" not in command or not name.endswith("/ref"):
         assert uses_avx512(built) == name.endswith("avx512")
 
