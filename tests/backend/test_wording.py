@@ -57,11 +57,15 @@ def test_a_note_names_the_range_that_is_shown(metric, text, note):
     assert (str(figure_of(m)), *range_notes([m])) == (text, note)
 
 
-def test_a_terminal_leaves_out_only_the_notes_of_the_table_above():
-    notes = ["Quartiles.", "Quartiles.", "Interval.", "Quartiles."]
+def test_a_terminal_repeats_a_legend_after_another_and_a_warning_never():
+    fields = {"operation": "decaps", "metric": "cycles", "unit": "any", "provenance": "measured"}
+    ranges = ({"q1": 1, "q3": 3}, {"low": 1, "high": 3})
+    quartiles, interval = range_notes(Measurement(**fields, value=2, **ends) for ends in ranges)
+    notes = [[quartiles, "Broken."], [quartiles], [interval], [quartiles, "Broken."]]
     console = Console(file=io.StringIO())
-    print_tables((Table("Title", [], [], notes=[note]) for note in notes), to=console)
-    assert [word for word in console.file.getvalue().split() if word != "Title"] == notes[1:]
+    print_tables((Table("Title", [], [], notes=each) for each in notes), to=console)
+    lines = [line for line in console.file.getvalue().splitlines() if line.endswith(".")]
+    assert lines == [quartiles, "Broken.", interval, quartiles]
 
 
 @pytest.mark.parametrize(

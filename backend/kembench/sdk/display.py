@@ -18,6 +18,7 @@ from kembench.report.table import Table
 from kembench_core.vocabulary.model import plain_text
 from kembench_worker.control import Control
 
+_LEGENDS = ("Median ", "Mean ", "Statistic")  # notes that say what a cell's numbers are
 _STYLES = {
     **dict.fromkeys(("passed", "ok", "agrees"), "green"),
     **dict.fromkeys(("failed", "missing", "regression", "differs"), "bold red"),
@@ -65,10 +66,9 @@ def _grid(table: Table, width: int | None) -> RichTable:
 def print_tables(
     tables: Iterable[Table] = (), *, answer: Sequence[Table] = (), to: Console = _output
 ) -> None:
-    """Print an answer, which fits a screen, and then tables.
+    """Print an answer, which fits a screen, and then tables with the notes that are still new.
 
-    A table leaves out the notes of the one above it. One from further up could be misread, as when
-    it says what the ranges are.
+    The nearest legend above is always a table's own: one is said again after a table without it.
     """
     said = set[str]()
     for number, table in enumerate((*answer, *tables)):
@@ -78,7 +78,7 @@ def print_tables(
             to.print(_grid(table, min(to.width, _ANSWER_WIDTH) if is_brief else None))
         if notes := [note for note in table.notes if is_brief or note not in said]:
             to.print(Text(plain_text("\n" * is_brief + "\n".join(notes))), soft_wrap=True)
-        said = set(table.notes)
+        said = {note for note in said if not note.startswith(_LEGENDS)}.union(table.notes)
 
 
 def answer_text(answer: Sequence[Table]) -> str:
